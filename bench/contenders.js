@@ -1,0 +1,34 @@
+import * as tf from '@tensorflow/tfjs-core';
+import * as tw from 'tensorweft';
+
+/** @import { Contender } from './harness.js' */
+
+/**
+ * @param {() => tw.Tensor} compute
+ * @param {(result: tw.Tensor) => tw.Tensor} [toCommonLayout]
+ * @returns {Contender}
+ */
+export function ours(compute, toCommonLayout = (result) => result, name = 'Tensorweft') {
+  return {
+    name,
+    run: () => compute().dispose(),
+    values: () => tw.scope(() => /** @type {Float32Array} */ (toCommonLayout(compute()).float().toTypedArray())),
+  };
+}
+
+/**
+ * @param {() => tf.Tensor} compute
+ * @returns {Contender}
+ */
+export function tensorflow(compute) {
+  return { name: 'TensorFlow.js', run: () => compute().dispose(), values: () => tf.tidy(() => compute().dataSync()) };
+}
+
+/**
+ * The same values in both libraries.
+ * @param {Float32Array} values
+ * @param {number[]} shape
+ * @param {tw.Device} [device]
+ * @returns {[tw.Tensor, tf.Tensor<any>]}
+ */
+export const inBoth = (values, shape, device = 'cpu') => [tw.tensor(values, { shape, device }), tf.tensor(values, shape)];

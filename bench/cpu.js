@@ -1,0 +1,19 @@
+// node bench/cpu.js binary [suite...]: the CPU suites on one thread.
+import { setThreadsCount } from '@tensorflow/tfjs-backend-wasm';
+import * as tf from '@tensorflow/tfjs-core';
+import * as tw from 'tensorweft';
+import { formatRow } from './harness.js';
+import { overhead } from './overhead.js';
+import { convolutions, firstMatmul, matmul, matmulVariants } from './products.js';
+
+const [binary, ...chosen] = process.argv.slice(2);
+await tw.init({ threads: 1, wasm: new URL(`../dist/wasm/${binary}.wasm`, import.meta.url) });
+setThreadsCount(1);
+tf.enableProdMode();
+await tf.setBackend('wasm');
+
+console.log(`\n${binary}.wasm, one thread, Node ${process.versions.node}`);
+for (const suite of [firstMatmul, matmul, matmulVariants, convolutions, overhead]) {
+  if (chosen.length > 0 && !chosen.includes(suite.name)) continue;
+  for await (const row of suite()) console.log(formatRow(row));
+}

@@ -1,0 +1,53 @@
+import * as tf from '@tensorflow/tfjs-core';
+import * as tw from 'tensorweft';
+import { inBoth, ours, tensorflow } from './contenders.js';
+import { compare, median, randomValues, timeOnce } from './harness.js';
+import { onnxMatmul } from './onnx-matmul.js';
+import { resnetConvolutions } from './resnet-convolutions.js';
+
+const SIDE = 1024;
+
+/** Must run before anything else has warmed the kernels. */
+export async function* firstMatmul() {
+  const a = tw.tensor(randomValues([SIDE, SIDE]), { shape: [SIDE, SIDE] });
+  const times = [];
+  for (let i = 0; i < 10; i++) times.push(await timeOnce(() => a.matmul(a).dispose()));
+  const [first, steady] = [times[0], median(times.slice(1))];
+  yield { work: 'first matmul after init', ms: { first, steady }, ratio: steady / first, target: 1 / 1.5 };
+}
+
+export async function* matmul() {
+  const target = tw.info().binary.startsWith('relaxed') ? 1.6 : 1.2;
+  for (const [m, k, n] of [[SIDE, SIDE, SIDE], [1001, 999, 1003], [257, 513, 383]]) {
+    const values = [randomValues([m, k]), randomValues([k, n])];
+    const [[a, tfA], [b, tfB]] = [inBoth(values[0], [m, k]), inBoth(values[1], [k, n])];
+    const contenders = [ours(() => a.matmul(b)), tensorflow(() => tf.matMul(tfA, tfB)), await onnxMatmul(values[0], values[1], [m, k, n])];
+    yield compare(`matmul ${m}×${k}×${n}`, contenders, { target, flop: 2 * m * k * n });
+  }
+}
+
+export async function* matmulVariants() {
+  const [a, b] = [0, 1].map(() => tw.tensor(randomValues([SIDE, SIDE]), { shape: [SIDE, SIDE] }));
+  const [aFlipped, bFlipped] = [a, b].map((matrix) => matrix.t().contiguous());
+  const [aDouble, bDouble] = [a.double(), b.double()];
+  const plain = ours(() => a.matmul(b), undefined, 'plain float32');
+  const options = { target: 1 / 1.1, flop: 2 * SIDE ** 3 };
+  yield compare('matmul, A transposed', [ours(() => tw.gemm(aFlipped, b, { transA: true })), plain], options);
+  yield compare('matmul, B transposed', [ours(() => tw.gemm(a, bFlipped, { transB: true })), plain], options);
+  yield compare('matmul, float64', [ours(() => aDouble.matmul(bDouble)), plain], { flop: options.flop });
+}
+
+export async function* convolutions() {
+  const { layers, flop } = resnetConvolutions('cpu');
+  /** @param {import('./harness.js').Contender[]} parts */
+  const together = (parts) => ({
+    name: parts[0].name,
+    run: () => parts.map(({ run }) => run()),
+    values: async () => (await Promise.all(parts.map(({ values }) => values()))).flatMap((values) => Array.from(values)),
+  });
+  const contenders = [
+    together(layers.map(({ convolve }) => ours(convolve, (result) => result.permute(0, 2, 3, 1)))),
+    together(layers.map(({ convolveInTensorflow }) => tensorflow(convolveInTensorflow))),
+  ];
+  yield compare("ResNet-18's 20 convolutions", contenders, { flop, target: tw.info().binary.startsWith('relaxed') ? 1.3 : undefined });
+}

@@ -1,0 +1,29 @@
+# The wasm binaries: simd, relaxed, simd-threads and relaxed-threads.
+add_compile_options(-msimd128 -fwasm-exceptions)
+add_link_options(
+  -O2 -fwasm-exceptions -lembind --no-entry -Wno-version-check
+  -sMODULARIZE -sEXPORT_ES6 -sDYNAMIC_EXECUTION=0 -sEMBIND_AOT -sFILESYSTEM=0
+  # The loader hands over a compiled module, so this glue serves Node too, and bundlers see no Node imports.
+  -sENVIRONMENT=web,worker -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory -sEXPORTED_RUNTIME_METHODS=GL
+  -sIMPORTED_MEMORY -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=16MB -sMAXIMUM_MEMORY=4GB -sSTACK_SIZE=1MB
+  -sMIN_WEBGL_VERSION=2 -sMAX_WEBGL_VERSION=2 -sGL_ENABLE_GET_PROC_ADDRESS=0 -sGL_SUPPORT_AUTOMATIC_ENABLE_EXTENSIONS=0
+  -sEXPORTED_FUNCTIONS=__emscripten_stack_restore)
+
+foreach(threading "" "-threads")
+  # Workers run kernels alone, so they need shared memory but none of the pthreads runtime.
+  set(sharing $<$<BOOL:${threading}>:-sSHARED_MEMORY>)
+
+  add_library(common${threading} OBJECT EXCLUDE_FROM_ALL ${CORE_SOURCES} ${WEBGL_SOURCES} ${BINDING_SOURCES})
+  add_dependencies(common${threading} shaders)
+  target_compile_options(common${threading} PRIVATE -Os ${sharing})
+
+  foreach(instructions simd relaxed)
+    set(binary ${instructions}${threading})
+    add_executable(${binary} ${KERNEL_SOURCES})
+    target_link_libraries(${binary} common${threading})
+    target_link_options(${binary} PRIVATE ${sharing})
+    # Loop strength reduction turns constant offsets into additions and reorders the micro-kernel until it spills.
+    target_compile_options(${binary} PRIVATE -O3 "SHELL:-mllvm -disable-lsr" ${sharing}
+                           $<$<STREQUAL:${instructions},relaxed>:-mrelaxed-simd>)
+  endforeach()
+endforeach()

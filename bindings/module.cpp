@@ -1,0 +1,103 @@
+// The wasm module's whole surface: a few embind functions on numbers.
+#include <emscripten/bind.h>
+#include <emscripten/emscripten.h>
+
+#include "bindings/registry.h"
+#include "cpu/cpu_backend.h"
+#include "cpu/thread_pool.h"
+#include "ops/backward.h"
+
+namespace tw::bindings {
+namespace {
+
+struct Function {
+  std::string name;
+  Invoker invoker;
+};
+
+std::vector<Function> functions;
+Message message;
+
+enum class Status : uint8_t { Returned, Failed, BadArgument };
+
+/// A later definition replaces an earlier one.
+int find_function(const std::string& name) {
+  const auto found = std::ranges::find(functions.rbegin(), functions.rend(), name, &Function::name);
+  return static_cast<int>(functions.rend() - found) - 1;
+}
+
+int report(Status status, std::string_view code, std::string_view text) {
+  message.rewind();
+  message.put_string(code);
+  message.put_string(text);
+  return static_cast<int>(status);
+}
+
+// Nothing may escape to JavaScript: there a C++ exception is not an Error, and it would leave the stack unwound wrongly.
+int invoke(int function) {
+  try {
+    message.rewind();
+    functions[function].invoker(message);
+    return static_cast<int>(Status::Returned);
+  } catch (const BadArgument& bad) {
+    return report(Status::BadArgument, concat(bad.index), bad.expected);
+  } catch (const Error& error) {
+    return report(Status::Failed, error.code(), error.what());
+  } catch (const std::bad_alloc&) {
+    return report(Status::Failed, kOutOfMemory.name, "out of memory; free tensors with dispose() or tw.scope()");
+  } catch (const std::length_error&) {
+    return report(Status::Failed, kOutOfMemory.name, "out of memory: this would not fit in WebAssembly's 4 GiB");
+  } catch (const std::exception& error) {
+    return report(Status::Failed, kInternalError.name, error.what());
+  }
+}
+
+/// The status, plus `kMoved` if the reply outgrew the message.
+int call(int function) {
+  constexpr int kMoved = 4;
+  const size_t capacity = message.capacity();
+  const int status = invoke(function);
+  return status + (message.capacity() != capacity ? kMoved : 0);
+}
+
+/// The address of the message, with room for `slots`; 0 if there is no memory for that.
+double reserve_message(unsigned slots) {
+  try {
+    return reinterpret_cast<uintptr_t>(message.reserve(slots));
+  } catch (const std::exception&) {
+    return 0;
+  }
+}
+
+/// A worker's stack, followed by its scratch memory.
+double allocate_worker() {
+  constexpr size_t kStackBytes = size_t{512} << 10;
+  auto* memory = static_cast<std::byte*>(std::aligned_alloc(alignof(cpu::Scratch), kStackBytes + sizeof(cpu::Scratch)));
+  return memory != nullptr ? reinterpret_cast<uintptr_t>(memory + kStackBytes) : 0;
+}
+
+}  // namespace
+
+void add_function(std::string name, Invoker invoker) { functions.push_back({std::move(name), std::move(invoker)}); }
+
+#ifdef __wasm_atomics__
+// A worker has no embind, only the raw exports. The loader also knows a threaded binary by this one.
+extern "C" EMSCRIPTEN_KEEPALIVE void serve_pool(cpu::Scratch* scratch) { cpu::serve(*scratch); }
+#endif
+
+EMSCRIPTEN_BINDINGS(tensorweft) {
+  cpu::install();
+  install_gradient_ops();
+  define_runtime();
+  define_ops();
+  emscripten::function("findFunction", find_function);
+  emscripten::function("call", call);
+  emscripten::function("release", +[](int handle) { handles().release(handle); });
+  emscripten::function("reserveMessage", reserve_message);
+  emscripten::function("messageCapacity", +[] { return static_cast<double>(message.capacity()); });
+  emscripten::function("allocateWorker", allocate_worker);
+  emscripten::function("threadCount", cpu::thread_count);
+  emscripten::function("usesRelaxedSimd", cpu::uses_relaxed_simd);
+}
+
+}  // namespace tw::bindings

@@ -1,0 +1,83 @@
+// Tensors' properties, their data on its way in and out, and the state of the library.
+#include <map>
+
+#include "bindings/registry.h"
+#include "ops/backward.h"
+#include "ops/copying.h"
+#include "webgl/webgl_backend.h"
+
+namespace tw::bindings {
+namespace {
+
+void define_properties() {
+  define("shape", [](const Tensor& self) { return self.shape(); });
+  define("strides", [](const Tensor& self) { return self.view().strides; });
+  define("storage_offset", [](const Tensor& self) { return self.view().offset; });
+  define("dtype", [](const Tensor& self) { return self.dtype(); });
+  define("device", [](const Tensor& self) { return self.device(); });
+  define("requires_grad", [](const Tensor& self) { return self.requires_grad(); });
+  define("requires_grad_", [](const Tensor& self, bool on) { self.set_requires_grad(on); });
+  define("is_leaf", [](const Tensor& self) { return self.is_leaf(); });
+  define("grad", [](const Tensor& self) { return OptionalTensor(self.grad()); });
+  define("grad_is", [](const Tensor& self, const Tensor& other) { return self.grad().is(other); });
+  define("has_grad", [](const Tensor& self) { return static_cast<bool>(self.grad()); });
+  define("set_grad", set_grad);
+}
+
+/// JavaScript has no arrays of half floats.
+DType readable(DType dtype) { return dtype == DType::Float16 ? DType::Float32 : dtype; }
+
+Tensor host_copy(const View& view) { return Tensor(contiguous(on_device(view, Device::Cpu), readable(view.dtype()))); }
+
+std::map<int64_t, std::unique_ptr<PendingRead>> pending_reads;
+
+int64_t begin_read(const Tensor& self) {
+  static int64_t last_ticket = 0;
+  pending_reads[++last_ticket] = backend(self.device()).begin_read(contiguous(self.view(), self.dtype()));
+  return last_ticket;
+}
+
+OptionalTensor poll_read(int64_t ticket) {
+  if (!pending_reads.at(ticket)->ready()) return {};
+  return host_copy(pending_reads.extract(ticket).mapped()->take());
+}
+
+/// A bfloat16 is the top half of a float32.
+Tensor float_from_bfloat16(const Tensor& bits) {
+  const View out = View::empty(bits.shape(), DType::Float32, Device::Cpu);
+  const auto* from = bits.view().data<uint16_t>();
+  std::transform(from, from + out.numel(), out.data<uint32_t>(), [](uint32_t half) { return half << 16; });
+  return Tensor(out);
+}
+
+void define_transfers() {
+  define("address", [](const Tensor& self) -> int64_t { return reinterpret_cast<uintptr_t>(self.view().bytes()); });
+  define("host_copy", [](const Tensor& self) { return host_copy(self.view()); });
+  define("begin_read", begin_read);
+  define("poll_read", poll_read);
+  define("float_from_bfloat16", float_from_bfloat16);
+}
+
+void define_state() {
+  define("set_grad_enabled", [](bool on) { return std::exchange(GradMode::enabled, on); });
+  define("is_grad_enabled", [] { return GradMode::enabled; });
+  define("memory", [] {
+    const auto usage = [](Device device) { return Dims{handles().count(device), Storage::live_bytes(device)}; };
+    return usage(Device::Cpu) + usage(Device::WebGl);
+  });
+  define("stats", [] {
+    const auto& [draws, compilations, hits, read_backs] = webgl::statistics();
+    return Dims{draws, compilations, hits, read_backs};
+  });
+  define("install_webgl", [](bool parallel) { webgl::install({.compiles_in_parallel = parallel}); });
+}
+
+}  // namespace
+
+void define_runtime() {
+  define_properties();
+  define_transfers();
+  define_state();
+}
+
+}  // namespace tw::bindings

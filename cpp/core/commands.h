@@ -1,0 +1,154 @@
+// The primitives that a back end implements. Arguments arrive validated, on one device, with `out` allocated and
+// overlapping no input unless a command says otherwise.
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "core/expression.h"
+#include "core/view.h"
+
+namespace tw {
+
+/// out = expression(inputs). Inputs have out's shape and are converted to `compute`; the result, to out's dtype.
+/// An input may be `out` itself, and a broadcast CPU scalar may be an input on any device.
+struct Map {
+  Expression expression;
+  DType compute;
+  std::vector<View> inputs;
+  View out;
+};
+
+/// Copies a contiguous view to a whole storage on the other device.
+struct Transfer {
+  View source;
+  View out;
+};
+
+/// Fills a whole int32 storage with 0, 1, 2 and so on.
+struct Iota {
+  View out;
+};
+
+/// Fills a whole float32 storage uniformly from [0, 1). Elements 4i to 4i + 3 are the Threefry-4x32 block of
+/// (i, `draw`) under `seed`, so the result depends on neither the device nor the thread count.
+struct Random {
+  uint64_t seed;
+  uint64_t draw;
+  View out;
+};
+
+enum class Reduction : uint8_t { Sum, Prod, Max, Min };
+
+/// Reduces a contiguous [outer, size, inner] to a whole [outer, inner] storage of the same compute type. size > 0.
+struct Reduce {
+  Reduction reduction;
+  View input;
+  View out;
+};
+
+/// What follows a product: out = activation(alpha * product + beta * addend).
+struct Epilogue {
+  Scalar alpha = 1;
+  Scalar beta = 1;
+  View addend;  ///< Optional, of out's shape.
+  Expression activation = Expression::identity();
+};
+
+/// [batch..., m, k] times [batch..., k, n], all of one compute type. Transposes, leading dimensions and broadcast
+/// batches are all just the operands' strides.
+struct Gemm {
+  View a;
+  View b;
+  Epilogue epilogue;
+  bool b_is_weight = false;  ///< Whether `b` is likely to be used again, so that its packed form is worth keeping.
+  View out;
+};
+
+/// How a kernel slides over each spatial dimension. The padding after follows from the output's size.
+struct Sliding {
+  Dims stride;
+  Dims padding;
+  Dims dilation;
+};
+
+/// [n, c, spatial...] correlated with [o, c / groups, kernel...], in float32 or float64.
+struct Convolution {
+  View input;
+  View weight;
+  Sliding sliding;
+  int64_t groups;
+  Epilogue epilogue;
+  View out;
+};
+
+/// The gradient of `Convolution` for its input, which is also transposed convolution.
+struct ConvolutionInputGradient {
+  View gradient;
+  View weight;
+  Sliding sliding;
+  int64_t groups;
+  View out;
+};
+
+/// The gradient of `Convolution` for its weight, into a contiguous `out`.
+struct ConvolutionWeightGradient {
+  View gradient;
+  View input;
+  Sliding sliding;
+  int64_t groups;
+  View out;
+};
+
+/// For each position along an output dimension, the input positions that it draws on. Pooling and resizing are
+/// separable, so any of them is one such table per dimension.
+struct Taps {
+  static constexpr int32_t kNone = -1;
+  int64_t width = 0;             ///< Taps per position. Shorter rows end in `kNone`.
+  std::vector<int32_t> sources;  ///< [positions, width]
+  std::vector<double> weights;   ///< The same shape, for a weighted sum.
+};
+
+/// Turns a contiguous [outer, size, inner] into a whole [outer, positions, inner] storage of the same compute type.
+struct Resample {
+  enum class Mode : uint8_t {
+    WeightedSum,
+    Max,    ///< Also writes the winning source positions to `chosen`, if given.
+    Route,  ///< The gradient of `Max`: sums the sources whose entry in `chosen` is this position.
+  };
+  Mode mode;
+  View input;
+  Taps taps;
+  View chosen;  ///< int32.
+  View out;
+};
+
+/// out[i, j, k] = source[i, index[i, j, k], k] along `dim`, at any rank. `index` is int32, of out's shape.
+struct Gather {
+  View source;
+  View index;
+  int dim;
+  View out;
+};
+
+/// Combines source[i, j, k] into out[i, index[i, j, k], k] in order of j, or replaces it if there is no `reduction`.
+/// `index` is int32, of source's shape; `out` is a whole dense storage of source's compute type.
+struct Scatter {
+  View source;
+  View index;
+  int dim;
+  std::optional<Reduction> reduction;
+  View out;
+};
+
+/// Raises an error if the single int32 in `violated` is not zero: at once on the CPU, by the next read on a GPU.
+struct Require {
+  View violated;
+  ErrorCode code;
+  std::string message;
+};
+
+using Command = std::variant<Map, Transfer, Iota, Random, Reduce, Gemm, Convolution, ConvolutionInputGradient,
+                             ConvolutionWeightGradient, Resample, Gather, Scatter, Require>;
+
+}  // namespace tw

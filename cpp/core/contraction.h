@@ -1,0 +1,42 @@
+#pragma once
+
+#include <concepts>
+
+#include "core/commands.h"
+
+namespace tw {
+
+/// A matrix product whose batch, row and depth indices may each span several strided dimensions.
+/// GEMM, convolution and both of its gradients are all of this form, so each back end tunes a single kernel.
+struct Contraction {
+  View a;    ///< [batch..., rows..., depth...]
+  View b;    ///< [batch..., depth..., columns]
+  View out;  ///< [batch..., rows..., columns]
+  int batch_rank = 0;
+  int row_rank = 1;
+  Epilogue epilogue;
+  bool b_is_weight = false;
+
+  int depth_start() const { return batch_rank + row_rank; }
+  Dims batch() const { return out.shape.first(batch_rank); }
+  Dims rows() const { return out.shape.slice(batch_rank, depth_start()); }
+  Dims depth() const { return a.shape.from(depth_start()); }
+  int64_t columns() const { return out.shape.back(); }
+};
+
+/// Runs the product commands through a back end's contraction kernel.
+struct ProductLowering {
+  void (*contract)(const Contraction&);
+  /// The kernel reads `a` fastest when its strides, but for the unit one, are multiples of this.
+  int64_t alignment;
+
+  void operator()(const Gemm& command) const;
+  void operator()(const Convolution& command) const;
+  void operator()(const ConvolutionInputGradient& command) const;
+  void operator()(const ConvolutionWeightGradient& command) const;
+};
+
+template <class C>
+concept ProductCommand = std::invocable<ProductLowering, const C&>;
+
+}  // namespace tw

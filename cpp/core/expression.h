@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "core/scalar.h"
+
+namespace tw {
+
+/// An elementwise op. The enumerators come from elementwise/definitions.inc.
+enum class Op : uint8_t;
+
+/// A straight-line program over single elements, which a back end runs in one pass. Its value is its last step's.
+struct Expression {
+  /// What a back end takes in one pass: the CPU has a block buffer for each step, and a GPU may have only 16 samplers.
+  static constexpr int kMaxSteps = 64;
+  static constexpr int kMaxInputs = 15;
+
+  struct Step {
+    enum class Kind : uint8_t { Input, Constant, Apply };
+    Kind kind;
+    Op op;
+    /// For `Apply`, the earlier steps that it takes. Otherwise the first is an index into the inputs or constants.
+    std::array<uint8_t, 3> operands;
+  };
+
+  std::vector<Step> steps;
+  std::vector<Scalar> constants;
+
+  int size() const { return static_cast<int>(steps.size()); }
+
+  /// The expression whose value is its only input.
+  static Expression identity() { return {.steps = {{Step::Kind::Input, {}, {}}}}; }
+};
+
+}  // namespace tw

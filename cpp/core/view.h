@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+
+#include "core/shape.h"
+#include "core/storage.h"
+
+namespace tw {
+
+/// A strided window on a storage: all that a back end knows of a tensor. Offset and strides count elements.
+/// The methods that derive one view from another trust their arguments; `ops` validates first.
+struct View {
+  Ref<Storage> storage;
+  int64_t offset = 0;
+  Dims shape;
+  Dims strides;
+
+  static View empty(const Dims& shape, DType dtype, Device device);
+  static View zeros(const Dims& shape, DType dtype, Device device);
+  /// Dense, with its dimensions lying in memory in `order`, outermost first.
+  static View empty(const Dims& shape, const Dims& order, DType dtype, Device device);
+
+  explicit operator bool() const { return static_cast<bool>(storage); }
+  DType dtype() const { return storage->dtype; }
+  Device device() const { return storage->device; }
+  int rank() const { return shape.size(); }
+  int64_t numel() const { return tw::numel(shape); }
+
+  /// The first element, on the CPU.
+  std::byte* bytes() const { return storage->host() + offset * item_size(dtype()); }
+  template <class T>
+  T* data() const {
+    return reinterpret_cast<T*>(storage->host()) + offset;
+  }
+
+  bool is_contiguous() const;
+  /// Whether the elements fill one run of storage, in any order of dimensions.
+  bool is_dense() const { return permute(memory_order()).is_contiguous(); }
+  /// Whether two positions may be the same element.
+  bool overlaps_itself() const;
+  bool overlaps(const View& other) const;
+  bool same_elements(const View& other) const;
+  /// The dimensions from the largest stride to the smallest. Broadcast and size-1 dimensions keep their places.
+  Dims memory_order() const;
+
+  View permute(const Dims& order) const;
+  View transpose(int a, int b) const;
+  View move_dim(int from, int to) const;
+  /// `count` positions along `dim`, `step` apart. Only the inputs of commands may have a negative step.
+  View slice(int dim, int64_t start, int64_t count, int64_t step = 1) const;
+  View select(int dim, int64_t index) const;
+  View unsqueeze(int dim) const;
+  /// Splits `dim` in two, the outer of size `outer`.
+  View split(int dim, int64_t outer) const;
+  View expand(const Dims& target) const;
+  /// The same elements in another shape, if strides can express that.
+  std::optional<View> reshape(const Dims& target) const;
+};
+
+}  // namespace tw

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/commands.h"
+#include "core/contraction.h"
+
+namespace tw::cpu {
+
+void run(const Map& command);
+void run(const Iota& command);
+void run(const Random& command);
+void run(const Reduce& command);
+void run(const Resample& command);
+void run(const Gather& command);
+void run(const Scatter& command);
+void contract(const Contraction& product);
+
+}  // namespace tw::cpu

@@ -1,0 +1,54 @@
+// Highway's vectors as this project uses them. A wasm binary has one target, 128 bits wide, so there is no dispatch.
+#pragma once
+
+#include <hwy/highway.h>
+
+#include <type_traits>
+
+namespace tw {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class T>
+using Tag = hn::Full128<T>;
+template <class T>
+using Vector = hn::Vec<Tag<T>>;
+template <class T>
+inline constexpr int kLanes = 16 / sizeof(T);
+
+template <class T>
+HWY_INLINE Vector<T> load(const T* from) {
+  return hn::LoadU(Tag<T>(), from);
+}
+
+template <class T>
+HWY_INLINE void store(Vector<T> value, T* to) {
+  hn::StoreU(value, Tag<T>(), to);
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> splat(D d, hn::TFromD<D> value) {
+  return hn::Set(d, value);
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> zero(D d) {
+  return hn::Zero(d);
+}
+
+template <class M, class V>
+HWY_INLINE V select(M mask, V yes, V no) {
+  return hn::IfThenElse(mask, yes, no);
+}
+
+/// a * b + c. Highway's wasm `MulAdd` never fuses, so the relaxed instruction is wrapped here.
+template <class V>
+HWY_INLINE V multiply_add(V a, V b, V c) {
+#ifdef __wasm_relaxed_simd__
+  if constexpr (std::is_same_v<hn::TFromV<V>, float>) return V{wasm_f32x4_relaxed_madd(a.raw, b.raw, c.raw)};
+  if constexpr (std::is_same_v<hn::TFromV<V>, double>) return V{wasm_f64x2_relaxed_madd(a.raw, b.raw, c.raw)};
+#endif
+  return a * b + c;
+}
+
+}  // namespace tw

@@ -1,0 +1,108 @@
+#include "ops/derivatives.h"
+
+#include <optional>
+
+#include "elementwise/term.h"
+
+namespace tw {
+namespace {
+
+using Kind = Expression::Step::Kind;
+using Gradients = std::array<std::optional<Term>, 3>;
+
+/// The gradients for the operands of y = op(a, b, c), given the gradient g for y. Ops not listed are flat.
+Gradients gradients(Op op, Term g, Term y, Term a, Term b) {
+  // clang-format off
+  switch (op) {
+    case Op::abs:        return {g * sign(a)};
+    case Op::neg:        return {-g};
+    case Op::relu:       return {where(le(y, 0), 0, g)};
+    case Op::reciprocal: return {-g * y * y};
+    case Op::sqrt:       return {g / (2 * y)};
+    case Op::rsqrt:      return {-0.5 * g * y * y * y};
+    case Op::exp:        return {g * y};
+    case Op::log:        return {g / a};
+    case Op::sin:        return {g * cos(a)};
+    case Op::cos:        return {-g * sin(a)};
+    case Op::tanh:       return {g * (1 - y * y)};
+    case Op::sigmoid:    return {g * (1 - y) * y};
+    case Op::add:        return {g, g};
+    case Op::sub:        return {g, -g};
+    case Op::mul:        return {g * b, g * a};
+    case Op::div:        return {g / b, -g * (a / b / b)};
+    case Op::pow:        return {where(b, g * b * pow(a, b - 1), 0), g * where(eq(a, 0) * ge(b, 0), 0, y * log(a))};
+    case Op::maximum:    return {where(lt(a, b), 0, where(eq(a, b), g / 2, g)), where(gt(a, b), 0, where(eq(a, b), g / 2, g))};
+    case Op::minimum:    return {where(gt(a, b), 0, where(eq(a, b), g / 2, g)), where(lt(a, b), 0, where(eq(a, b), g / 2, g))};
+    case Op::where:      return {std::nullopt, where(a, g, 0), where(a, 0, g)};
+    default:             return {};
+  }
+  // clang-format on
+}
+
+/// Keeps only the steps, constants and inputs that the last step depends on.
+Derivative prune(const Expression& full) {
+  std::vector<bool> needed(full.size());
+  needed.back() = true;
+  for (int s = full.size() - 1; s >= 0; --s) {
+    const auto& [kind, op, operands] = full.steps[s];
+    for (int i = 0; needed[s] && kind == Kind::Apply && i < info(op).arity; ++i) needed[operands[i]] = true;
+  }
+
+  Derivative pruned;
+  auto& [steps, constants] = pruned.expression;
+  std::vector<uint8_t> moved(full.size());
+  for (int s = 0; s < full.size(); ++s) {
+    if (!needed[s]) continue;
+    auto [kind, op, operands] = full.steps[s];
+    if (kind == Kind::Apply) {
+      for (uint8_t& operand : operands) operand = moved[operand];
+    } else if (kind == Kind::Input) {
+      pruned.inputs.push_back(std::exchange(operands[0], pruned.inputs.size()));
+    } else {
+      constants.push_back(full.constants[std::exchange(operands[0], constants.size())]);
+    }
+    moved[s] = steps.size();
+    steps.push_back({kind, op, operands});
+  }
+  return pruned;
+}
+
+}  // namespace
+
+Derivative differentiate(const Expression& function, int input_count, int input) {
+  Expression full;
+  std::vector<Term> inputs;
+  inputs.reserve(kFirstOperandInput + input_count);
+  for (int i = 0; i < kFirstOperandInput + input_count; ++i) inputs.push_back(Term::input(full, i));
+  std::vector<Term> values = Term::replay(function, std::span(inputs).subspan(kFirstOperandInput));
+  values.back() = inputs[kResultInput];
+
+  // A function starts with its inputs, in order.
+  std::vector<bool> varies(function.size());
+  for (int s = 0; s < function.size(); ++s) {
+    const auto& [kind, op, operands] = function.steps[s];
+    varies[s] = s == input;
+    for (int i = 0; kind == Kind::Apply && i < info(op).arity; ++i) varies[s] = varies[s] || varies[operands[i]];
+  }
+
+  std::vector<std::optional<Term>> sums(function.size());
+  sums.back() = inputs[kGradientInput];
+  for (int s = function.size() - 1; s >= input_count; --s) {
+    const auto& [kind, op, operands] = function.steps[s];
+    const std::optional<Term> gradient = sums[s];
+    if (!gradient || !varies[s]) continue;
+    const Gradients parts = gradients(op, *gradient, values[s], values[operands[0]], values[operands[1]]);
+    for (int i = 0; i < info(op).arity; ++i) {
+      const std::optional<Term>& part = parts[i];
+      std::optional<Term>& sum = sums[operands[i]];
+      if (part && varies[operands[i]]) sum = sum ? *sum + *part : *part;
+    }
+  }
+
+  const std::optional<Term> result = input < function.size() ? sums[input] : std::nullopt;
+  // A flat function's zero still mentions the gradient, to take its shape.
+  (result ? *result : where(false, inputs[kGradientInput], 0)).finish();
+  return prune(full);
+}
+
+}  // namespace tw

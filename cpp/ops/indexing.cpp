@@ -1,0 +1,104 @@
+#include "ops/indexing.h"
+
+#include "ops/copying.h"
+#include "ops/creation.h"
+#include "ops/pointwise.h"
+#include "ops/products.h"
+#include "ops/reductions.h"
+#include "ops/views.h"
+
+namespace tw {
+namespace {
+
+Tensor at_least_1d(const Tensor& input) { return input.rank() > 0 ? input : unsqueeze(input, 0); }
+
+/// The corner of `tensor` that `index` spans, taking all of dimension `whole_dim`.
+Tensor corner(const Tensor& tensor, const Tensor& index, int whole_dim) {
+  check(tensor.rank() == index.rank(), kShapeMismatch, "an index of shape ", index.shape(),
+        " must have as many dimensions as a tensor of shape ", tensor.shape());
+  Tensor part = tensor;
+  for (int d = 0; d < index.rank(); ++d) {
+    if (d == whole_dim || index.size(d) == tensor.size(d)) continue;
+    check(index.size(d) < tensor.size(d), kShapeMismatch, "an index of shape ", index.shape(),
+          " is too large in dimension ", d, " for a tensor of shape ", tensor.shape());
+    part = slice(part, d, 0, index.size(d));
+  }
+  return part;
+}
+
+/// A 1-d `index` repeated along every dimension of `shape` but `dim`.
+Tensor spread_along(const Tensor& index, const Dims& shape, int dim) {
+  return expand(view(index, Dims::filled(shape.size(), 1).with(dim, -1)), shape.with(dim, index.numel()));
+}
+
+Tensor checked_for(const Tensor& input, int dim, const Tensor& index) {
+  return to(checked_indices(index, input.size(dim)), DType::Int32, common_device({input, index}));
+}
+
+}  // namespace
+
+void require_none(const Tensor& violated, ErrorCode code, std::string message) {
+  if (violated.numel() == 0) return;
+  const Tensor any = reduce(violated, Dims::iota(violated.rank()), Reduction::Max, DType::Int32);
+  dispatch(Require{view(any, {}).view(), code, std::move(message)});
+}
+
+Tensor checked_indices(const Tensor& index, int64_t size, bool wrap) {
+  check(is_integer(index.dtype()), kInvalidDType, "indices must be integers, but are ", index.dtype(),
+        "; make them with { dtype: 'int64' }");
+  check(size > 0 || index.numel() == 0, kIndexOutOfRange, "cannot index into an empty dimension");
+  const int64_t lowest = wrap && !is_unsigned(index.dtype()) ? -size : 0;
+  const auto outside = [&](Term i) { return logical_or(lt(i, lowest), ge(i, size)); };
+  require_none(pointwise("index", Typing::Predicate, outside, index), kIndexOutOfRange,
+               concat("an index is out of range for a dimension of size ", size));
+  // Always a copy, so that the gradient cannot be misled by a later write to `index`.
+  Tensor out = empty_like(index, DType::Int32);
+  map(out.view(), index.dtype(), [&](Term i) { return wrap ? where(lt(i, 0), i + size, i) : i; }, index.view());
+  return out;
+}
+
+Tensor gather_unchecked(const Tensor& input, int dim, const Tensor& index) {
+  const Tensor out = empty(index.shape(), input.dtype(), input.device());
+  dispatch(Gather{input.view(), index.view(), dim, out.view()});
+  const auto gradient = [=, shape = input.shape()](const Tensor& g) {
+    return scatter_add_unchecked(zeros(shape, g.dtype(), g.device()), dim, index, g);
+  };
+  return History("gather").input(input, gradient).output(out);
+}
+
+Tensor scatter_add_unchecked(const Tensor& input, int dim, const Tensor& index, const Tensor& source) {
+  const View out = View::empty(input.shape(), compute_type(input.dtype()), input.device());
+  copy(input.view(), out);
+  dispatch(Scatter{computable(source.view()), index.view(), dim, Reduction::Sum, out});
+  return History("scatter_add")
+      .input(input, kUnchanged)
+      .input(source, [=](const Tensor& g) { return gather_unchecked(corner(g, index, dim), dim, index); })
+      .output(Tensor(dense(out, input.dtype())));
+}
+
+Tensor gather(const Tensor& input, int64_t dim, const Tensor& index) {
+  const Tensor source = at_least_1d(input);
+  const int d = wrap_dim(dim, source.rank());
+  const Tensor picks = checked_for(source, d, at_least_1d(index));
+  if (index.numel() == 0) return reshape(slice(flatten(source), 0, 0, 0), index.shape());
+  return view(gather_unchecked(corner(source, picks, d), d, picks), index.shape());
+}
+
+Tensor index_select(const Tensor& input, int64_t dim, const Tensor& index) {
+  check(index.rank() <= 1, kShapeMismatch, "index must be 1-d, but has shape ", index.shape());
+  if (input.rank() == 0) return view(index_select(unsqueeze(input, 0), dim, index), {});
+  const int d = wrap_dim(dim, input.rank());
+  return gather_unchecked(input, d, spread_along(checked_for(input, d, index), input.shape(), d));
+}
+
+Tensor scatter_add(const Tensor& input, int64_t dim, const Tensor& index, const Tensor& source) {
+  check_alike({input, source});
+  const Tensor target = at_least_1d(input);
+  const int d = wrap_dim(dim, target.rank());
+  const Tensor picks = checked_for(target, d, at_least_1d(index));
+  if (index.numel() == 0) return clone(input);
+  corner(target, picks, d);
+  return view(scatter_add_unchecked(target, d, picks, corner(at_least_1d(source), picks, -1)), input.shape());
+}
+
+}  // namespace tw

@@ -1,0 +1,120 @@
+#include "ops/products.h"
+
+#include "ops/arithmetic.h"
+#include "ops/copying.h"
+#include "ops/creation.h"
+#include "ops/views.h"
+
+namespace tw {
+namespace {
+
+Tensor flipped(const Tensor& matrices) { return transpose(matrices, -2, -1); }
+
+bool is_column_major(const Tensor& matrices) { return matrices.view().strides.back() != 1; }
+
+struct Scaling {
+  Tensor c;
+  Scalar alpha = 1;
+  Scalar beta = 1;
+};
+
+Tensor product(const Tensor& a, const Tensor& b, const Scaling& scaling, bool b_is_weight = false);
+
+/// alpha * left right, laid out as the operand that it is the gradient of, so that a leaf can take it without a copy.
+Tensor product_like(bool column_major, const Tensor& left, const Tensor& right, Scalar alpha) {
+  return column_major ? flipped(product(flipped(right), flipped(left), {.alpha = alpha}))
+                      : product(left, right, {.alpha = alpha});
+}
+
+Tensor product(const Tensor& a, const Tensor& b, const Scaling& scaling, bool b_is_weight) {
+  const auto& [c, alpha, beta] = scaling;
+  check_alike({a, b, c});
+  check(a.dtype() != DType::Bool, kInvalidDType, "bool tensors are not supported; convert with to()");
+  check(a.size(-1) == b.size(-2), kShapeMismatch, "shapes ", a.shape(), " and ", b.shape(),
+        " cannot be multiplied: the first has ", a.size(-1), " columns, and the second ", b.size(-2), " rows");
+  for (const Scalar factor : {alpha, beta}) check_factor(factor, a.dtype());
+  const Dims batch = broadcast_shapes(a.shape().first(a.rank() - 2), b.shape().first(b.rank() - 2));
+  const Dims shape = batch + Dims{a.size(-2), b.size(-1)};
+  check(!c || is_broadcastable(c.shape(), shape), kShapeMismatch, "an addend of shape ", c ? c.shape() : shape,
+        " does not broadcast to the product's ", shape);
+
+  const View out = View::empty(shape, compute_type(a.dtype()), a.device());
+  const bool adds = c && !(beta == 0);
+  dispatch(Gemm{
+      .a = computable(a.view()).expand(batch + a.shape().from(a.rank() - 2)),
+      .b = computable(b.view()).expand(batch + b.shape().from(b.rank() - 2)),
+      .epilogue = {alpha, beta, adds ? computable(on_device(c.view(), a.device())).expand(shape) : View()},
+      .b_is_weight = b_is_weight,
+      .out = out,
+  });
+
+  const bool a_flipped = is_column_major(a);
+  const bool b_flipped = is_column_major(b);
+  return History("matmul")
+      .input(a, [=, b = Saved(b)](const Tensor& g) { return product_like(a_flipped, g, flipped(*b), alpha); })
+      .input(b, [=, a = Saved(a)](const Tensor& g) { return product_like(b_flipped, flipped(*a), g, alpha); })
+      .input(c, [=](const Tensor& g) { return beta == 1 ? g : g * beta; })
+      .output(Tensor(dense(out, a.dtype())));
+}
+
+/// Against a single matrix, a batch is just more rows: one large product, whose gradient needs no sum over the batch.
+Tensor product_of_rows(const Tensor& rows, const Tensor& matrix, const Tensor& addend, bool is_weight) {
+  if (rows.rank() == 2) return product(rows, matrix, {addend}, is_weight);
+  check(rows.size(-1) == matrix.size(0), kShapeMismatch, "shapes ", rows.shape(), " and ", matrix.shape(),
+        " cannot be multiplied: the first has ", rows.size(-1), " columns, and the second ", matrix.size(0), " rows");
+  const Dims leading = rows.shape().first(rows.rank() - 1);
+  const Tensor out = product(reshape(rows, {numel(leading), rows.size(-1)}), matrix, {addend}, is_weight);
+  return view(out, leading + Dims{matrix.size(1)});
+}
+
+}  // namespace
+
+View computable(const View& view) {
+  return view.dtype() == compute_type(view.dtype()) ? view : dense(view, compute_type(view.dtype()));
+}
+
+Tensor gemm(const Tensor& a, const Tensor& b, const OptionalTensor& c, Scalar alpha, Scalar beta, bool trans_a,
+            bool trans_b) {
+  check(a.rank() >= 2 && b.rank() >= 2, kShapeMismatch, "expected matrices or batches of them, but got shapes ",
+        a.shape(), " and ", b.shape());
+  return product(trans_a ? flipped(a) : a, trans_b ? flipped(b) : b, {c, alpha, beta});
+}
+
+Tensor matmul(const Tensor& input, const Tensor& other) {
+  check(input.rank() > 0 && other.rank() > 0, kShapeMismatch, "expected at least 1-d tensors, but got shapes ",
+        input.shape(), " and ", other.shape(), "; use mul() to scale");
+  if (other.rank() == 1) return squeeze(matmul(input, unsqueeze(other, 1)), Dims{-1});
+  if (other.rank() == 2) return product_of_rows(input, other, {}, false);
+  if (input.rank() == 1) return squeeze(product(unsqueeze(input, 0), other, {}), Dims{-2});
+  return product(input, other, {});
+}
+
+Tensor mm(const Tensor& input, const Tensor& mat2) {
+  check_rank(input, 2, "input");
+  check_rank(mat2, 2, "mat2");
+  return product(input, mat2, {});
+}
+
+Tensor bmm(const Tensor& input, const Tensor& mat2) {
+  check_rank(input, 3, "input");
+  check_rank(mat2, 3, "mat2");
+  check(input.size(0) == mat2.size(0), kShapeMismatch, "the batches of ", input.shape(), " and ", mat2.shape(),
+        " differ; matmul() broadcasts");
+  return product(input, mat2, {});
+}
+
+Tensor addmm(const Tensor& input, const Tensor& mat1, const Tensor& mat2, Scalar beta, Scalar alpha) {
+  check_rank(mat1, 2, "mat1");
+  check_rank(mat2, 2, "mat2");
+  return product(mat1, mat2, {input, alpha, beta});
+}
+
+Tensor linear(const Tensor& input, const Tensor& weight, const OptionalTensor& bias) {
+  check(input.rank() > 0, kShapeMismatch, "input must have at least one dimension");
+  if (weight.rank() == 1) return bias ? matmul(input, weight) + bias : matmul(input, weight);
+  check_rank(weight, 2, "weight");
+  if (bias && bias.rank() > 1) return linear(input, weight, {}) + bias;
+  return product_of_rows(input, t(weight), bias, true);
+}
+
+}  // namespace tw

@@ -1,0 +1,79 @@
+#include "ops/resampling.h"
+
+#include "ops/indexing.h"
+
+namespace tw {
+namespace {
+
+using Mode = Resample::Mode;
+
+int64_t position_count(const Taps& taps) { return std::ssize(taps.sources) / taps.width; }
+
+/// For each of `size` sources, the positions that draw on it.
+Taps transposed(const Taps& taps, int64_t size) {
+  TapsBuilder builder(size);
+  for (int64_t i = 0; i < std::ssize(taps.sources); ++i) {
+    if (taps.sources[i] != Taps::kNone) builder.add(taps.sources[i], i / taps.width, taps.weights[i]);
+  }
+  return builder.build();
+}
+
+/// `view` densely in `order`, as [outer, size, inner].
+View slabs(const View& view, const Dims& order, int dim, DType dtype) {
+  const View ordered = contiguous(view.permute(order), dtype);
+  const auto place = static_cast<int>(std::ranges::find(order, dim) - order.begin());
+  const Dims shape{numel(ordered.shape.first(place)), ordered.shape[place], numel(ordered.shape.from(place + 1))};
+  return {ordered.storage, ordered.offset, shape, contiguous_strides(shape)};
+}
+
+Tensor resample(Mode mode, const Tensor& input, const Dims& order, int dim, const Taps& taps, const Tensor& chosen) {
+  const DType dtype = compute_type(input.dtype());
+  const View out = View::empty(input.shape().with(dim, position_count(taps)), order, dtype, input.device());
+  dispatch(Resample{mode, slabs(input.view(), order, dim, dtype), taps,
+                    chosen ? slabs(chosen.view(), order, dim, DType::Int32) : View(), slabs(out, order, dim, dtype)});
+  return Tensor(dense(out, input.dtype()));
+}
+
+/// Sends each gradient to the source that won.
+Tensor route(const Tensor& gradient, int dim, const Taps& receivers, const Tensor& chosen) {
+  return History("max_pool's gradient")
+      .input(gradient, [=](const Tensor& g) { return gather_unchecked(g, dim, chosen); })
+      .output(resample(Mode::Route, gradient, chosen.view().memory_order(), dim, receivers, chosen));
+}
+
+}  // namespace
+
+Taps TapsBuilder::build() const {
+  std::vector<int32_t> counts(positions_);
+  Taps taps{.width = 1};
+  for (const Entry& entry : entries_) taps.width = std::max<int64_t>(taps.width, ++counts[entry.position]);
+  taps.sources.resize(checked_numel({positions_, taps.width}), Taps::kNone);
+  taps.weights.resize(taps.sources.size());
+  std::ranges::fill(counts, 0);
+  for (const auto& [position, source, weight] : entries_) {
+    const int64_t slot = position * taps.width + counts[position]++;
+    taps.sources[slot] = static_cast<int32_t>(source);
+    taps.weights[slot] = weight;
+  }
+  return taps;
+}
+
+Tensor weighted_sums(const Tensor& input, int dim, const Taps& taps) {
+  check_floating(input);
+  const auto gradient = [=, size = input.size(dim)](const Tensor& g) { return weighted_sums(g, dim, transposed(taps, size)); };
+  return History("resample")
+      .input(input, gradient, false)
+      .output(resample(Mode::WeightedSum, input, input.view().memory_order(), dim, taps, {}));
+}
+
+Maxima maxima(const Tensor& input, int dim, const Taps& taps, bool with_positions) {
+  const Dims order = input.view().memory_order();
+  Tensor chosen;
+  if (with_positions || is_tracked(input)) {
+    chosen = Tensor(View::empty(input.shape().with(dim, position_count(taps)), order, DType::Int32, input.device()));
+  }
+  const auto gradient = [=, size = input.size(dim)](const Tensor& g) { return route(g, dim, transposed(taps, size), chosen); };
+  return {History("max_pool").input(input, gradient).output(resample(Mode::Max, input, order, dim, taps, chosen)), chosen};
+}
+
+}  // namespace tw

@@ -1,0 +1,156 @@
+#include <bit>
+
+#include "elementwise/term.h"
+#include "glsl/sources.h"
+#include "webgl/context.h"
+#include "webgl/draw.h"
+#include "webgl/kernels.h"
+#include "webgl/texture_storage.h"
+
+namespace tw::webgl {
+namespace {
+
+/// Which way an operand's texels run. The shader reads either way at the same cost, so transposes need no copy.
+enum class Layout : uint8_t { AlongDepth, AlongLanes, Scattered };
+
+/// Whether whole texels run along `dim` wherever one stands in the other dimensions.
+bool has_texels_along(const View& view, int dim) {
+  for (int d = 0; d < view.rank(); ++d) {
+    if (view.shape[d] > 1 && (d == dim ? view.strides[d] != 1 : view.strides[d] % 4 != 0)) return false;
+  }
+  return view.offset % 4 == 0;
+}
+
+Layout layout_of(const View& view, int depth_dim, int lane_dim) {
+  if (has_texels_along(view, depth_dim)) return Layout::AlongDepth;
+  return has_texels_along(view, lane_dim) ? Layout::AlongLanes : Layout::Scattered;
+}
+
+/// A copy with whole texels along its last dimension. It costs one pass, and saves three fetches in four afterwards.
+View aligned_copy(const View& view, bool keep) {
+  View distinct = view;
+  for (int d = 0; d + 1 < view.rank(); ++d) {
+    if (view.strides[d] == 0) distinct = distinct.slice(d, 0, 1);
+  }
+  const Dims padded = distinct.shape.with(view.rank() - 1, round_up(view.shape.back(), 4));
+  const auto within = [&](Ref<Storage> storage) {
+    return View{std::move(storage), 0, distinct.shape, contiguous_strides(padded)};
+  };
+  const auto make = [&] {
+    const View target = within(View::empty(padded, view.dtype(), Device::WebGl).storage);
+    copy(distinct, target);
+    return target.storage;
+  };
+  return within(keep ? view.storage->packed(view.offset, view.shape, view.strides, make) : make()).expand(view.shape);
+}
+
+/// Dimensions that A and B share, collapsed.
+struct SharedDims {
+  Dims shape;
+  std::array<Dims, 2> strides;
+
+  SharedDims(const View& a, int a_start, const View& b, int b_start, int count)
+      : shape(a.shape.slice(a_start, a_start + count)),
+        strides{a.strides.slice(a_start, a_start + count), b.strides.slice(b_start, b_start + count)} {
+    collapse(shape, strides);
+  }
+};
+
+/// Room for the shader's tiles, as a view of out's shape.
+View allocate_tiles(const Contraction& product, const Dims& rows, int64_t tiles) {
+  const Context& gl = context();
+  const int64_t side = gl.options.max_texture_size;
+  const int64_t columns = ceil_div(product.columns(), 4);
+  const int64_t all_tiles = numel(product.batch()) * tiles;
+  // A narrow product folds several rows of tiles into one row of the texture, which keeps it near square.
+  int64_t fold = 1;
+  while (2 * fold * columns <= side && 2 * fold * fold * columns <= all_tiles) fold *= 2;
+  const int shift = std::bit_width(static_cast<uint64_t>(columns - 1));
+  const int64_t pitch = int64_t{4} << shift;
+  check(ceil_div(all_tiles, fold) <= side && all_tiles * gl.tile_rows() * pitch <= kMaxElements, kLimitExceeded,
+        "a product of shape ", product.out.shape, " does not fit in this GPU's ", side, " by ", side, " textures");
+
+  Dims strides = contiguous_strides(product.batch());
+  for (int64_t& stride : strides) stride *= tiles * gl.tile_rows() * pitch;
+  for (const int64_t stride : contiguous_strides(rows)) strides.push_back(stride * pitch);
+  strides.push_back(1);
+  return {make_ref<TextureStorage>(product.out.dtype(), shift, all_tiles * gl.tile_rows(),
+                                   Tiling{static_cast<int>(columns), static_cast<int>(fold)}),
+          0, product.out.shape, strides};
+}
+
+/// The pass that gathers the tiles into flat storage, applying the epilogue on the way.
+void write_out(const View& tiles, const Epilogue& epilogue, const View& out) {
+  const auto scaled = [](Term term, Scalar factor) { return factor == 1 ? term : term * factor; };
+  if (!epilogue.addend) {
+    return map(out, out.dtype(), [&](Term sum) { return scaled(sum, epilogue.alpha).through(epilogue.activation); }, tiles);
+  }
+  const auto formula = [&](Term sum, Term addend) {
+    const Term product = scaled(sum, epilogue.alpha);
+    return (product + scaled(addend, epilogue.beta)).through(epilogue.activation);
+  };
+  map(out, out.dtype(), formula, tiles, epilogue.addend);
+}
+
+/// Products wider than a texture go a block of columns at a time.
+void contract_in_blocks(const Contraction& product, int64_t width) {
+  for (int64_t start = 0; start < product.columns(); start += width) {
+    Contraction block = product;
+    for (View* view : {&block.b, &block.out, &block.epilogue.addend}) {
+      if (*view) *view = view->slice(view->rank() - 1, start, std::min(width, product.columns() - start));
+    }
+    contract(block);
+  }
+}
+
+}  // namespace
+
+void contract(const Contraction& product) {
+  const int64_t widest = int64_t{4} * context().options.max_texture_size;
+  if (product.columns() > widest) return contract_in_blocks(product, widest);
+
+  const int batch_rank = product.batch_rank;
+  const int depth_start = product.depth_start();
+  const int outer_depth_rank = product.a.rank() - depth_start - 1;
+  const auto a_layout_of = [&](const View& a) { return layout_of(a, a.rank() - 1, depth_start - 1); };
+  const auto b_layout_of = [&](const View& b) { return layout_of(b, b.rank() - 2, b.rank() - 1); };
+
+  // A copy of a convolution's overlapping windows would be many times the size of its input.
+  const bool is_window = outer_depth_rank > 0;
+  const View a = a_layout_of(product.a) == Layout::Scattered && !is_window ? aligned_copy(product.a, false) : product.a;
+  const View b = b_layout_of(product.b) == Layout::Scattered ? aligned_copy(product.b, product.b_is_weight) : product.b;
+  const Layout a_layout = a_layout_of(a);
+
+  Dims rows = product.rows();
+  if (a_layout == Layout::AlongLanes) rows.back() = round_up(rows.back(), 4);
+  const int64_t tile_count = ceil_div(numel(rows), context().tile_rows());
+  const View tiles = allocate_tiles(product, rows, tile_count);
+
+  // The innermost loop runs over the last depth dimension alone unless that is one element, or the dimensions merge.
+  const SharedDims batch(a, 0, b, 0, batch_rank);
+  SharedDims depth(a, depth_start, b, batch_rank, outer_depth_rank + 1);
+  const Layout b_layout = b_layout_of(b);
+  if (a.shape.back() == 1 && (a_layout == Layout::AlongDepth || b_layout == Layout::AlongDepth)) {
+    for (Dims* dims : {&depth.shape, &depth.strides[0], &depth.strides[1]}) dims->push_back(1);
+  }
+  const int runs_rank = depth.shape.size() - 1;
+  const auto step = [](Layout layout, int64_t stride) { return layout == Layout::AlongLanes ? stride / 4 : stride; };
+
+  Shader shader(glsl::contraction, product.out.dtype());
+  shader.define("ALONG_DEPTH", "0").define("ALONG_LANES", "1").define("SCATTERED", "2").input("a", a).input("b", b);
+  shader.size("A_LAYOUT", static_cast<int>(a_layout)).size("B_LAYOUT", static_cast<int>(b_layout));
+  shader.size("COLUMNS", TextureStorage::of(tiles).tiling.columns).size("FOLD", TextureStorage::of(tiles).tiling.fold);
+  shader.size("TILES", tile_count).size("B_COLUMN_STRIDE", b.strides.back());
+  shader.size("ROW_RANK", rows.size()).sizes("ROW_SHAPE", rows);
+  shader.sizes("A_ROW_STRIDES", a.strides.slice(batch_rank, depth_start));
+  shader.size("BATCH_RANK", batch.shape.size()).size("OUTER_RANK", batch.shape.size() + runs_rank);
+  shader.sizes("OUTER_SHAPE", batch.shape + depth.shape.first(runs_rank));
+  shader.sizes("A_OUTER_STRIDES", batch.strides[0] + depth.strides[0].first(runs_rank));
+  shader.sizes("B_OUTER_STRIDES", batch.strides[1] + depth.strides[1].first(runs_rank));
+  shader.size("RUNS", numel(depth.shape.first(runs_rank))).size("RUN_LENGTH", depth.shape.back());
+  shader.size("A_STEP", step(a_layout, depth.strides[0].back())).size("B_STEP", step(b_layout, depth.strides[1].back()));
+  draw(shader, tiles, numel(depth.shape) * 4 * context().tile_rows());
+  write_out(tiles, product.epilogue, product.out);
+}
+
+}  // namespace tw::webgl

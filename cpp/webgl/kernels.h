@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/commands.h"
+#include "core/contraction.h"
+
+namespace tw::webgl {
+
+void run(const Map& command);
+void run(const Iota& command);
+void run(const Random& command);
+void run(const Reduce& command);
+void run(const Resample& command);
+void run(const Gather& command);
+void run(const Scatter& command);
+void contract(const Contraction& product);
+
+/// The function of glsl/prelude.glsl that combines two vectors.
+constexpr std::string_view combiner(std::optional<Reduction> reduction) {
+  constexpr std::array<std::string_view, 4> kNames{"add", "multiply", "larger", "smaller"};
+  return reduction ? kNames[static_cast<int>(*reduction)] : "replace";
+}
+
+}  // namespace tw::webgl

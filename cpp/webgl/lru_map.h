@@ -1,0 +1,40 @@
+#pragma once
+
+#include <list>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+namespace tw::webgl {
+
+/// A map from strings that forgets its least recently used entry when full.
+template <class Value>
+class LruMap {
+ public:
+  explicit LruMap(size_t capacity) : capacity_(capacity) {}
+
+  /// Inserts a default value if there is none.
+  Value& operator[](const std::string& key) {
+    if (const auto found = index_.find(key); found != index_.end()) {
+      entries_.splice(entries_.begin(), entries_, found->second);
+      return entries_.front().second;
+    }
+    if (entries_.size() == capacity_) {
+      index_.erase(entries_.back().first);
+      entries_.pop_back();
+    }
+    entries_.emplace_front(key, Value{});
+    index_.emplace(entries_.front().first, entries_.begin());
+    return entries_.front().second;
+  }
+
+  size_t size() const { return entries_.size(); }
+
+ private:
+  using Entries = std::list<std::pair<std::string, Value>>;
+  size_t capacity_;
+  Entries entries_;
+  std::unordered_map<std::string_view, typename Entries::iterator> index_;
+};
+
+}  // namespace tw::webgl

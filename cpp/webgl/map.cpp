@@ -1,0 +1,82 @@
+#include <bit>
+
+#include "elementwise/op.h"
+#include "glsl/sources.h"
+#include "webgl/draw.h"
+#include "webgl/kernels.h"
+#include "webgl/texture_storage.h"
+#include "webgl/transfer.h"
+
+namespace tw::webgl {
+namespace {
+
+using Kind = Expression::Step::Kind;
+
+int32_t bits_of(Scalar number, DType compute) {
+  if (is_floating(compute)) return std::bit_cast<int32_t>(number.as<float>());
+  return compute == DType::Int64 ? narrow_int64(number.as<int64_t>()) : number.as<int32_t>();
+}
+
+Scalar read_host_scalar(const View& view) {
+  return visit_dtype(view.dtype(), [&]<class T>(T) {
+    return Scalar(convert<std::conditional_t<std::is_integral_v<T>, int64_t, double>>(*view.data<T>()));
+  });
+}
+
+/// A function for each op that the expression uses, and `evaluate`, which has a line for each step.
+std::string expression_source(const Expression& expression) {
+  std::string functions(glsl::math);
+  std::string body;
+  std::array<bool, kOps.size()> defined{};
+  for (int s = 0; s < expression.size(); ++s) {
+    const auto& [kind, op, operands] = expression.steps[s];
+    body += concat("  V t", s, " = ");
+    if (kind == Kind::Input) body += concat("x", operands[0], "(offsets[", operands[0], "]);\n");
+    if (kind == Kind::Constant) body += concat("from_bits(uvec4(CONSTANT", s, "));\n");
+    if (kind != Kind::Apply) continue;
+
+    const auto& [name, arity, typing, code] = info(op);
+    body += concat("op_", name, "(t", operands[0]);
+    for (int i = 1; i < arity; ++i) body += concat(", t", operands[i]);
+    body += ");\n";
+    if (!std::exchange(defined[static_cast<int>(op)], true)) {
+      functions += concat("V op_", name, "(", std::string_view("V a, V b, V c").substr(0, 5 * arity - 2),
+                          ") { return ", code, "; }\n");
+    }
+  }
+  return concat(functions, "V evaluate(ivec4 offsets[OPERANDS]) {\n", body, "  return t", expression.size() - 1, ";\n}\n");
+}
+
+}  // namespace
+
+void run(const Map& command) {
+  const View& out = command.out;
+  Shader shader(glsl::map, command.compute);
+
+  // Scalars on the CPU become uniforms, like the constants, and the other inputs are numbered afresh.
+  Expression expression = command.expression;
+  std::vector<View> textures;
+  for (int s = 0; s < expression.size(); ++s) {
+    auto& [kind, op, operands] = expression.steps[s];
+    if (kind == Kind::Apply) continue;
+    if (kind == Kind::Input && command.inputs[operands[0]].device() == Device::WebGl) {
+      shader.input(concat("x", textures.size()), command.inputs[operands[0]]);
+      textures.push_back(command.inputs[std::exchange(operands[0], textures.size())]);
+      continue;
+    }
+    const Scalar number =
+        kind == Kind::Input ? read_host_scalar(command.inputs[operands[0]]) : expression.constants[operands[0]];
+    shader.value(concat("CONSTANT", s), bits_of(number, command.compute));
+    expression.steps[s] = {Kind::Constant, {}, {}};
+  }
+
+  if (out.numel() < out.storage->count && TextureStorage::of(out).is_written()) {
+    shader.define("KEEPS_PREVIOUS").input("previous", out);
+  }
+  const std::string_view steps(reinterpret_cast<const char*>(expression.steps.data()),
+                               expression.size() * sizeof(Expression::Step));
+  shader.locate(AccessPlan(textures, out), out).code(steps, [&] { return expression_source(expression); });
+  draw(shader, out, int64_t{4} * expression.size());
+}
+
+}  // namespace tw::webgl

@@ -1,0 +1,78 @@
+#include "webgl/texture_pool.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/error.h"
+
+namespace tw::webgl {
+namespace {
+
+/// Keeps the search for a match short when the textures are tiny.
+constexpr size_t kMaxIdleTextures = 1024;
+/// Asking for errors stalls the pipeline, so only allocations that could plausibly fail are checked.
+constexpr int64_t kCheckedBytes = int64_t{32} << 20;
+
+void destroy(const Texture& texture) {
+  glDeleteFramebuffers(1, &texture.framebuffer);
+  glDeleteTextures(1, &texture.id);
+}
+
+Texture create(const TextureFormat& format) {
+  Texture texture{format};
+  const GLenum words = format.half ? GL_RGBA16UI : GL_RGBA32UI;
+  glGenTextures(1, &texture.id);
+  glBindTexture(format.target(), texture.id);
+  glTexParameteri(format.target(), GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+  glTexParameteri(format.target(), GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+  glGenFramebuffers(1, &texture.framebuffer);
+  glBindFramebuffer(GL_FRAMEBUFFER, texture.framebuffer);
+  if (format.layers == 0) {
+    glTexStorage2D(GL_TEXTURE_2D, 1, words, format.width, format.height);
+    glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture.id, 0);
+    return texture;
+  }
+  glTexStorage3D(GL_TEXTURE_2D_ARRAY, 1, words, format.width, format.height, format.layers);
+  std::array<GLenum, 8> attachments{};
+  for (int layer = 0; layer < format.layers; ++layer) {
+    attachments[layer] = GL_COLOR_ATTACHMENT0 + layer;
+    glFramebufferTextureLayer(GL_FRAMEBUFFER, attachments[layer], texture.id, 0, layer);
+  }
+  glDrawBuffers(format.layers, attachments.data());
+  return texture;
+}
+
+}  // namespace
+
+Texture TexturePool::acquire(const TextureFormat& format) {
+  if (const auto match = std::ranges::find(idle_, format, &Texture::format); match != idle_.end()) {
+    const Texture texture = *match;
+    idle_.erase(match);
+    idle_bytes_ -= format.bytes();
+    return texture;
+  }
+  const Texture texture = create(format);
+  if (format.bytes() < kCheckedBytes || glGetError() != GL_OUT_OF_MEMORY) return texture;
+  destroy(texture);
+  check(!idle_.empty(), kOutOfMemory, "out of GPU memory: could not allocate ", format.bytes(),
+        " bytes; free tensors with dispose() or tw.scope()");
+  trim(0);
+  return acquire(format);
+}
+
+void TexturePool::release(const Texture& texture) {
+  if (texture.id == 0) return;
+  idle_.push_front(texture);
+  idle_bytes_ += texture.format.bytes();
+  trim(capacity_);
+}
+
+void TexturePool::trim(int64_t bytes) {
+  while (idle_bytes_ > bytes || idle_.size() > kMaxIdleTextures) {
+    idle_bytes_ -= idle_.back().format.bytes();
+    destroy(idle_.back());
+    idle_.pop_back();
+  }
+}
+
+}  // namespace tw::webgl

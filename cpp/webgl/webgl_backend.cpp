@@ -1,0 +1,80 @@
+#include "webgl/webgl_backend.h"
+
+#include <bit>
+
+#include "elementwise/term.h"
+#include "webgl/context.h"
+#include "webgl/kernels.h"
+#include "webgl/texture_storage.h"
+#include "webgl/transfer.h"
+
+namespace tw::webgl {
+
+static void run(const ProductCommand auto& command) { ProductLowering{contract, 4}(command); }
+
+static void run(const Transfer& command) {
+  const auto& [source, out] = command;
+  source.device() == Device::Cpu ? upload(source, out) : copy(download(source), out);
+}
+
+static void run(const Require& command) {
+  auto& [errors, first_violated] = context().requirements;
+  auto known = std::ranges::find(errors, command.message, &Error::what);
+  if (known == errors.end()) known = errors.emplace(known, command.code, command.message);
+  const int64_t number = known - errors.begin() + 1;
+  if (!first_violated) first_violated = View::zeros({}, DType::Int32, Device::WebGl);
+  const auto first = [&](Term earlier, Term violated) { return where(earlier, earlier, where(violated, number, 0)); };
+  map(first_violated, DType::Int32, first, first_violated, command.violated);
+}
+
+namespace {
+
+class WebGlBackend final : public Backend {
+ public:
+  Ref<Storage> allocate(DType dtype, int64_t count, Contents /*always_zeros*/) override {
+    return make_ref<TextureStorage>(dtype, count);
+  }
+  std::unique_ptr<PendingRead> begin_read(const View& source) override { return begin_download(source); }
+  void execute(const Command& command) override {
+    std::visit([](const auto& each) { run(each); }, command);
+  }
+};
+
+// Never destroyed at exit, when the GL context may already be gone.
+Context* current = nullptr;
+
+int gl_limit(GLenum name) {
+  GLint limit = 0;
+  glGetIntegerv(name, &limit);
+  return limit;
+}
+
+}  // namespace
+
+Context& context() { return *current; }
+
+void install(const Options& options) {
+  static WebGlBackend backend;
+  Options usable = options;
+  usable.max_texture_size = static_cast<int>(
+      std::bit_floor(static_cast<unsigned>(std::min(options.max_texture_size, gl_limit(GL_MAX_TEXTURE_SIZE)))));
+  usable.max_draw_buffers = std::min(options.max_draw_buffers, gl_limit(GL_MAX_DRAW_BUFFERS));
+  glDisable(GL_DITHER);
+  current = new Context(usable);
+  install_backend(Device::WebGl, &backend);
+}
+
+void uninstall() {
+  install_backend(Device::WebGl, nullptr);
+  current->requirements = {};
+  delete std::exchange(current, nullptr);
+}
+
+Statistics& statistics() {
+  static Statistics counts;
+  return counts;
+}
+
+int64_t pooled_bytes() { return current != nullptr ? current->textures.idle_bytes() : 0; }
+
+}  // namespace tw::webgl

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+
+namespace tw::webgl {
+
+struct Options {
+  /// Upper bounds on what the back end uses, whatever the GPU offers. Every WebGL 2 GPU in use has 4096 and 4.
+  int max_texture_size = 16384;
+  int max_draw_buffers = 8;
+  /// Idle textures beyond this are deleted, least recently used first.
+  int64_t max_pooled_bytes = int64_t{256} << 20;
+  /// Whether KHR_parallel_shader_compile is enabled.
+  bool compiles_in_parallel = false;
+};
+
+struct Statistics {
+  int64_t draws = 0;
+  int64_t shader_compilations = 0;
+  int64_t cache_hits = 0;
+  int64_t read_backs = 0;
+};
+
+/// Makes the 'webgl' device available on the current OpenGL ES 3 context, whose state it then owns.
+void install(const Options& options = {});
+/// Deletes the back end's GL objects. No tensor may remain on the device.
+void uninstall();
+
+Statistics& statistics();
+int64_t pooled_bytes();
+
+}  // namespace tw::webgl

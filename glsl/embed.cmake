@@ -1,0 +1,11 @@
+# Writes each shader of this folder into the header OUTPUT, as a string named after its file, without comments.
+file(GLOB shaders ${CMAKE_CURRENT_LIST_DIR}/*.glsl)
+set(header "#pragma once\n#include <string_view>\nnamespace tw::glsl {\n")
+foreach(shader ${shaders})
+  get_filename_component(name ${shader} NAME_WE)
+  file(READ ${shader} text)
+  string(REGEX REPLACE " *//[^\n]*" "" text "${text}")
+  string(REGEX REPLACE "\n[ \n]+" "\n" text "${text}")
+  string(APPEND header "inline constexpr std::string_view ${name} = R\"glsl(${text})glsl\";\n")
+endforeach()
+file(WRITE ${OUTPUT} "${header}}\n")

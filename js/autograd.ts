@@ -1,0 +1,19 @@
+import { opReturning } from './ops/op.js';
+import { flag, kind } from './ops/parameters.js';
+import type { Tensor } from './tensor.js';
+
+const oneOrMore = kind<Tensor | readonly Tensor[]>();
+
+/** The gradient of `outputs` for each of `inputs`, leaving every `grad` alone. With `allowUnused`, some may be null. */
+export const grad = opReturning<Tensor[]>()(
+  'grad',
+  [
+    oneOrMore('outputs'),
+    oneOrMore('inputs'),
+    kind<Tensor | readonly (Tensor | null)[]>()('gradOutputs', null),
+    flag('retainGraph', null),
+    flag('createGraph', false),
+    flag('allowUnused', false),
+  ],
+  'autograd_grad',
+);

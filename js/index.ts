@@ -1,0 +1,24 @@
+import './ops/methods.js';
+
+export * as autograd from './autograd.js';
+export { type ErrorCode, TensorweftError } from './errors.js';
+export { enableGrad, isGradEnabled, noGrad } from './grad-mode.js';
+export * as nn from './nn/index.js';
+export * from './ops/creation.js';
+export * from './ops/data.js';
+export * from './ops/elementwise.js';
+export * from './ops/functions.js';
+export * from './ops/indexing.js';
+export type { Subscript } from './ops/methods.js';
+export * from './ops/products.js';
+export * from './ops/reductions.js';
+export type { MemoryFormat } from './ops/tensor-only.js';
+export * from './ops/views.js';
+export * as optim from './optim/index.js';
+export type { Binary } from './runtime/binaries.js';
+export { type DeviceMemory, memory, type Stats, stats } from './runtime/counters.js';
+export { type Info, type InitOptions, info, init } from './runtime/init.js';
+export { keep, scope } from './runtime/lifetime.js';
+export { devices } from './runtime/webgl.js';
+export { type Destination, Tensor } from './tensor.js';
+export type { Device, DType, Ints, Nested, Operand, Scalar, TypedArray } from './types.js';

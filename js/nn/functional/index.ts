@@ -1,0 +1,5 @@
+export * from './activations.js';
+export * from './convolution.js';
+export * from './losses.js';
+export * from './normalization.js';
+export * from './pooling.js';

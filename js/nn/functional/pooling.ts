@@ -1,0 +1,35 @@
+import { op } from '../../ops/op.js';
+import { type Arguments, flag, input, number, type Parameters } from '../../ops/parameters.js';
+import type { Tensor } from '../../tensor.js';
+import { ceilMode, dilation, kernelSize, outputSize, padding, returnIndices, windowStride } from '../spatial.js';
+
+/** Gives the values, or with `returnIndices` the values and their positions in each flattened image. */
+type MaxPool<P extends Parameters> = <const A extends Arguments<P>>(
+  ...args: A
+) => A extends readonly [...unknown[], { returnIndices: true }] ? [Tensor, Tensor] : Tensor;
+
+const maximum = <const P extends Parameters>(name: string, parameters: P) => op(name, parameters) as unknown as MaxPool<P>;
+const maxPool = (name: string) => maximum(name, [input, kernelSize, windowStride, padding, dilation, ceilMode, returnIndices]);
+const avgPool = (name: string) =>
+  op(name, [input, kernelSize, windowStride, padding, ceilMode, flag('countIncludePad', true), number('divisorOverride', null)]);
+
+/** The largest value in each window of the last dimension. */
+export const maxPool1d = maxPool('maxPool1d');
+/** The largest value in each window of the last two dimensions. */
+export const maxPool2d = maxPool('maxPool2d');
+/** The largest value in each window of the last three dimensions. */
+export const maxPool3d = maxPool('maxPool3d');
+/** The mean of each window of the last dimension. */
+export const avgPool1d = avgPool('avgPool1d');
+/** The mean of each window of the last two dimensions. */
+export const avgPool2d = avgPool('avgPool2d');
+/** The mean of each window of the last three dimensions. */
+export const avgPool3d = avgPool('avgPool3d');
+/** Means over windows that bring the last dimension to `outputSize`. */
+export const adaptiveAvgPool1d = op('adaptiveAvgPool1d', [input, outputSize]);
+/** Means over windows that bring the last two dimensions to `outputSize`. */
+export const adaptiveAvgPool2d = op('adaptiveAvgPool2d', [input, outputSize]);
+/** Means over windows that bring the last three dimensions to `outputSize`. */
+export const adaptiveAvgPool3d = op('adaptiveAvgPool3d', [input, outputSize]);
+/** Maxima over windows that bring the last two dimensions to `outputSize`. */
+export const adaptiveMaxPool2d = maximum('adaptiveMaxPool2d', [input, outputSize, returnIndices]);

@@ -1,0 +1,40 @@
+import { describe, TensorweftError } from '../errors.js';
+import { type Arguments, bind, flag, tensor } from '../ops/parameters.js';
+import { keep, surrender } from '../runtime/lifetime.js';
+import { INTERNAL, Tensor } from '../tensor.js';
+
+const PARAMETER = [tensor('data'), flag('requiresGrad', true)] as const;
+const BUFFER = [tensor('data'), flag('persistent', true)] as const;
+
+/** A new leaf's handle, for the elements of `data`. */
+function leafHandle(caller: string, data: Tensor, requiresGrad: boolean): number {
+  if (!(data instanceof Tensor)) throw new TensorweftError('INVALID_ARGUMENT', `${caller}: data is ${describe(data)}, but must be a tensor`);
+  const leaf = data.detach();
+  try {
+    return surrender(leaf.requiresGrad_(requiresGrad));
+  } finally {
+    leaf.dispose();
+  }
+}
+
+/** A tensor that a module trains. It shares the elements of `data`, and outlives any scope. */
+export class Parameter extends Tensor {
+  constructor(...args: Arguments<typeof PARAMETER>) {
+    const { data, requiresGrad } = bind('Parameter', PARAMETER, args);
+    super(INTERNAL, leafHandle('Parameter', data, requiresGrad));
+    keep(this);
+  }
+}
+
+/** A tensor that a module holds but does not train. It shares the elements of `data`, and outlives any scope. */
+export class Buffer extends Tensor {
+  /** Whether it is part of the state dict. */
+  readonly persistent: boolean;
+
+  constructor(...args: Arguments<typeof BUFFER>) {
+    const { data, persistent } = bind('Buffer', BUFFER, args);
+    super(INTERNAL, leafHandle('Buffer', data, false));
+    this.persistent = persistent;
+    keep(this);
+  }
+}

@@ -1,0 +1,44 @@
+import type { Tensor } from '../tensor.js';
+import { factory, nativeOp, opReturning } from './op.js';
+import { anyDevice, device, dtype, floatDtype, input, ints, kind, number, scalar, spread } from './parameters.js';
+
+const sized = (name: string) => factory(name, [spread('size'), floatDtype, device]);
+const alike = (name: string) => factory(name, [input, dtype, anyDevice]);
+
+/** A tensor whose elements are not set. */
+export const empty = sized('empty');
+/** A tensor of zeros. */
+export const zeros = sized('zeros');
+/** A tensor of ones. */
+export const ones = sized('ones');
+/** `empty`, with the shape of `input` and by default its dtype and device. */
+export const emptyLike = alike('emptyLike');
+/** `zeros`, with the shape of `input` and by default its dtype and device. */
+export const zerosLike = alike('zerosLike');
+/** `ones`, with the shape of `input` and by default its dtype and device. */
+export const onesLike = alike('onesLike');
+/** `full`, with the shape of `input` and by default its dtype and device. */
+export const fullLike = factory('fullLike', [input, scalar('fillValue'), dtype, anyDevice]);
+
+const fullParameters = [ints('size'), scalar('fillValue'), dtype, device] as const;
+const nativeFull = nativeOp('full', fullParameters);
+
+/** A tensor of one value. A number makes `float32`, a boolean `bool` and a bigint `int64`. */
+export const full = factory('full', fullParameters, ([size, value, dtype, device]): Tensor => {
+  const implied = typeof value === 'boolean' ? 'bool' : typeof value === 'bigint' ? 'int64' : 'float32';
+  return nativeFull.call([size, value, dtype ?? implied, device]);
+});
+
+/** The values from `start` up to but not including `end`; a single argument is `end`. Integers give `int64`. */
+export const arange = factory('arange', [scalar('start', 0), scalar('end', null), scalar('step', 1), dtype, device]);
+/** `steps` evenly spaced values from `start` to `end`, both included. */
+export const linspace = factory('linspace', [number('start'), number('end'), number('steps'), floatDtype, device]);
+/** An `n` by `m` matrix with ones on its diagonal. */
+export const eye = factory('eye', [number('n'), number('m', null), floatDtype, device]);
+
+/** Restarts the random numbers. A seed gives the same stream on both devices and at any thread count. */
+export const manualSeed = opReturning<void>()('manualSeed', [kind<number | bigint>()('seed')]);
+/** Uniform random numbers in [0, 1). */
+export const rand = sized('rand');
+/** Standard normal random numbers. */
+export const randn = sized('randn');

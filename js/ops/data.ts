@@ -1,0 +1,146 @@
+// Tensors from JavaScript's own data.
+import { describe, type ErrorCode, TensorweftError } from '../errors.js';
+import { scope } from '../runtime/lifetime.js';
+import { NativeFunction } from '../runtime/message.js';
+import { fromBytes, STORAGE_ARRAYS } from '../runtime/transfer.js';
+import { Tensor } from '../tensor.js';
+import type { DType, Nested, Scalar, TypedArray } from '../types.js';
+import { factory } from './op.js';
+import { anyDevice, dtype, kind, number } from './parameters.js';
+
+/** Single values, typed arrays, or arrays of either nested to any depth; or a tensor to copy. */
+export type TensorData = Nested<Scalar | TypedArray | Uint8ClampedArray> | Tensor;
+
+/** By `Symbol.toStringTag`, because `instanceof` fails across realms. */
+const ARRAY_DTYPES: Record<string, DType | undefined> = {
+  Uint8Array: 'uint8',
+  Uint8ClampedArray: 'uint8',
+  Int8Array: 'int8',
+  Uint16Array: 'uint16',
+  Int16Array: 'int16',
+  Uint32Array: 'uint32',
+  Int32Array: 'int32',
+  BigInt64Array: 'int64',
+  Float16Array: 'float16',
+  Float32Array: 'float32',
+  Float64Array: 'float64',
+};
+
+const MAX_RANK = 12;
+const MAX_NESTED_ELEMENTS = 2 ** 27;
+
+const convert = new NativeFunction<Tensor>('to', 'tensor', ['data', 'dtype', 'device']);
+const widenBfloat16 = new NativeFunction<Tensor>('float_from_bfloat16', 'frombuffer');
+
+const arrayDtype = (value: unknown): DType | undefined =>
+  ArrayBuffer.isView(value) ? ARRAY_DTYPES[(value as TypedArray)[Symbol.toStringTag]] : undefined;
+const isList = (value: unknown): value is ArrayLike<unknown> => Array.isArray(value) || arrayDtype(value) !== undefined;
+
+function refuse(code: ErrorCode, problem: string): never {
+  throw new TensorweftError(code, `tensor: ${problem}`);
+}
+
+/** The values of nested arrays in row-major order, their shape, and the dtype that they suggest. */
+function flatten(data: unknown): { values: Scalar[]; shape: number[]; dtype: DType } {
+  const shape: number[] = [];
+  let innermost: unknown;
+  for (let level = data; isList(level); level = level[0]) {
+    if (shape.push(level.length) > MAX_RANK) refuse('LIMIT_EXCEEDED', `a tensor can have at most ${MAX_RANK} dimensions`);
+    innermost = level;
+  }
+  if (shape.reduce((count, size) => count * size, 1) > MAX_NESTED_ELEMENTS) {
+    refuse('LIMIT_EXCEEDED', `nested arrays can hold at most ${MAX_NESTED_ELEMENTS} values; use a typed array and { shape }`);
+  }
+
+  const values: Scalar[] = [];
+  const path: number[] = [];
+  const found = { number: false, bigint: false, boolean: false };
+  const visit = (value: unknown, depth: number): void => {
+    const size = shape[depth];
+    const type = typeof value;
+    if (size === undefined && (type === 'number' || type === 'bigint' || type === 'boolean')) {
+      found[type] = true;
+      values.push(value as Scalar);
+    } else if (isList(value) && value.length === size) {
+      for (let i = 0; i < size; i++) {
+        path[depth] = i;
+        visit(value[i], depth + 1);
+      }
+    } else {
+      const place = `data${path.slice(0, depth).map((index) => `[${index}]`).join('')} is ${describe(value)}`;
+      if (size === undefined && !isList(value)) refuse('INVALID_ARGUMENT', `${place}, not a number, bigint or boolean`);
+      refuse('SHAPE_MISMATCH', `the arrays are ragged: ${place}, which does not fit shape [${shape.join(', ')}]`);
+    }
+  };
+  visit(data, 0);
+  const suggested = found.number || values.length === 0 ? 'float32' : found.bigint ? 'int64' : 'bool';
+  return { values, shape, dtype: arrayDtype(innermost) ?? suggested };
+}
+
+/** Refuses what PyTorch would not silently wrap into an integer dtype. */
+function checkRange(values: Scalar[], dtype: DType): void {
+  const [, unsigned, bits] = /^(u?)int(8|16|32|64)$/.exec(dtype) ?? [];
+  if (!bits) return;
+  const limit = 2 ** (Number(bits) - (unsigned ? 0 : 1));
+  const lowest = unsigned ? 0 : -limit;
+  const stray = values.find((value) => !((value as number) < limit && (typeof value === 'number' ? Math.trunc(value) : (value as bigint)) >= lowest));
+  if (stray !== undefined) refuse('INVALID_ARGUMENT', `${stray} does not fit in ${dtype}`);
+}
+
+function fromNested(data: unknown, wanted: DType | null, wantedShape: number[] | null): [Tensor, DType] {
+  const { values, shape, dtype: suggested } = flatten(data);
+  const dtype = wanted ?? suggested;
+  checkRange(values, dtype);
+  if (dtype === 'int64') {
+    const integers = BigInt64Array.from(values, (value) => BigInt(typeof value === 'number' ? Math.trunc(value) : value));
+    return [fromBytes('tensor', integers, wantedShape ?? shape, 'int64'), dtype];
+  }
+  const numbers = new Float64Array(values.length);
+  for (let i = 0; i < values.length; i++) numbers[i] = Number(values[i]);
+  return [fromBytes('tensor', numbers, wantedShape ?? shape, 'float64'), dtype];
+}
+
+/**
+ * A copy of `data`. Numbers make `float32`, booleans `bool` and bigints `int64`; a typed array gives its own dtype.
+ * `shape` arranges the values differently.
+ */
+export const tensor = factory(
+  'tensor',
+  [kind<TensorData>()('data'), dtype, anyDevice, kind<readonly number[]>()('shape', null)],
+  (values) =>
+    scope(() => {
+      const [data, wanted, device, shape] = values as [TensorData, DType | null, unknown, number[] | null];
+      if (data instanceof Tensor) return convert.call([data.detach().clone().reshape(shape ?? data.shape), wanted, device]);
+      const own = arrayDtype(data);
+      const [host, dtype] = own
+        ? [fromBytes('tensor', data as TypedArray, shape ?? [(data as TypedArray).length], own), wanted]
+        : fromNested(data, wanted, shape);
+      return convert.call([host, dtype, device]);
+    }),
+);
+
+/**
+ * A 1-d copy of `count` elements of raw little-endian data, from byte `offset`; all that remain if `count` is -1.
+ * `bfloat16` data becomes `float32`.
+ */
+export const frombuffer = factory(
+  'frombuffer',
+  [kind<ArrayBufferLike | ArrayBufferView>()('buffer'), kind<DType | 'bfloat16'>()('dtype'), number('count', -1), number('offset', 0)],
+  (values) => {
+    const [source, dtype, count, offset] = values as [ArrayBufferLike | ArrayBufferView, DType | 'bfloat16', number, number];
+    const stored = dtype === 'bfloat16' ? 'uint16' : dtype === 'bool' ? 'uint8' : dtype;
+    const size = STORAGE_ARRAYS[stored]?.BYTES_PER_ELEMENT;
+    if (!size || typeof source?.byteLength !== 'number') {
+      throw new TensorweftError('INVALID_ARGUMENT', `frombuffer: expected bytes and a dtype, but got ${describe(source)} and ${describe(dtype)}`);
+    }
+    const length = count === -1 ? (source.byteLength - offset) / size : count;
+    if (![length, offset].every((value) => Number.isInteger(value) && value >= 0) || offset + length * size > source.byteLength) {
+      throw new TensorweftError('INVALID_ARGUMENT', `frombuffer: ${source.byteLength} bytes do not hold ${length} ${dtype} elements from offset ${offset}`);
+    }
+    const [buffer, start] = ArrayBuffer.isView(source) ? [source.buffer, source.byteOffset] : [source, 0];
+    return scope(() => {
+      const raw = fromBytes('frombuffer', new Uint8Array(buffer, start + offset, length * size), [length], stored);
+      return dtype === 'bfloat16' ? widenBfloat16.call([raw]) : raw.to(dtype);
+    });
+  },
+);

@@ -1,0 +1,72 @@
+// Turns ops into Tensor's methods, both at run time and in its type.
+import { NativeFunction } from '../runtime/message.js';
+import { Tensor } from '../tensor.js';
+import type { DType, Operand } from '../types.js';
+import * as elementwise from './elementwise.js';
+import { where } from './functions.js';
+import * as indexing from './indexing.js';
+import { mutator, type Op } from './op.js';
+import type { Arguments, Parameters } from './parameters.js';
+import * as products from './products.js';
+import * as reductions from './reductions.js';
+import * as tensorOnly from './tensor-only.js';
+import * as views from './views.js';
+
+/** A position, a slice such as '1:-1:2', '...' for all the dimensions not named, or null for a new dimension. */
+export type Subscript = number | string | null;
+
+type Method<F> = F extends { parameters: readonly [unknown, ...infer Rest extends Parameters]; (...args: never): infer Result }
+  ? (...args: Arguments<Rest>) => Result
+  : never;
+type Methods<Ops> = { [Name in keyof Ops]: Method<Ops[Name]> };
+type InPlaceMethods<Ops> = { [Name in keyof Ops & string as `${Name}_`]: Method<Ops[Name]> };
+
+const CONVERSIONS = { float: 'float32', double: 'float64', half: 'float16', long: 'int64', int: 'int32', bool: 'bool' } as const;
+
+export interface TensorMethods
+  extends Methods<typeof elementwise>,
+    InPlaceMethods<Omit<typeof elementwise, NeverInPlace>>,
+    Methods<typeof indexing>,
+    Methods<typeof products>,
+    Methods<typeof reductions>,
+    Methods<typeof tensorOnly>,
+    Methods<typeof views>,
+    Record<keyof typeof CONVERSIONS, () => Tensor> {
+  /** Python's square brackets: `x[1:, -1]` is `x.at('1:', -1)`. */
+  at(...subscripts: Subscript[]): Tensor;
+  /** This tensor where `condition` is true, and `other` elsewhere. */
+  where(condition: Tensor, other: Operand): Tensor;
+}
+
+const NEVER_IN_PLACE = ['isnan', 'maximum', 'minimum'] as const;
+type NeverInPlace = (typeof NEVER_IN_PLACE)[number];
+
+function install(name: string, method: (this: Tensor, ...args: never[]) => unknown): void {
+  Object.defineProperty(Tensor.prototype, name, { value: method, writable: true, configurable: true });
+}
+
+function installOp(name: string, op: unknown): void {
+  install(name, function (...args) {
+    return (op as (...args: unknown[]) => unknown)(this, ...args);
+  });
+}
+
+for (const family of [elementwise, indexing, products, reductions, tensorOnly, views]) {
+  for (const [name, op] of Object.entries(family)) installOp(name, op);
+}
+for (const [name, op] of Object.entries(elementwise)) {
+  if (!NEVER_IN_PLACE.includes(name as NeverInPlace)) installOp(`${name}_`, mutator(`${name}_`, (op as unknown as Op).parameters));
+}
+for (const [name, dtype] of Object.entries<DType>(CONVERSIONS)) {
+  install(name, function () {
+    return this.to(dtype);
+  });
+}
+
+const at = new NativeFunction<Tensor>('at', 'at', ['input', 'the indices']);
+install('at', function (...subscripts) {
+  return at.call([this, subscripts]);
+});
+install('where', function (condition: Tensor, other: Operand) {
+  return where(condition, this, other);
+});

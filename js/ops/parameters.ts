@@ -1,0 +1,95 @@
+// A parameter is declared once, and gives both the run-time name and default and the compile-time type.
+import { TensorweftError } from '../errors.js';
+import { isPlainObject } from '../runtime/lifetime.js';
+import type { Tensor } from '../tensor.js';
+import type { Device, DType, Ints, Operand, Scalar } from '../types.js';
+
+export interface Parameter<Name extends string = string, Type = unknown, Optional extends boolean = boolean> {
+  readonly name: Name;
+  readonly optional: Optional;
+  readonly fallback?: Type;
+  /** Whether its integers may be given as separate arguments. */
+  readonly spreads?: boolean;
+}
+
+export type Parameters = readonly Parameter[];
+type TypeOf<P> = P extends Parameter<string, infer Type> ? Type : never;
+
+/** Every parameter's value, by name. */
+export type Values<P extends Parameters> = { [Each in P[number] as Each['name']]: TypeOf<Each> };
+
+type Named<P extends Parameters> = {
+  [Each in P[number] as Each['optional'] extends true ? never : Each['name']]: TypeOf<Each>;
+} & { [Each in P[number] as Each['optional'] extends true ? Each['name'] : never]?: TypeOf<Each> };
+
+/** Every way to call: some arguments by position, and the rest by name in a trailing object. */
+export type Arguments<P extends Parameters> = P extends readonly [infer First extends Parameter, ...infer Rest extends Parameters]
+  ?
+      | (P[number]['optional'] extends true ? [] : never)
+      | [Named<P>]
+      | [TypeOf<First> | (First['optional'] extends true ? undefined : never), ...Arguments<Rest>]
+      | (First extends { spreads: true } ? number[] | [...number[], Named<Rest>] : never)
+  : [];
+
+interface Kind<Type> {
+  <const Name extends string>(name: Name): Parameter<Name, Type, false>;
+  <const Name extends string>(name: Name, fallback: Type): Parameter<Name, Type, true>;
+  <const Name extends string>(name: Name, fallback: null): Parameter<Name, Type | null, true>;
+}
+
+/** Declares parameters of a type: required, or with a default. */
+export function kind<Type>(): Kind<Type> {
+  return ((name: string, ...fallback: unknown[]) => ({ name, optional: fallback.length > 0, fallback: fallback[0] })) as Kind<Type>;
+}
+
+export const tensor = kind<Tensor>();
+export const tensors = kind<readonly Tensor[]>();
+export const operand = kind<Operand>();
+export const scalar = kind<Scalar>();
+export const number = kind<number>();
+export const ints = kind<Ints>();
+export const flag = kind<boolean>();
+
+export const spread = <const Name extends string>(name: Name) => ({ ...ints(name), spreads: true as const });
+
+export const input = tensor('input');
+export const other = operand('other');
+export const dim = number('dim');
+export const keepdim = flag('keepdim', false);
+export const dtype = kind<DType>()('dtype', null);
+export const floatDtype = kind<DType>()('dtype', 'float32');
+export const device = kind<Device>()('device', 'cpu');
+export const anyDevice = kind<Device>()('device', null);
+export const requiresGrad = flag('requiresGrad', false);
+
+function invalid(caller: string, problem: string): never {
+  throw new TensorweftError('INVALID_ARGUMENT', `${caller}: ${problem}`);
+}
+
+/** One value for each parameter, from a call's arguments, which it may reuse. */
+export function resolve(caller: string, parameters: Parameters, args: unknown[]): unknown[] {
+  const named = isPlainObject(args[args.length - 1]) ? (args.pop() as Record<string, unknown>) : undefined;
+  for (let i = 0; i < args.length; i++) {
+    if (parameters[i]?.spreads && !Array.isArray(args[i])) args.push(args.splice(i));
+  }
+  if (args.length > parameters.length) invalid(caller, `takes at most ${parameters.length} arguments, but got ${args.length}`);
+
+  for (const key in named) {
+    const index = parameters.findIndex(({ name }) => name === key);
+    if (index < 0) invalid(caller, `there is no parameter '${key}'; there are ${parameters.map(({ name }) => name).join(', ')}`);
+    if (args[index] !== undefined) invalid(caller, `${key} was given both by position and by name`);
+    args[index] = named[key];
+  }
+  for (let i = 0; i < parameters.length; i++) {
+    if (args[i] !== undefined) continue;
+    const { name, optional, fallback } = parameters[i] as Parameter;
+    args[i] = optional ? fallback : invalid(caller, `${name} is missing`);
+  }
+  return args;
+}
+
+/** Like `resolve`, by name. */
+export function bind<const P extends Parameters>(caller: string, parameters: P, args: readonly unknown[]): Values<P> {
+  const values = resolve(caller, parameters, [...args]);
+  return Object.fromEntries(parameters.map(({ name }, index) => [name, values[index]])) as Values<P>;
+}

@@ -1,0 +1,36 @@
+// The ops that PyTorch offers only as methods.
+import type { Tensor } from '../tensor.js';
+import { mutator, op, opReturning } from './op.js';
+import { flag, input, kind, number, operand, spread, tensor } from './parameters.js';
+
+export type MemoryFormat = 'contiguous_format' | 'channels_last' | 'channels_last_3d';
+const memoryFormat = kind<MemoryFormat>()('memoryFormat', 'contiguous_format');
+
+/** The same elements in another shape, where one size may be -1. It throws if that would need a copy. */
+export const view = op('view', [input, spread('shape')]);
+/** Repeats dimensions of size 1 without copying. A size of -1 stays as it is. */
+export const expand = op('expand', [input, spread('size')]);
+/** The same values in row-major order, or another format; copied only if they are not already. */
+export const contiguous = op('contiguous', [input, memoryFormat]);
+/** Whether the elements lie in row-major order, or in another format. */
+export const isContiguous = opReturning<boolean>()('isContiguous', [input, memoryFormat]);
+
+/** Overwrites the elements with `src`, broadcast, from any device and dtype. */
+export const copy_ = mutator('copy_', [input, tensor('src')]);
+/** Sets every element to `value`. */
+export const fill_ = mutator('fill_', [input, operand('value')]);
+/** Sets every element to zero. */
+export const zero_ = mutator('zero_', [input]);
+/** Fills with uniform random numbers. */
+export const uniform_ = mutator('uniform_', [input, number('from', 0), number('to', 1)]);
+/** Fills with normal random numbers. */
+export const normal_ = mutator('normal_', [input, number('mean', 0), number('std', 1)]);
+
+/** Adds this tensor's gradients to the `grad` of the leaves that it came from. A single element needs no `gradient`. */
+export const backward = opReturning<void>()('backward', [
+  input,
+  tensor('gradient', null),
+  flag('retainGraph', null),
+  flag('createGraph', false),
+  kind<Tensor | readonly Tensor[]>()('inputs', null),
+]);

@@ -1,0 +1,113 @@
+import createSingleThreaded from '#glue/single';
+import createThreaded from '#glue/threads';
+import { binaryUrl, coreCount, openFile, whyNoSharedMemory } from '#platform';
+import { describe, TensorweftError } from '../errors.js';
+import { type Binary, chooseBinary } from './binaries.js';
+import { type Native, native, setNative } from './native.js';
+import { prepareWebGl, useContext } from './webgl.js';
+import { startWorkers } from './workers.js';
+
+export interface InitOptions {
+  /** Threads for the 'cpu' device, the caller's included. By default one for each core, up to 8. */
+  threads?: number;
+  /** The wasm binary: its bytes, its URL or path, or that of a folder with all four, ending in a slash. */
+  wasm?: string | URL | ArrayBuffer | ArrayBufferView;
+  /** A context for the 'webgl' device to take over, in place of one of its own. */
+  gl?: WebGL2RenderingContext;
+  /** Receives what would otherwise go to `console.warn`. */
+  onWarning?: (message: string) => void;
+}
+
+export interface Info {
+  /** The wasm binary in use. */
+  binary: Binary;
+  /** The threads that the 'cpu' device runs on. */
+  threads: number;
+  /** Why there are fewer threads than were wanted, if there are. */
+  threadsLimitedBy: string | null;
+}
+
+const DEFAULT_MAX_THREADS = 8;
+const MAX_THREADS = 256;
+const INITIAL_PAGES = 256;
+const MAX_PAGES = 65536;
+
+let starting: Promise<void> | undefined;
+let binary: Binary;
+let threadsLimitedBy: string | null = null;
+
+async function compile(wasm: InitOptions['wasm'], choose: () => Binary): Promise<WebAssembly.Module> {
+  const isLocation = wasm === undefined || typeof wasm === 'string' || 'href' in wasm;
+  const location = !isLocation ? undefined : wasm === undefined ? binaryUrl(choose()) : String(wasm).replace(/\/$/, () => `/${choose()}.wasm`);
+  try {
+    const bytes = location === undefined ? wasm : await (await openFile(location)).arrayBuffer();
+    return await WebAssembly.compile(bytes as BufferSource);
+  } catch (cause) {
+    const source = location ?? 'the bytes given';
+    throw new TensorweftError('LOAD_FAILED', `init: could not load wasm from ${source}: ${(cause as Error).message}`, { cause });
+  }
+}
+
+/** A shared memory reserves its maximum at once, which phones may refuse. */
+function createMemory(shared: boolean, maximum = MAX_PAGES): WebAssembly.Memory {
+  try {
+    return new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum, shared });
+  } catch (cause) {
+    if (maximum > 16 * INITIAL_PAGES) return createMemory(shared, maximum / 2);
+    throw new TensorweftError('OUT_OF_MEMORY', 'init: could not reserve memory for WebAssembly', { cause });
+  }
+}
+
+async function instantiate(compiled: WebAssembly.Module, threaded: boolean): Promise<Native> {
+  const memory = createMemory(threaded);
+  try {
+    const module = await new Promise<Native['module']>((resolve, reject) => {
+      (threaded ? createThreaded : createSingleThreaded)({
+        wasmMemory: memory,
+        instantiateWasm(imports, receive) {
+          WebAssembly.instantiate(compiled, imports).then(receive).catch(reject);
+        },
+      }).then(resolve, reject);
+    });
+    return { module, memory, prepareWebGl };
+  } catch (cause) {
+    const message = `init: the wasm binary is not this version's, or cannot run here: ${(cause as Error).message}`;
+    throw new TensorweftError('LOAD_FAILED', message, { cause });
+  }
+}
+
+async function start({ threads: asked, wasm, gl, onWarning = console.warn, ...unknown }: InitOptions): Promise<void> {
+  const [stray] = Object.keys(unknown);
+  if (stray) throw new TensorweftError('INVALID_ARGUMENT', `init: there is no option '${stray}'`);
+  const threads = asked ?? Math.min(coreCount(), DEFAULT_MAX_THREADS);
+  if (!Number.isInteger(threads) || threads < 1 || threads > MAX_THREADS) {
+    throw new TensorweftError('INVALID_ARGUMENT', `init: threads is ${describe(threads)}, but must be from 1 to ${MAX_THREADS}`);
+  }
+
+  const obstacle = whyNoSharedMemory();
+  const compiled = await compile(wasm, () => chooseBinary(threads > 1, obstacle === null));
+  const threaded = WebAssembly.Module.exports(compiled).some(({ name }) => name === 'serve_pool');
+  const runtime = await instantiate(compiled, threaded);
+  binary = `${runtime.module.usesRelaxedSimd() ? 'relaxed' : 'simd'}${threaded ? '-threads' : ''}`;
+
+  if (threaded) threadsLimitedBy = await startWorkers(runtime, compiled, threads);
+  else if (threads > 1) threadsLimitedBy = obstacle ?? 'the wasm binary has no threads';
+  // A page without isolation is ordinary, so that alone is worth a warning only if threads were asked for.
+  if (threadsLimitedBy && (threaded || asked)) onWarning(`Tensorweft is using fewer threads than wanted: ${threadsLimitedBy}`);
+  useContext(gl);
+  setNative(runtime);
+}
+
+/** Loads the library. Later calls wait for the first and ignore their options; after a failure it can be called again. */
+export function init(options: InitOptions = {}): Promise<void> {
+  starting ??= start(options).catch((error) => {
+    starting = undefined;
+    throw error;
+  });
+  return starting;
+}
+
+/** How the library is running. */
+export function info(): Info {
+  return { threads: native('info').module.threadCount(), binary, threadsLimitedBy };
+}

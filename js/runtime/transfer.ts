@@ -1,0 +1,83 @@
+// Elements on their way between JavaScript arrays and wasm memory.
+import { TensorweftError } from '../errors.js';
+import type { Tensor } from '../tensor.js';
+import type { DType, TypedArray } from '../types.js';
+import { NativeFunction } from './message.js';
+import { native } from './native.js';
+
+interface TypedArrayConstructor {
+  new (buffer: ArrayBufferLike, offset: number, length: number): TypedArray;
+  BYTES_PER_ELEMENT: number;
+}
+
+/** How each dtype is stored. */
+export const STORAGE_ARRAYS: Record<DType, TypedArrayConstructor> = {
+  bool: Uint8Array,
+  uint8: Uint8Array,
+  int8: Int8Array,
+  uint16: Uint16Array,
+  int16: Int16Array,
+  uint32: Uint32Array,
+  int32: Int32Array,
+  int64: BigInt64Array,
+  float16: Uint16Array,
+  float32: Float32Array,
+  float64: Float64Array,
+};
+
+const empty = new NativeFunction<Tensor>('empty', 'tensor', ['shape', 'dtype']);
+const address = new NativeFunction<number>('address', 'tensor');
+const hostCopy = new NativeFunction<Tensor>('host_copy', 'read');
+const beginRead = new NativeFunction<number>('begin_read', 'read');
+const pollRead = new NativeFunction<Tensor | null>('poll_read', 'read');
+
+/** The memory of a contiguous CPU tensor, valid until the next call into the library. */
+function elementsOf(host: Tensor): TypedArray {
+  const [Elements, start, count] = [STORAGE_ARRAYS[host.dtype], address.call([host]), host.numel()];
+  return new Elements(native('read').memory.buffer, start, count);
+}
+
+/** A new CPU tensor with these bytes as its elements. */
+export function fromBytes(caller: string, data: ArrayBufferView, shape: readonly number[], dtype: DType): Tensor {
+  const host = empty.call([shape, dtype, 'cpu'], caller);
+  const { buffer, byteOffset, byteLength, BYTES_PER_ELEMENT } = elementsOf(host);
+  if (byteLength !== data.byteLength) {
+    host.dispose();
+    const count = data.byteLength / BYTES_PER_ELEMENT;
+    throw new TensorweftError('SHAPE_MISMATCH', `${caller}: shape [${shape.join(', ')}] does not hold ${count} elements`);
+  }
+  new Uint8Array(buffer, byteOffset, byteLength).set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
+  return host;
+}
+
+function consume(host: Tensor): TypedArray {
+  try {
+    return elementsOf(host).slice();
+  } finally {
+    host.dispose();
+  }
+}
+
+export function readNow(caller: string, tensor: Tensor): TypedArray {
+  return consume(hostCopy.call([tensor], caller));
+}
+
+/** Lets the event loop turn, which a GL fence needs. Nested timers are held to 4 ms, so short waits use messages. */
+function nextTask(waitedMs: number): Promise<unknown> {
+  return new Promise((resolve) => {
+    if (waitedMs > 20) return void setTimeout(resolve, 1);
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => resolve(port1.close());
+    port2.postMessage(null);
+  });
+}
+
+export async function readLater(tensor: Tensor): Promise<TypedArray> {
+  if (tensor.device === 'cpu' || tensor.numel() === 0) return readNow('read', tensor);
+  const ticket = beginRead.call([tensor]);
+  for (const start = performance.now(); ; ) {
+    await nextTask(performance.now() - start);
+    const host = pollRead.call([ticket]);
+    if (host) return consume(host);
+  }
+}

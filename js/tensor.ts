@@ -1,0 +1,203 @@
+import { describe, TensorweftError } from './errors.js';
+import type { TensorMethods } from './ops/methods.js';
+import { Handle, isPlainObject, keep, track } from './runtime/lifetime.js';
+import { NativeFunction, nativeFunction, wrapHandlesWith } from './runtime/message.js';
+import { readLater, readNow } from './runtime/transfer.js';
+import type { Device, DType, Nested, TypedArray } from './types.js';
+
+/** A device, a dtype, a tensor with both, or either by name. */
+export type Destination = Device | DType | Tensor | { device?: Device | null; dtype?: DType | null };
+
+/** Only the library makes tensors from handles. */
+export const INTERNAL: unique symbol = Symbol('internal');
+
+const property = <T>(name: string, caller = name) => nativeFunction<[Tensor], T>(name, caller);
+const shape = property<number[]>('shape');
+const strides = property<number[]>('strides', 'stride');
+const storageOffset = property<number>('storage_offset', 'storageOffset');
+const dtype = property<DType>('dtype');
+const device = property<Device>('device');
+const requiresGrad = property<boolean>('requires_grad', 'requiresGrad');
+const isLeaf = property<boolean>('is_leaf', 'isLeaf');
+const grad = property<Tensor | null>('grad');
+const gradIs = nativeFunction<[Tensor, Tensor], boolean>('grad_is', 'grad');
+const setGrad = new NativeFunction('set_grad', 'grad', ['input', 'the value']);
+const setRequiresGrad = new NativeFunction('requires_grad_', 'requiresGrad', ['input', 'the value']);
+const convert = new NativeFunction<Tensor>('to', 'to', ['input', 'dtype', 'device']);
+
+/** The dtype and device that the arguments of `to` ask for. */
+export function resolveDestination(targets: Destination[]): { dtype: DType | null; device: Device | null } {
+  const wanted: ReturnType<typeof resolveDestination> = { dtype: null, device: null };
+  for (const target of targets) {
+    if (target === 'cpu' || target === 'webgl') wanted.device = target;
+    else if (target instanceof Tensor) Object.assign(wanted, { dtype: target.dtype, device: target.device });
+    else if (typeof target === 'string' && /^(bool|u?int|float)/.test(target)) wanted.dtype = target;
+    else if (isPlainObject(target) && Object.keys(target).every((key) => key in wanted)) {
+      wanted.dtype = (target.dtype as DType | undefined) ?? wanted.dtype;
+      wanted.device = (target.device as Device | undefined) ?? wanted.device;
+    } else {
+      const message = `to: ${describe(target)} is not 'cpu', 'webgl', a dtype, a tensor or { device, dtype }`;
+      throw new TensorweftError('INVALID_ARGUMENT', message);
+    }
+  }
+  return wanted;
+}
+
+function along(caller: string, values: number[], dim: number | undefined): number | number[] {
+  const value = dim === undefined ? values : Number.isInteger(dim) ? values.at(dim) : undefined;
+  if (value !== undefined) return value;
+  throw new TensorweftError('INDEX_OUT_OF_RANGE', `${caller}: a ${values.length}-d tensor has no dimension ${dim}`);
+}
+
+function exactNumber(caller: string, value: number | bigint): number {
+  if (typeof value === 'number' || (value <= 2n ** 53n && value >= -(2n ** 53n))) return Number(value);
+  throw new TensorweftError('LIMIT_EXCEEDED', `${caller}: ${value} is not exact as a number; use toTypedArray()`);
+}
+
+export interface Tensor extends TensorMethods {}
+
+/** An array of any number of dimensions, on one device. Make one with `tw.tensor` or another factory. */
+// biome-ignore lint/suspicious/noUnsafeDeclarationMerging: ops/methods.ts installs the interface's methods.
+export class Tensor extends Handle {
+  /** @internal The handle that `grad` gives, which this tensor owns. */
+  gradient: Tensor | null = null;
+
+  protected constructor(token: typeof INTERNAL, handle: number) {
+    if (token !== INTERNAL) throw new TensorweftError('INVALID_ARGUMENT', 'Tensor: use tw.tensor() to make a tensor');
+    super(handle);
+  }
+
+  get shape(): number[] {
+    return shape(this);
+  }
+
+  get dtype(): DType {
+    return dtype(this);
+  }
+
+  get device(): Device {
+    return device(this);
+  }
+
+  /** How the elements are stored. */
+  get layout(): 'strided' {
+    return 'strided';
+  }
+
+  /** The number of dimensions. */
+  get ndim(): number {
+    return this.shape.length;
+  }
+
+  /** Whether gradients are computed for this tensor. It can be set on a leaf. */
+  get requiresGrad(): boolean {
+    return requiresGrad(this);
+  }
+
+  set requiresGrad(value: boolean) {
+    setRequiresGrad.call([this, value]);
+  }
+
+  /** Whether this tensor has no history, so that `backward` fills its `grad`. */
+  get isLeaf(): boolean {
+    return isLeaf(this);
+  }
+
+  /** The accumulated gradient. It belongs to this tensor, whatever the scope, until it is replaced. */
+  get grad(): Tensor | null {
+    const cached = this.gradient;
+    if (cached && cached.handle >= 0 && gradIs(this, cached)) return cached;
+    const current = keep(grad(this));
+    this.replaceGradient(current);
+    return current;
+  }
+
+  set grad(value: Tensor | null) {
+    setGrad.call([this, value]);
+    if (value !== this.gradient) this.replaceGradient(null);
+  }
+
+  /** @internal A caller may still hold the old handle, so it joins the current scope. */
+  replaceGradient(gradient: Tensor | null): void {
+    if (this.gradient && this.gradient.handle >= 0) track(this.gradient);
+    this.gradient = gradient;
+  }
+
+  /** Sets `requiresGrad`, and returns this tensor. */
+  requiresGrad_(requiresGrad = true): this {
+    this.requiresGrad = requiresGrad;
+    return this;
+  }
+
+  /** The number of dimensions. */
+  dim(): number {
+    return this.ndim;
+  }
+
+  /** The number of elements. */
+  numel(): number {
+    return this.shape.reduce((count, size) => count * size, 1);
+  }
+
+  /** The shape, or the size of one dimension. */
+  size(): number[];
+  size(dim: number): number;
+  size(dim?: number): number | number[] {
+    return along('size', this.shape, dim);
+  }
+
+  /** The distance in storage, in elements, between neighbours along each dimension or along one. */
+  stride(): number[];
+  stride(dim: number): number;
+  stride(dim?: number): number | number[] {
+    return along('stride', strides(this), dim);
+  }
+
+  /** The position in storage of the first element. */
+  storageOffset(): number {
+    return storageOffset(this);
+  }
+
+  /** This tensor on another device, in another dtype, or both. */
+  to(...destination: Destination[]): Tensor {
+    const { dtype, device } = resolveDestination(destination);
+    return convert.call([this, dtype, device]);
+  }
+
+  /** The only element, as a number. */
+  item(): number {
+    if (this.numel() !== 1) {
+      throw new TensorweftError('SHAPE_MISMATCH', `item: shape [${this.shape.join(', ')}] is not one element; use tolist()`);
+    }
+    return exactNumber('item', readNow('item', this)[0] as number | bigint);
+  }
+
+  /** The elements as nested arrays of numbers. */
+  tolist(): Nested<number> {
+    const elements = readNow('tolist', this);
+    let next = 0;
+    const nest = ([size, ...inner]: number[]): Nested<number> =>
+      size === undefined
+        ? exactNumber('tolist', elements[next++] as number | bigint)
+        : Array.from({ length: size }, () => nest(inner));
+    return nest(this.shape);
+  }
+
+  /** A copy of the elements in row-major order. `int64` gives a BigInt64Array, `bool` bytes, `float16` 32-bit floats. */
+  toTypedArray(): TypedArray {
+    return readNow('toTypedArray', this);
+  }
+
+  /** Like `toTypedArray`, without blocking while the GPU works. It gives the elements as they are at the call. */
+  read(): Promise<TypedArray> {
+    return readLater(this);
+  }
+
+  override dispose(): void {
+    super.dispose();
+    this.gradient?.dispose();
+  }
+}
+
+const construct = Tensor as unknown as new (token: typeof INTERNAL, handle: number) => Tensor;
+wrapHandlesWith((handle) => new construct(INTERNAL, handle));

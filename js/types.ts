@@ -1,0 +1,41 @@
+import type { Tensor } from './tensor.js';
+
+/** The type of a tensor's elements. */
+export type DType =
+  | 'bool'
+  | 'uint8'
+  | 'int8'
+  | 'uint16'
+  | 'int16'
+  | 'uint32'
+  | 'int32'
+  | 'int64'
+  | 'float16'
+  | 'float32'
+  | 'float64';
+
+/** Where a tensor's elements live. */
+export type Device = 'cpu' | 'webgl';
+
+/** A single value. A safe integer counts as a Python `int`, and any other number as a `float`. */
+export type Scalar = number | bigint | boolean;
+
+/** A tensor, or a single value that broadcasts like one. */
+export type Operand = Tensor | Scalar;
+
+/** One integer, or several. */
+export type Ints = number | readonly number[];
+
+/** A value, or arrays of it nested to any depth. */
+export type Nested<T> = T | readonly Nested<T>[];
+
+export type TypedArray =
+  | Uint8Array
+  | Int8Array
+  | Uint16Array
+  | Int16Array
+  | Uint32Array
+  | Int32Array
+  | BigInt64Array
+  | Float32Array
+  | Float64Array;

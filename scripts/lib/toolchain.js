@@ -1,0 +1,70 @@
+// Finds or installs each tool that the project needs. Every pinned version is here.
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { condaEnvironment } from './conda.js';
+import { cache, npmProgram, output, root, run, which, withPath } from './shell.js';
+
+const EMSCRIPTEN = '4.0.9';
+
+export function installNpmPackages() {
+  const installed = join(root, 'node_modules', '.package-lock.json');
+  const wanted = join(root, 'package-lock.json');
+  if (!existsSync(installed) || statSync(installed).mtimeMs < statSync(wanted).mtimeMs) {
+    run('npm', ['ci', '--include=dev', '--ignore-scripts']);
+  }
+}
+
+/** CMake, Ninja and Highway's headers, which both the wasm and the native builds use. */
+export const buildTools = () => condaEnvironment('build-tools', ['cmake=4', 'ninja=1', 'libhwy=1.4.0']);
+
+/** Whether the Emscripten on the PATH is the pinned release or a later one of its major version. */
+function hasSuitableEmscripten() {
+  const version = /\d+\.\d+\.\d+/.exec(output('emcc', ['--version']))?.[0];
+  return version?.startsWith('4.') && version.localeCompare(EMSCRIPTEN, 'en', { numeric: true }) >= 0;
+}
+
+/** Environment variables under which `emcmake`, `cmake` and `ninja` run. */
+export async function wasmEnvironment() {
+  const tools = join(await buildTools(), 'bin');
+  if (hasSuitableEmscripten()) return withPath(tools);
+  const emscripten = await condaEnvironment('emscripten', [`emscripten=${EMSCRIPTEN}`, 'nodejs=24']);
+  return {
+    ...withPath(tools, join(emscripten, 'bin')),
+    // conda-forge pairs this Emscripten with a Binaryen too old for an optimised link.
+    EM_BINARYEN_ROOT: await condaEnvironment('binaryen', ['binaryen=121']),
+    EM_CACHE: join(cache, `emscripten-libraries-${EMSCRIPTEN}`),
+  };
+}
+
+/** Clang with its sanitizers and linters, GoogleTest and, on Linux, Mesa's software OpenGL ES. */
+export function nativeTools() {
+  const mesa = process.platform === 'linux' ? ['mesalib=26', 'libegl-devel', 'libgles-devel'] : [];
+  return condaEnvironment('native', ['clangxx=21', 'compiler-rt=21', 'clang-tools=21', 'gtest=1', ...mesa]);
+}
+
+export const hasRelaxedSimd = Number.parseInt(process.versions.node, 10) >= 22;
+
+/** A Node.js that runs relaxed SIMD. */
+export async function recentNode() {
+  if (hasRelaxedSimd) return process.execPath;
+  return join(await condaEnvironment('node', ['nodejs=24']), 'bin', 'node');
+}
+
+/** Python with the PyTorch that the test fixtures come from. */
+export async function pytorch() {
+  return join(await condaEnvironment('pytorch', ['python=3.12', 'pytorch-cpu=2.10', 'numpy']), 'bin', 'python');
+}
+
+/** The path of a Chromium: `$CHROMIUM`, one on the PATH, the distribution's package, or Playwright's build. */
+export async function chromium() {
+  const find = () => process.env.CHROMIUM ?? which('chromium', 'google-chrome', 'chromium-browser');
+  if (!find() && process.getuid?.() === 0 && existsSync('/etc/debian_version')) {
+    run('apt-get', ['update', '-qq']);
+    run('apt-get', ['install', '-qq', '--yes', 'chromium']);
+  }
+  const found = find();
+  if (found) return found;
+  const bundled = (await import('playwright-core')).chromium.executablePath();
+  if (!existsSync(bundled)) run(npmProgram('playwright-core'), ['install', 'chromium']);
+  return bundled;
+}

@@ -1,0 +1,17 @@
+// npm test [-- native [GoogleTest flags] | Jest arguments]. With --full, also the tests that need the network.
+import { runNativeTests } from './lib/native.js';
+import { buildPackage } from './lib/package.js';
+import { npmProgram, run } from './lib/shell.js';
+import { chromium } from './lib/toolchain.js';
+
+const full = process.argv.includes('--full');
+const args = process.argv.slice(2).filter((arg) => arg !== '--full');
+
+if (args.length === 0 || args[0] === 'native') await runNativeTests(args.slice(1));
+if (args[0] !== 'native') {
+  await buildPackage();
+  const env = { ...process.env, CHROMIUM: await chromium() };
+  const skipped = full ? [] : ['--testPathIgnorePatterns=/test/full/'];
+  const node = ['--experimental-vm-modules', '--disable-warning=ExperimentalWarning'];
+  run(process.execPath, [...node, npmProgram('jest'), ...args, ...skipped], { env });
+}

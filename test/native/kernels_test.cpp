@@ -1,0 +1,134 @@
+// The other primitives against plain loops, at sizes that take several blocks, chunks and tasks.
+#include <cmath>
+#include <numeric>
+
+#include "ops/copying.h"
+#include "ops/indexing.h"
+#include "ops/pointwise.h"
+#include "ops/random.h"
+#include "ops/reductions.h"
+#include "ops/resampling.h"
+#include "test/native/support.h"
+
+namespace tw::test {
+namespace {
+
+class Kernels : public OnEachDevice {
+ protected:
+  /// Three dimensions, one of them long in some rounds.
+  Dims shape(int round) {
+    Dims dims{random.between(1, 9), random.between(1, 9), random.between(1, 9)};
+    return round % 2 == 0 ? dims.with(round % 3, random.between(300, 2500)) : dims;
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, Kernels, kDevices, device_name);
+
+/// The row-major index in `to` of element `index` of `from`, with its position along `dim` replaced.
+int64_t moved(int64_t index, const Dims& from, const Dims& to, int dim, int64_t position) {
+  const int64_t inner = numel(from.from(dim + 1));
+  return (index / inner / from[dim] * to[dim] + position) * inner + index % inner;
+}
+
+TEST_P(Kernels, MapReadsAndWritesAnyLayoutAndLeavesTheRestAlone) {
+  const std::array dtypes{DType::Float32, DType::Int8, DType::Float16, DType::Int64};
+  for (int round = 0; round < 40; ++round) {
+    const Dims dims = shape(round);
+    const Tensor a = random.tensor(dims, dtypes[round % 4], device);
+    const Tensor b = random.tensor(dims.with(round % 3, 1), DType::Float32, device);
+    const Tensor out = random.tensor(dims, dtypes[round / 4 % 4], device);
+    const Tensor storage({out.view().storage, 0, {out.view().storage->count}, {1}});
+    const auto total = [](const Values& values) { return std::reduce(values.begin(), values.end()); };
+    const double outside = total(values_of(storage)) - total(values_of(out));
+
+    Values expected = values_of(a);
+    std::ranges::transform(expected, values_of(Tensor(b.view().expand(dims))), expected.begin(), [](double x, double y) { return x * y + 1; });
+    map(out.view(), DType::Float32, [](Term x, Term y) { return x * y + 1; }, a.view(), b.view());
+    ASSERT_EQ(values_of(out), expected);
+    ASSERT_EQ(total(values_of(storage)) - total(expected), outside);
+    ASSERT_EQ(values_of(contiguous(out)), expected);
+  }
+}
+
+TEST_P(Kernels, ReductionsMatchPlainLoops) {
+  for (int round = 0; round < 36; ++round) {
+    const Tensor input = random.tensor(shape(round), round % 4 == 0 ? DType::Int32 : DType::Float32, device);
+    const int dim = static_cast<int>(random.between(0, 2));
+    const Values values = values_of(input);
+    Values sums(input.numel() / input.size(dim));
+    Values maxima(sums.size(), -INFINITY);
+    for (int64_t i = 0; i < input.numel(); ++i) {
+      const int64_t at = moved(i, input.shape(), input.shape().with(dim, 1), dim, 0);
+      sums[at] += values[i];
+      maxima[at] = std::max(maxima[at], values[i]);
+    }
+    ASSERT_EQ(values_of(sum(input, Dims{dim})), sums);
+    ASSERT_EQ(values_of(amax(input, Dims{dim})), maxima);
+    ASSERT_EQ(values_of(sum(input)), Values{std::reduce(sums.begin(), sums.end())});
+  }
+}
+
+TEST_P(Kernels, ResamplingMatchesPlainLoops) {
+  for (int round = 0; round < 24; ++round) {
+    const Tensor input = random.tensor(round == 0 ? Dims{2, 4000, 1} : shape(round), DType::Float32, device);
+    const int dim = (round + 1) % 3;
+    const int64_t positions = random.between(1, 12);
+    TapsBuilder builder(positions);
+    for (int64_t p = 0; p < 2 * positions; ++p) builder.add(p / 2, random.between(0, input.size(dim) - 1), p % 2 == 0 ? 2 : -1);
+    const Taps taps = builder.build();
+
+    const Values values = values_of(input);
+    const Dims out_shape = input.shape().with(dim, positions);
+    Values sums;
+    Values largest;
+    for (int64_t i = 0; i < numel(out_shape); ++i) {
+      const int64_t p = i / numel(out_shape.from(dim + 1)) % positions;
+      const auto tap = [&](int t) { return values[moved(i, out_shape, input.shape(), dim, taps.sources[2 * p + t])]; };
+      sums.push_back(2 * tap(0) - tap(1));
+      largest.push_back(std::max(tap(0), tap(1)));
+    }
+    ASSERT_EQ(values_of(weighted_sums(input, dim, taps)), sums);
+    const auto [found, chosen] = maxima(input, dim, taps, true);
+    ASSERT_EQ(values_of(found), largest);
+    ASSERT_EQ(values_of(gather(input, dim, chosen)), largest);
+  }
+}
+
+TEST_P(Kernels, ScatterAddMatchesPlainLoops) {
+  for (int round = 1; round < 20; ++round) {
+    const int dim = round % 3;
+    const Tensor source = random.tensor(shape(round), DType::Float32, device);
+    const Tensor input = random.tensor(source.shape().with(dim, 4), DType::Float32, device);
+    const Tensor index = random.tensor(source.shape(), DType::UInt8, device);
+    Values expected = values_of(input);
+    const Values values = values_of(source);
+    const Values picks = values_of(index);
+    for (int64_t i = 0; i < source.numel(); ++i) {
+      expected[moved(i, source.shape(), input.shape(), dim, static_cast<int64_t>(picks[i]))] += values[i];
+    }
+    ASSERT_EQ(values_of(scatter_add(input, dim, index, source)), expected);
+  }
+}
+
+TEST_P(Kernels, AnIndexOutOfRangeIsAnErrorByTheNextRead) {
+  const Tensor input = tensor_of({1, 2}, {2}, DType::Float32, device);
+  EXPECT_EQ(error_code([&] { values_of(gather(input, 0, tensor_of({2}, {1}, DType::Int64, device))); }), "INDEX_OUT_OF_RANGE");
+  EXPECT_EQ(values_of(input), (Values{1, 2}));
+}
+
+TEST_P(Kernels, RandomNumbersAreThreefrys) {
+  manual_seed(0);
+  // The top 24 bits of the published answer for Threefry-4x32-20 with a zero key and counter.
+  Values expected{0x9c6ca9, 0xe17eae, 0xfc10ec, 0x5256a7};
+  for (double& value : expected) value *= 0x1p-24;
+  EXPECT_EQ(values_of(rand({4}, DType::Float32, device)), expected);
+
+  const auto second_draw = [](Device on) {
+    manual_seed(0x123456789abc);
+    rand({1}, DType::Float32, on);
+    return values_of(rand({70001}, DType::Float32, on));
+  };
+  EXPECT_EQ(second_draw(device), second_draw(Device::Cpu));
+}
+
+}  // namespace
+}  // namespace tw::test

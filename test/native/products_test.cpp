@@ -1,0 +1,116 @@
+// Products against plain loops, on random shapes and strides that cross every tile, band and block boundary.
+#include "ops/products.h"
+
+#include "ops/backward.h"
+#include "ops/convolution.h"
+#include "ops/copying.h"
+#include "test/native/support.h"
+
+namespace tw::test {
+namespace {
+
+using Products = OnEachDevice;
+INSTANTIATE_TEST_SUITE_P(, Products, kDevices, device_name);
+
+TEST_P(Products, GemmMatchesPlainLoops) {
+  const std::array dtypes{DType::Float32, DType::Int32, DType::Float32, DType::Int64, DType::Float64};
+  for (int round = 0; round < 80; ++round) {
+    const DType dtype = dtypes[round % (device == Device::Cpu ? 5 : 4)];
+    const auto side = [&](int which) { return round % 8 == which ? random.between(250, 600) : random.between(1, 24); };
+    const int64_t m = side(0);
+    const int64_t n = side(1);
+    const int64_t k = side(2);
+    const int64_t batches = random.between(1, 3);
+    const Tensor a = random.tensor({random.flip() ? batches : 1, m, k}, dtype, device);
+    const Tensor b = random.tensor({batches, k, n}, dtype, device);
+    const Tensor c = random.tensor({random.flip() ? m : 1, random.flip() ? n : 1}, dtype, device);
+
+    const Values left = values_of(Tensor(a.view().expand({batches, m, k})));
+    const Values right = values_of(b);
+    Values expected = values_of(Tensor(c.view().expand({batches, m, n})));
+    for (int64_t i = 0; i < std::ssize(expected); ++i) {
+      expected[i] *= -3;
+      for (int64_t p = 0; p < k; ++p) expected[i] += 2 * left[i / n * k + p] * right[(i / n / m * k + p) * n + i % n];
+    }
+    ASSERT_EQ(values_of(gemm(a, b, c, 2, -3)), expected) << concat(a.shape(), a.view().strides, b.shape(), b.view().strides, dtype);
+  }
+}
+
+TEST_P(Products, PackedWeightsFollowWritesToThem) {
+  const Tensor input = tensor_of({1, 2, 3}, {1, 3}, DType::Float32, device);
+  const Tensor weight = tensor_of({1, 1, 1, 0, 1, 0}, {2, 3}, DType::Float32, device);
+  EXPECT_EQ(values_of(linear(input, weight, {})), (Values{6, 2}));
+  fill_(Tensor(weight.view().select(0, 1)), 2);
+  EXPECT_EQ(values_of(linear(input, weight, {})), (Values{6, 12}));
+  EXPECT_EQ(values_of(linear(input, Tensor(weight.view().slice(0, 1, 1)), {})), (Values{12}));
+}
+
+struct ConvolutionValues {
+  Values out;
+  Values input_gradient;
+  Values weight_gradient;
+};
+
+ConvolutionValues convolve_plainly(const Tensor& input, const Tensor& weight, const Tensor& gradient, const Sliding& sliding,
+                                   int64_t groups) {
+  const Values x = values_of(input);
+  const Values w = values_of(weight);
+  const Values g = values_of(gradient);
+  ConvolutionValues result{Values(g.size()), Values(x.size()), Values(w.size())};
+  const auto coordinate = [](const Tensor& tensor, const Dims& strides, int64_t index, int d) { return index / strides[d] % tensor.size(d); };
+  const Dims out_strides = contiguous_strides(gradient.shape());
+  const Dims weight_strides = contiguous_strides(weight.shape());
+  for (int64_t o = 0; o < gradient.numel(); ++o) {
+    const int64_t filter = coordinate(gradient, out_strides, o, 1);
+    for (int64_t tap = filter * weight_strides[0]; tap < (filter + 1) * weight_strides[0]; ++tap) {
+      const int64_t channel = filter / (weight.size(0) / groups) * weight.size(1) + coordinate(weight, weight_strides, tap, 1);
+      int64_t at = coordinate(gradient, out_strides, o, 0) * input.size(1) + channel;
+      bool inside = true;
+      for (int d = 2; d < input.rank(); ++d) {
+        const int64_t position = coordinate(gradient, out_strides, o, d) * sliding.stride[d - 2] - sliding.padding[d - 2] +
+                                 coordinate(weight, weight_strides, tap, d) * sliding.dilation[d - 2];
+        inside &= position >= 0 && position < input.size(d);
+        at = at * input.size(d) + position;
+      }
+      if (!inside) continue;
+      result.out[o] += x[at] * w[tap];
+      result.input_gradient[at] += g[o] * w[tap];
+      result.weight_gradient[tap] += g[o] * x[at];
+    }
+  }
+  return result;
+}
+
+TEST_P(Products, ConvolutionAndItsGradientsMatchPlainLoops) {
+  for (int round = 0; round < 90; ++round) {
+    const int spatial = 1 + round % 3;
+    const int64_t groups = round % 4 == 0 ? random.between(2, 3) : 1;
+    const int64_t channels = round % 15 == 0 ? 100 : random.between(1, 8);
+    Dims input_shape{random.between(1, 3), groups * channels};
+    Dims weight_shape{groups * random.between(1, 9), channels};
+    Sliding sliding;
+    for (int d = 0; d < spatial; ++d) {
+      weight_shape.push_back(random.between(1, spatial == 3 ? 2 : 4));
+      sliding.stride.push_back(random.between(1, 3));
+      sliding.padding.push_back(random.flip() ? 0 : random.between(1, 3));
+      sliding.dilation.push_back(random.flip() ? 1 : random.between(2, 3));
+      input_shape.push_back((weight_shape.back() - 1) * sliding.dilation.back() + random.between(1, 9 / spatial + 1));
+    }
+    SCOPED_TRACE(concat(input_shape, weight_shape, sliding.stride, sliding.padding, sliding.dilation));
+    const Tensor input = random.tensor(input_shape, DType::Float32, device);
+    const Tensor weight = random.tensor(weight_shape, DType::Float32, device);
+    input.set_requires_grad(true);
+    weight.set_requires_grad(true);
+    const Tensor out = convolution(spatial, input, weight, {}, sliding.stride, sliding.padding, sliding.dilation, groups);
+    const Tensor gradient = random.tensor(out.shape(), DType::Float32, device);
+    backward(out, gradient);
+
+    const ConvolutionValues expected = convolve_plainly(input, weight, gradient, sliding, groups);
+    ASSERT_EQ(values_of(out), expected.out);
+    ASSERT_EQ(values_of(input.grad()), expected.input_gradient);
+    ASSERT_EQ(values_of(weight.grad()), expected.weight_gradient);
+  }
+}
+
+}  // namespace
+}  // namespace tw::test

@@ -1,0 +1,101 @@
+"""Writes test/fixtures from real PyTorch. Run it with `npm run fixtures`."""
+
+import importlib
+import json
+import zlib
+from pathlib import Path
+
+import torch
+import torch.nn.functional as F
+from encoding import camel_case, dtype_name, encode_argument, encode_gradients, encode_values, gradients_of, outputs_of
+from samples import FLOATS, T
+from training import training_runs
+
+HERE = Path(__file__).parent
+FIXTURES = HERE.parent / "fixtures"
+DIGITS = 10
+
+
+def function_for(case):
+    if case.reference:
+        return case.reference
+    if case.op.startswith("."):
+        return lambda self, *args, **kwargs: getattr(self, case.op[1:])(*args, **kwargs)
+    owner, _, name = case.op.rpartition(".")
+    return getattr({"": torch, "F": F, "linalg": torch.linalg}[owner], name)
+
+
+def run(case, dtype):
+    """The case's JSON arguments, its outputs and its leaves, with each T made in `dtype`."""
+    generator = torch.Generator().manual_seed(zlib.crc32(case.op.encode()))
+    leaves, encoded = [], {}
+
+    def make(value):
+        if isinstance(value, (list, tuple)):
+            return [make(item) for item in value]
+        if isinstance(value, torch.Tensor):
+            encoded[id(value)] = encode_values(value) | {"dtype": dtype_name(value.dtype)}
+        if not isinstance(value, T):
+            return value
+        # PyTorch has few kernels for these two, so int64 stands in and its results are wrapped.
+        tensor = value.values(dtype, generator).to(torch.int64 if dtype in ("uint16", "uint32") else getattr(torch, dtype))
+        description = encode_values(tensor)
+        if dtype in FLOATS and value.grad:
+            leaves.append(tensor.requires_grad_())
+            tensor, description["leaf"] = tensor.clone(), True
+        encoded[id(tensor)] = description
+        return tensor
+
+    args, kwargs = make(case.args), {name: make(value) for name, value in case.kwargs.items()}
+    arguments = encode_argument(args, lambda tensor: encoded[id(tensor)])
+    named = {camel_case(name): encode_argument(value, lambda tensor: encoded[id(tensor)]) for name, value in kwargs.items()}
+    outputs = outputs_of(function_for(case)(*args, **kwargs))
+    if dtype in ("uint16", "uint32"):
+        keeps_dtype = [output.dtype == torch.int32 for output in run(case, "int32")[1]]
+        outputs = [output.to(getattr(torch, dtype)) if keeps else output for output, keeps in zip(outputs, keeps_dtype)]
+    return {"args": arguments, "named": named}, outputs, leaves
+
+
+def expectation(case, dtype):
+    arguments, outputs, leaves = run(case, dtype)
+    record = arguments | {"outputs": [encode_values(output, DIGITS) for output in outputs]}
+    if first := gradients_of(outputs, leaves):
+        record["gradients"] = encode_gradients(first, leaves, DIGITS)
+        try:
+            if second := gradients_of(first, leaves):
+                record["secondGradients"] = encode_gradients(second, leaves, DIGITS)
+        except RuntimeError:  # PyTorch has no second derivative for some ops.
+            pass
+    return record
+
+
+def result_dtypes(case, dtype):
+    try:
+        return [dtype_name(output.dtype) for output in run(case, dtype)[1]]
+    except (RuntimeError, NotImplementedError):
+        if dtype != "float16":
+            raise
+        # PyTorch lacks some half kernels on the CPU; the result's dtype then follows the float32 one's.
+        return [name.replace("float32", "float16") for name in result_dtypes(case, "float32")]
+
+
+def records(case):
+    """Dtypes with the same values share a record. All the floats are judged against float64."""
+    shared = {}
+    for dtype in case.dtypes:
+        record = expectation(case, "float64" if dtype in FLOATS else dtype)
+        entry = shared.setdefault(json.dumps(record), {"op": camel_case(case.op), "dtypes": {}} | record)
+        entry["dtypes"][dtype] = result_dtypes(case, dtype)
+    return shared.values()
+
+
+def write_lines(name, rows):
+    path = FIXTURES / f"{name}.jsonl"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows))
+
+
+for table in sorted((HERE / "table").glob("*.py")):
+    cases = importlib.import_module(f"table.{table.stem}").CASES
+    write_lines(f"ops/{table.stem}", [record for case in cases for record in records(case)])
+write_lines("training", training_runs())

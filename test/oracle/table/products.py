@@ -1,0 +1,33 @@
+from samples import NUMBERS, T, V, case, nan
+
+
+def gemm(a, b, c=None, alpha=1, beta=1, trans_a=False, trans_b=False):
+    product = alpha * ((a.mT if trans_a else a) @ (b.mT if trans_b else b))
+    return product if c is None else product + beta * c
+
+
+MATMUL_SHAPES = [
+    ((4,), (4,)),
+    ((4,), (2, 4, 3)),
+    ((2, 3, 4), (4,)),
+    ((2, 3, 4), (4, 2)),
+    ((2, 1, 2, 3), (3, 3, 1)),
+    ((2, 0), (0, 3)),
+    ((0, 2), (2, 3)),
+]
+
+CASES = [
+    case("matmul", T(3, 5), T(5, 2), dtypes=NUMBERS),
+    *[case("matmul", T(*a), T(*b)) for a, b in MATMUL_SHAPES],
+    case("matmul", V(16777217, 46341), V(1, 46341), dtypes=["int32", "uint32"]),
+    case("matmul", V(2**53 + 1, 2), V(3, 1), dtypes=["int64"]),
+    case("mm", T(4, 4), T(4, 4)),
+    case("bmm", T(2, 2, 3), T(2, 3, 2)),
+    case("addmm", T(2), T(3, 4), T(4, 2), beta=2, alpha=3, dtypes=NUMBERS),
+    case("addmm", V(nan, nan), T(1, 2), T(2, 2), beta=0),
+    case("gemm", T(4, 3), T(4, 2), trans_a=True, reference=gemm),
+    case("gemm", T(2, 3, 4), T(2, 4), c=T(3, 1), alpha=0.5, beta=-2, trans_b=True, reference=gemm),
+    case("gemm", T(4, 3), T(2, 2, 4), c=T(), trans_a=True, trans_b=True, reference=gemm),
+    case("F.linear", T(2, 2, 4), T(3, 4), T(3)),
+    case("F.linear", T(4), T(3, 4)),
+]

@@ -1,0 +1,34 @@
+import torch.nn.functional as F
+from samples import FLOATS, T, case, each, inf, nan
+
+RAMP = T(data=[[[[0, 1, 2], [3, 4, 5], [6, 7, 8]]]])
+
+CASES = [
+    case("F.conv1d", T(2, 2, 5), T(3, 2, 2), T(3), stride=2, padding=1),
+    case("F.conv1d", T(2, 6), T(1, 2, 4), padding="same"),
+    case("F.conv2d", T(1, 4, 3, 3), T(2, 4, 2, 2), T(2), padding=[1, 0]),
+    case("F.conv2d", T(1, 4, 4, 3), T(4, 2, 2, 1), stride=[2, 1], dilation=[2, 1], groups=2),
+    case("F.conv2d", T(2, 2, 3, 3), T(2, 1, 3, 3), padding=1, groups=2),
+    case("F.conv2d", T(1, 1, 3, 3), T(1, 1, 2, 1), stride=[4, 2]),
+    case("F.conv2d", T(0, 1, 3, 3), T(2, 1, 2, 2), T(2)),
+    case("F.conv2d", T(1, 1, 3, 3), T(1, 1, 2, 2), padding=[[0, 1], [2, 0]], reference=lambda x, w, padding: F.conv2d(F.pad(x, (2, 0, 0, 1)), w)),
+    case("F.conv3d", T(1, 2, 2, 3, 2), T(2, 2, 2, 2, 1), T(2), padding=[0, 0, 1]),
+    case("F.conv_transpose1d", T(2, 2, 3), T(2, 2, 3), T(2), stride=2, padding=1, output_padding=1),
+    case("F.conv_transpose2d", T(1, 2, 2, 2), T(2, 1, 2, 3), stride=[3, 2], dilation=2, groups=2),
+    case("F.conv_transpose3d", T(1, 1, 2, 1, 2), T(1, 2, 2, 2, 1), stride=2),
+    *each("F.max_pool1d F.avg_pool1d", T(2, 7), 3, 2, 1),
+    *each("F.max_pool2d F.avg_pool2d", T(1, 2, 4, 5), [2, 3]),
+    *each("F.max_pool2d F.avg_pool2d", RAMP, 2, ceil_mode=True),
+    *each("F.max_pool3d F.avg_pool3d", T(1, 3, 2, 3), 2, 1),
+    case("F.max_pool2d", T(2, 4, 4, low=0, high=1), 3, 2, 1, return_indices=True, dtypes=FLOATS + ["int32", "uint8"]),
+    case("F.max_pool2d", T(1, 5, 5), 2, 1, dilation=2),
+    case("F.max_pool2d", T(data=[[[1, nan, -inf, -inf], [5, 2, -inf, -inf]]], grad=False), 2, return_indices=True),
+    case("F.avg_pool2d", T(1, 4, 4), 3, 2, 1, ceil_mode=True, count_include_pad=False),
+    case("F.avg_pool2d", T(1, 4, 4), 3, 2, 1, ceil_mode=True),
+    case("F.avg_pool2d", T(1, 2, 4), 2, divisor_override=3),
+    case("F.adaptive_avg_pool1d", T(2, 5), 3),
+    case("F.adaptive_avg_pool2d", T(1, 2, 3, 4), 1),
+    case("F.adaptive_avg_pool2d", T(1, 3, 2), [None, 3]),
+    case("F.adaptive_avg_pool3d", T(1, 3, 2, 3), 2),
+    case("F.adaptive_max_pool2d", T(1, 5, 3), 2, return_indices=True),
+]
