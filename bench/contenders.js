@@ -31,4 +31,7 @@ export function tensorflow(compute) {
  * @param {tw.Device} [device]
  * @returns {[tw.Tensor, tf.Tensor<any>]}
  */
-export const inBoth = (values, shape, device = 'cpu') => [tw.tensor(values, { shape, device }), tf.tensor(values, shape)];
+export const inBoth = (values, shape, device = 'cpu') => [
+  tw.tensor(values, { shape, device }),
+  tf.tensor(values, shape),
+];

@@ -8,12 +8,18 @@ import { convolutions, firstMatmul, matmul, matmulVariants } from './products.js
 
 const [binary, ...chosen] = process.argv.slice(2);
 await tw.init({ threads: 1, wasm: new URL(`../dist/wasm/${binary}.wasm`, import.meta.url) });
+
+console.log(`\n${binary}.wasm, one thread, Node ${process.versions.node}`);
+
+/** @param {() => AsyncGenerator<import('./harness.js').Row>} suite */
+async function run(suite) {
+  if (chosen.length > 0 && !chosen.includes(suite.name)) return;
+  for await (const row of suite()) console.log(formatRow(row));
+}
+
+// Before the peers load, since compiling them would compete for the cores.
+await run(firstMatmul);
 setThreadsCount(1);
 tf.enableProdMode();
 await tf.setBackend('wasm');
-
-console.log(`\n${binary}.wasm, one thread, Node ${process.versions.node}`);
-for (const suite of [firstMatmul, matmul, matmulVariants, convolutions, overhead]) {
-  if (chosen.length > 0 && !chosen.includes(suite.name)) continue;
-  for await (const row of suite()) console.log(formatRow(row));
-}
+for (const suite of [matmul, matmulVariants, convolutions, overhead]) await run(suite);

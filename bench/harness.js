@@ -81,7 +81,9 @@ export async function compare(work, contenders, { target, flop, rounds = 11, war
 
 /** @param {Row} row */
 export function formatRow({ work, ms, ratio, target, flop }) {
-  const times = Object.entries(ms).map(([name, time]) => `${name} ${time < 0.1 ? `${(1000 * time).toFixed(2)} µs` : `${time.toFixed(2)} ms`}`);
+  const times = Object.entries(ms).map(
+    ([name, time]) => `${name} ${time < 0.1 ? `${(1000 * time).toFixed(2)} µs` : `${time.toFixed(2)} ms`}`,
+  );
   const rate = flop ? `, ${(flop / Object.values(ms)[0] / 1e6).toFixed(0)} GFLOP/s` : '';
   const verdict = target ? ` (target ${target.toFixed(2)}×${ratio < target ? ', MISSED' : ''})` : '';
   return `${work.padEnd(40)} ${ratio.toFixed(2)}×${verdict}${rate}  [${times.join(', ')}]`;

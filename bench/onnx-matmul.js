@@ -16,7 +16,13 @@ function field(id, value) {
 /** @param {string} name */
 const floatTensor = (name) => [...field(1, name), ...field(2, field(1, field(1, 1)))];
 const node = [...field(1, 'a'), ...field(1, 'b'), ...field(2, 'y'), ...field(4, 'MatMul')];
-const graph = [field(1, node), field(2, 'matmul'), field(11, floatTensor('a')), field(11, floatTensor('b')), field(12, floatTensor('y'))];
+const graph = [
+  field(1, node),
+  field(2, 'matmul'),
+  field(11, floatTensor('a')),
+  field(11, floatTensor('b')),
+  field(12, floatTensor('y')),
+];
 const model = Uint8Array.from([...field(1, 8), ...field(7, graph.flat()), ...field(8, field(2, 13))]);
 
 /**

@@ -18,10 +18,18 @@ export async function* firstMatmul() {
 
 export async function* matmul() {
   const target = tw.info().binary.startsWith('relaxed') ? 1.6 : 1.2;
-  for (const [m, k, n] of [[SIDE, SIDE, SIDE], [1001, 999, 1003], [257, 513, 383]]) {
+  for (const [m, k, n] of [
+    [SIDE, SIDE, SIDE],
+    [1001, 999, 1003],
+    [257, 513, 383],
+  ]) {
     const values = [randomValues([m, k]), randomValues([k, n])];
     const [[a, tfA], [b, tfB]] = [inBoth(values[0], [m, k]), inBoth(values[1], [k, n])];
-    const contenders = [ours(() => a.matmul(b)), tensorflow(() => tf.matMul(tfA, tfB)), await onnxMatmul(values[0], values[1], [m, k, n])];
+    const contenders = [
+      ours(() => a.matmul(b)),
+      tensorflow(() => tf.matMul(tfA, tfB)),
+      await onnxMatmul(values[0], values[1], [m, k, n]),
+    ];
     yield compare(`matmul ${m}×${k}×${n}`, contenders, { target, flop: 2 * m * k * n });
   }
 }
@@ -43,11 +51,15 @@ export async function* convolutions() {
   const together = (parts) => ({
     name: parts[0].name,
     run: () => parts.map(({ run }) => run()),
-    values: async () => (await Promise.all(parts.map(({ values }) => values()))).flatMap((values) => Array.from(values)),
+    values: async () =>
+      (await Promise.all(parts.map(({ values }) => values()))).flatMap((values) => Array.from(values)),
   });
   const contenders = [
     together(layers.map(({ convolve }) => ours(convolve, (result) => result.permute(0, 2, 3, 1)))),
     together(layers.map(({ convolveInTensorflow }) => tensorflow(convolveInTensorflow))),
   ];
-  yield compare("ResNet-18's 20 convolutions", contenders, { flop, target: tw.info().binary.startsWith('relaxed') ? 1.3 : undefined });
+  yield compare("ResNet-18's 20 convolutions", contenders, {
+    flop,
+    target: tw.info().binary.startsWith('relaxed') ? 1.3 : undefined,
+  });
 }

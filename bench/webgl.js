@@ -27,30 +27,52 @@ function queued(ourWork, theirWork, repeats, toCommonLayout) {
     queueAllButOne(theirWork);
     tf.tidy(() => {
       const result = theirLast();
-      return tf.slice(result, result.shape.map(() => 0), result.shape.map(() => 1)).dataSync();
+      return tf
+        .slice(
+          result,
+          result.shape.map(() => 0),
+          result.shape.map(() => 1),
+        )
+        .dataSync();
     });
   };
-  return [{ ...ours(ourLast, toCommonLayout), run: runOurs }, { ...tensorflow(theirLast), run: runTheirs }];
+  return [
+    { ...ours(ourLast, toCommonLayout), run: runOurs },
+    { ...tensorflow(theirLast), run: runTheirs },
+  ];
 }
 
 /** @param {(line: string) => unknown} report */
 export async function run(report) {
   const gl = /** @type {WebGL2RenderingContext} */ (new OffscreenCanvas(1, 1).getContext('webgl2'));
-  const renderer = gl.getParameter(gl.getExtension('WEBGL_debug_renderer_info')?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER);
+  const renderer = gl.getParameter(
+    gl.getExtension('WEBGL_debug_renderer_info')?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER,
+  );
   await report(`\nWebGL on ${renderer}`);
   if (/SwiftShader|llvmpipe/.test(renderer)) return report('Skipped: a software renderer says nothing about a GPU.');
   await tw.init({ threads: 1 });
   tf.enableProdMode();
   await tf.setBackend('webgl');
 
-  for (const [side, repeats, target] of [[1024, 8, 2], [2048, 3, 2], [1001, 8]]) {
+  for (const [side, repeats, target] of [
+    [1024, 8, 2],
+    [2048, 3, 2],
+    [1001, 8],
+  ]) {
     const [[a, tfA], [b, tfB]] = [0, 1].map(() => inBoth(randomValues([side, side]), [side, side], 'webgl'));
     const options = { target, flop: 2 * side ** 3, repeats, warmUps: 12 };
-    await report(formatRow(await compare(`matmul ${side}²`, queued([() => a.matmul(b)], [() => tf.matMul(tfA, tfB)], repeats), options)));
+    await report(
+      formatRow(
+        await compare(`matmul ${side}²`, queued([() => a.matmul(b)], [() => tf.matMul(tfA, tfB)], repeats), options),
+      ),
+    );
   }
 
   const { layers, flop } = resnetConvolutions('webgl');
-  const [ourLayers, theirLayers] = [layers.map((layer) => layer.convolve), layers.map((layer) => layer.convolveInTensorflow)];
+  const [ourLayers, theirLayers] = [
+    layers.map((layer) => layer.convolve),
+    layers.map((layer) => layer.convolveInTensorflow),
+  ];
   const contenders = queued(ourLayers, theirLayers, 2, (result) => result.permute(0, 2, 3, 1));
   await report(formatRow(await compare("ResNet-18's 20 convolutions", contenders, { flop, repeats: 2, warmUps: 20 })));
 }

@@ -122,7 +122,8 @@ template <>
 struct Codec<Operand> : Accepts<Tag::Tensor, Tag::Bool, Tag::Integer, Tag::Float, Tag::BigInt> {
   static std::string expected() { return "a tensor or a number"; }
   static Operand read(Message& message) {
-    return message.peek() == Tag::Tensor ? Operand(Codec<Tensor>::read(message)) : Operand(Codec<Scalar>::read(message));
+    return message.peek() == Tag::Tensor ? Operand(Codec<Tensor>::read(message))
+                                         : Operand(Codec<Scalar>::read(message));
   }
 };
 

@@ -33,7 +33,8 @@ int report(Status status, std::string_view code, std::string_view text) {
   return static_cast<int>(status);
 }
 
-// Nothing may escape to JavaScript: there a C++ exception is not an Error, and it would leave the stack unwound wrongly.
+// Nothing may escape to JavaScript: there a C++ exception is not an Error, and it would leave the stack unwound
+// wrongly.
 int invoke(int function) {
   try {
     message.rewind();
@@ -83,6 +84,10 @@ void add_function(std::string name, Invoker invoker) { functions.push_back({std:
 #ifdef __wasm_atomics__
 // A worker has no embind, only the raw exports. The loader also knows a threaded binary by this one.
 extern "C" EMSCRIPTEN_KEEPALIVE void serve_pool(cpu::Scratch* scratch) { cpu::serve(*scratch); }
+
+// Without the pthreads runtime nothing sets up thread-local storage, and `catch` would then match no exception.
+extern "C" void __wasm_init_tls(void* block);  // NOLINT(bugprone-reserved-identifier)
+[[gnu::constructor(101)]] static void set_up_thread_locals() { __wasm_init_tls(__builtin_wasm_tls_base()); }
 #endif
 
 EMSCRIPTEN_BINDINGS(tensorweft) {

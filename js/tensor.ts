@@ -167,7 +167,10 @@ export class Tensor extends Handle {
   /** The only element, as a number. */
   item(): number {
     if (this.numel() !== 1) {
-      throw new TensorweftError('SHAPE_MISMATCH', `item: shape [${this.shape.join(', ')}] is not one element; use tolist()`);
+      throw new TensorweftError(
+        'SHAPE_MISMATCH',
+        `item: shape [${this.shape.join(', ')}] is not one element; use tolist()`,
+      );
     }
     return exactNumber('item', readNow('item', this)[0] as number | bigint);
   }

@@ -13,7 +13,12 @@ if (chosen.length === 0 || chosen.some((suite) => suite !== 'webgl')) {
 if (chosen.length === 0 || chosen.includes('webgl')) {
   const { build } = await import('esbuild');
   const { openPage } = await import('./lib/browser.js');
-  const bundling = { absWorkingDir: root, entryPoints: ['bench/webgl.js'], outdir: 'build/bench', external: ['tensorweft'] };
+  const bundling = {
+    absWorkingDir: root,
+    entryPoints: ['bench/webgl.js'],
+    outdir: 'build/bench',
+    external: ['tensorweft'],
+  };
   await build({ ...bundling, bundle: true, format: 'esm', minify: true });
   const { page, close } = await openPage({ gpu: true });
   await page.exposeFunction('report', console.log);

@@ -9,5 +9,7 @@ import { BINARIES } from './lib/wasm.js';
 const [example = '', ...args] = process.argv.slice(2);
 const best = hasRelaxedSimd ? 'relaxed-threads' : 'simd-threads';
 // A fuller build that is already there stays whole.
-await buildPackage(BINARIES.filter((binary) => binary === best || existsSync(join(root, 'dist', 'wasm', `${binary}.wasm`))));
+await buildPackage(
+  BINARIES.filter((binary) => binary === best || existsSync(join(root, 'dist', 'wasm', `${binary}.wasm`))),
+);
 run(process.execPath, [join(root, 'examples', example, 'main.js'), ...args], { cwd: process.env.INIT_CWD });

@@ -1,5 +1,11 @@
-// Rewrites test/fixtures from PyTorch.
-import { run } from './lib/shell.js';
+// Rewrites test/fixtures from PyTorch, and the op list that is made from them.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { opList } from './lib/op-list.js';
+import { buildPackage } from './lib/package.js';
+import { root, run } from './lib/shell.js';
 import { pytorch } from './lib/toolchain.js';
 
-run(await pytorch(), ['-B', 'test/oracle/generate.py']);
+run(await pytorch(), ['-B', '-W', 'ignore', 'test/oracle/generate.py']);
+await buildPackage();
+writeFileSync(join(root, 'docs', 'ops.md'), opList(await import('tensorweft')));

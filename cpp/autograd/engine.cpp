@@ -70,7 +70,8 @@ std::vector<BackwardPass::Result> BackwardPass::run(std::span<const Tensor> root
     if (Visit* visit = graph.find(target.edge())) visit->is_target = true;
   }
   for (Visit* visit : graph.order) {
-    for (const Node::Input& input : visit->node->inputs()) visit->leads_to_target |= graph.find(input.edge)->is_wanted();
+    for (const Node::Input& input : visit->node->inputs())
+      visit->leads_to_target |= graph.find(input.edge)->is_wanted();
   }
 
   const GradMode mode(create_graph);

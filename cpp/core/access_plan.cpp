@@ -19,6 +19,12 @@ void collapse(Dims& shape, std::span<Dims> strides) {
 }
 
 AccessPlan::AccessPlan(std::span<const View> inputs, const View& leader) {
+  const auto matches_leader = [&](const View& input) { return input.strides == leader.strides; };
+  if (leader.is_contiguous() && std::ranges::all_of(inputs, matches_leader)) {  // The usual case, made quick.
+    shape.push_back(leader.numel());
+    strides.assign(inputs.size() + 1, {1});
+    return;
+  }
   const Dims order = leader.memory_order();
   const auto reorder = [&](const Dims& dims) {
     Dims reordered;
@@ -33,7 +39,8 @@ AccessPlan::AccessPlan(std::span<const View> inputs, const View& leader) {
 }
 
 Access AccessPlan::access(size_t operand) const {
-  if (strides[operand] == contiguous_strides(shape)) return Access::Contiguous;
+  if (shape.size() == 1 ? strides[operand][0] == 1 : strides[operand] == contiguous_strides(shape))
+    return Access::Contiguous;
   const bool constant = std::ranges::all_of(strides[operand], [](int64_t stride) { return stride == 0; });
   return constant ? Access::Broadcast : Access::Strided;
 }

@@ -6,6 +6,13 @@ Dims::Dims(std::initializer_list<int64_t> items) {
   for (const int64_t item : items) push_back(item);
 }
 
+// A plain loop: the default copy would be wasm's memory.copy, a call out of the module that dominates a small op.
+[[clang::no_builtin("memcpy", "memmove")]] Dims& Dims::operator=(const Dims& other) noexcept {
+  size_ = other.size_;
+  for (int i = 0; i < size_; ++i) items_[i] = other.items_[i];
+  return *this;
+}
+
 Dims Dims::filled(int count, int64_t value) {
   Dims dims;
   for (int i = 0; i < count; ++i) dims.push_back(value);

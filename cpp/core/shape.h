@@ -19,6 +19,8 @@ class Dims {
  public:
   Dims() {}  // NOLINT(modernize-use-equals-default): "= default" would have `Dims{}` zero every slot.
   Dims(std::initializer_list<int64_t> items);
+  Dims(const Dims& other) noexcept { *this = other; }
+  Dims& operator=(const Dims& other) noexcept;
   static Dims filled(int count, int64_t value);
   /// 0, 1, ..., count - 1.
   static Dims iota(int count);

@@ -12,7 +12,7 @@ namespace {
 template <class T>
 struct Block {
   static constexpr int kColumns = 1024 / sizeof(T);
-  /// Enough rows that packing B takes under 2% of the time.
+  /// Enough rows to repay bringing a block of B into the cache.
   static constexpr int kRows = 52 * kTileRows;
   /// Rows of A packed together: a transposed A gives each of them a part of the same cache line.
   static constexpr int kBand = 8 * kTileRows;
@@ -55,11 +55,13 @@ class Product {
   }
 
   void run() {
-    if (product_.b_is_weight && depth_ > 0) {
-      const View& b = product_.b;
-      weights_ = b.storage->packed(b.offset, b.shape, b.strides + Dims{depth_block_}, [&] { return pack_weights(); });
-    }
     const int64_t row_blocks = ceil_div(rows_, row_block_);
+    const View& b = product_.b;
+    if (depth_ > 0 && product_.b_is_weight) {
+      packed_b_ = b.storage->packed(b.offset, b.shape, b.strides + Dims{depth_block_}, [&] { return pack_all_of_b(); });
+    } else if (depth_ > 0 && row_blocks > 1 && batches_ * depth_ * round_up(columns_, kWidth) <= kMaxSharedElements) {
+      packed_b_ = pack_all_of_b();
+    }
     const int64_t column_blocks = ceil_div(columns_, column_block_);
     const int64_t cost = int64_t{row_block_} * column_block_ * (depth_ / kProductsPerOperation + 1);
     parallel_ranges(batches_ * row_blocks * column_blocks, cost, [&](int64_t begin, int64_t end, Scratch& scratch) {
@@ -73,6 +75,8 @@ class Product {
  private:
   static constexpr int kWidth = kTileColumns<T>;
   static constexpr int kProductsPerOperation = 8;
+  /// Up to this size B is packed once for all blocks of rows. Beyond it each packs its own, to spare the memory.
+  static constexpr int64_t kMaxSharedElements = 1 << 23;
 
   void choose_blocks() {
     // Whole runs of A's depth, where they fit, keep its packing on the vector path.
@@ -95,19 +99,21 @@ class Product {
   }
 
   int depth_count(int64_t k) const { return static_cast<int>(std::min<int64_t>(depth_block_, depth_ - k)); }
-  int column_count(int64_t column) const { return static_cast<int>(std::min<int64_t>(column_block_, columns_ - column)); }
+  int column_count(int64_t column) const {
+    return static_cast<int>(std::min<int64_t>(column_block_, columns_ - column));
+  }
 
   void pack_b(int64_t batch, int64_t k, int64_t column, T* to) const {
     pack_panels<kWidth>(product_.b.data<T>() + b_.batch.offset(batch),
                         Lanes(b_.last, column, column_count(column), kWidth), Depths(b_.middle, k, depth_count(k)), to);
   }
 
-  T* weight_block(const Storage& weights, int64_t batch, int64_t k, int64_t column) const {
-    return reinterpret_cast<T*>(weights.host()) + (batch * depth_ + k) * round_up(columns_, kWidth) +
+  T* packed_block(const Storage& packed, int64_t batch, int64_t k, int64_t column) const {
+    return reinterpret_cast<T*>(packed.host()) + (batch * depth_ + k) * round_up(columns_, kWidth) +
            column * depth_count(k);
   }
 
-  Ref<Storage> pack_weights() const {
+  Ref<Storage> pack_all_of_b() const {
     const View packed = View::empty({batches_, depth_, round_up(columns_, kWidth)}, product_.b.dtype(), Device::Cpu);
     const int64_t depth_blocks = ceil_div(depth_, depth_block_);
     parallel_ranges(batches_ * depth_blocks, depth_block_ * columns_, [&](int64_t begin, int64_t end, Scratch&) {
@@ -115,7 +121,7 @@ class Product {
         const int64_t batch = task / depth_blocks;
         const int64_t k = task % depth_blocks * depth_block_;
         for (int64_t column = 0; column < columns_; column += column_block_) {
-          pack_b(batch, k, column, weight_block(*packed.storage, batch, k, column));
+          pack_b(batch, k, column, packed_block(*packed.storage, batch, k, column));
         }
       }
     });
@@ -135,8 +141,8 @@ class Product {
 
     for (int64_t k = 0; k < depth_; k += depth_block_) {
       const Depths depths(a_.last, k, depth_count(k));
-      const T* b = weights_ ? weight_block(*weights_, batch, k, column) : block.b;
-      if (!weights_) pack_b(batch, k, column, block.b);
+      const T* b = packed_b_ ? packed_block(*packed_b_, batch, k, column) : block.b;
+      if (!packed_b_) pack_b(batch, k, column, block.b);
       for (int band = 0; band < rows; band += Block<T>::kBand) {
         const int band_rows = std::min(Block<T>::kBand, rows - band);
         T* c = block.c + (depth_block_ < depth_ ? band * width : 0);
@@ -177,7 +183,8 @@ class Product {
         for (int j = 0; j < columns; ++j) gathered[j] = from[j * step];
         from = gathered.data();
       }
-      for (int j = 0; j < columns; j += kLanes<T>) store<T>(multiply_add(load(from + j), beta, load(sums + j)), sums + j);
+      for (int j = 0; j < columns; j += kLanes<T>)
+        store<T>(multiply_add(load(from + j), beta, load(sums + j)), sums + j);
     }
   }
 
@@ -224,7 +231,7 @@ class Product {
   int row_block_ = 0;
   int column_block_ = 0;
   int depth_block_ = 0;
-  Ref<Storage> weights_;
+  Ref<Storage> packed_b_;
 };
 
 }  // namespace

@@ -29,7 +29,8 @@ constexpr Kernel<T> kernel(Body /*body*/) {
 template <class T>
 constexpr std::array<Kernel<T>, kOps.size()> kKernels{
 #define TW_ELEMENTWISE(name, arity, typing, highway, glsl) \
-  kernel<T, Typing::typing>([]([[maybe_unused]] auto d, auto a, [[maybe_unused]] auto b, [[maybe_unused]] auto c) { return highway; }),
+  kernel<T, Typing::typing>(                               \
+      []([[maybe_unused]] auto d, auto a, [[maybe_unused]] auto b, [[maybe_unused]] auto c) { return highway; }),
 #include "elementwise/definitions.inc"
 };
 

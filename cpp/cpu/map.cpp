@@ -83,10 +83,9 @@ void map_range(const Map& command, const AccessPlan& plan, int64_t begin, int64_
     evaluator.evaluate(blocks.data(), writes_directly ? out.template data<T>() + start : scratch.result, count);
     if (writes_directly) continue;
     const auto store = visit_dtype(out.dtype(), []<class S>(S) -> StoreRun<T> { return store_run<T, S>; });
-    for_each_run(out, plan.shape, plan.strides.back(), start, count,
-                 [&](std::byte* to, ptrdiff_t stride, int at, int length) {
-                   store(scratch.result + at, to, stride, length);
-                 });
+    for_each_run(
+        out, plan.shape, plan.strides.back(), start, count,
+        [&](std::byte* to, ptrdiff_t stride, int at, int length) { store(scratch.result + at, to, stride, length); });
   }
 }
 

@@ -54,7 +54,8 @@ HWY_INLINE void copy_panel(const T* from, const ptrdiff_t* lanes, const Depths& 
   if (are_adjacent<kWidth>(lanes)) {
     for (int k = begin; k < end; ++k) {
       const T* source = from + lanes[0] + depths.at[k];
-      for (int lane = 0; lane < kVectorWidth; lane += kLanes<T>) store<T>(load(source + lane), panel + k * kWidth + lane);
+      for (int lane = 0; lane < kVectorWidth; lane += kLanes<T>)
+        store<T>(load(source + lane), panel + k * kWidth + lane);
       for (int lane = kVectorWidth; lane < kWidth; ++lane) panel[k * kWidth + lane] = source[lane];
     }
   } else {
@@ -97,7 +98,7 @@ void pack_panels(const T* from, const Lanes& lanes, const Depths& depths, T* to)
     return;
   }
   // Depths may be far apart. Taking a few at a time across all the panels uses each cache line while it is there.
-  constexpr int kDepthsAtOnce = 16;
+  constexpr int kDepthsAtOnce = 8;
   for (int begin = 0; begin < depths.count; begin += kDepthsAtOnce) {
     const int end = std::min(begin + kDepthsAtOnce, depths.count);
     for (int lane = 0; lane < lanes.count; lane += kWidth) {

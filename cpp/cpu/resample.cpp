@@ -94,18 +94,20 @@ void resample(const Resample& command) {
 
   constexpr int kRows = Transposed<T>::kRows;
   if (inner == 1 && std::max(size, positions) <= Transposed<T>::kLongest) {
-    parallel_ranges(ceil_div(outer, kRows), taps.width * positions * kRows, [&](int64_t begin, int64_t end, Scratch& s) {
-      auto& lanes = s.as<Transposed<T>>();
-      for (int64_t group = begin; group < end; ++group) {
-        const Rows<T> rows = slab(group * kRows);
-        const auto count = static_cast<int>(std::min<int64_t>(kRows, outer - group * kRows));
-        transpose_plane(rows.input, size, lanes.input, kRows, size, count);
-        if (kMode == Mode::Route) transpose_plane(rows.chosen, size, lanes.chosen, kRows, size, count);
-        resample_rows<T, kMode>(taps, weights.data(), 0, positions, {lanes.input, lanes.out, lanes.chosen, kRows});
-        transpose_plane(lanes.out, kRows, rows.out, positions, count, positions);
-        if (kMode == Mode::Max && rows.chosen) transpose_plane(lanes.chosen, kRows, rows.chosen, positions, count, positions);
-      }
-    });
+    parallel_ranges(
+        ceil_div(outer, kRows), taps.width * positions * kRows, [&](int64_t begin, int64_t end, Scratch& s) {
+          auto& lanes = s.as<Transposed<T>>();
+          for (int64_t group = begin; group < end; ++group) {
+            const Rows<T> rows = slab(group * kRows);
+            const auto count = static_cast<int>(std::min<int64_t>(kRows, outer - group * kRows));
+            transpose_plane(rows.input, size, lanes.input, kRows, size, count);
+            if (kMode == Mode::Route) transpose_plane(rows.chosen, size, lanes.chosen, kRows, size, count);
+            resample_rows<T, kMode>(taps, weights.data(), 0, positions, {lanes.input, lanes.out, lanes.chosen, kRows});
+            transpose_plane(lanes.out, kRows, rows.out, positions, count, positions);
+            if (kMode == Mode::Max && rows.chosen)
+              transpose_plane(lanes.chosen, kRows, rows.chosen, positions, count, positions);
+          }
+        });
     return;
   }
   parallel_ranges(outer * positions, taps.width * inner, [&](int64_t begin, int64_t end, Scratch&) {

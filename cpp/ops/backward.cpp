@@ -13,7 +13,8 @@ namespace {
 BackwardPass make_pass(std::optional<bool> retain_graph, bool create_graph) {
   return {
       .add = [](const Tensor& a, const Tensor& b) { return a + b; },
-      .conform = [](const Tensor& g, const Form& form) { return to(sum_to_size(g, form.shape), form.dtype, form.device); },
+      .conform = [](const Tensor& g,
+                    const Form& form) { return to(sum_to_size(g, form.shape), form.dtype, form.device); },
       .retain_graph = retain_graph.value_or(create_graph),
       .create_graph = create_graph,
   };

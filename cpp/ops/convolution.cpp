@@ -22,9 +22,7 @@ struct Relation {
   Tensor weight(const Tensor& output, const Tensor& input) const;
 };
 
-bool is_channels_last(const Tensor& images) {
-  return !images.view().is_contiguous() && images.view().strides[1] == 1;
-}
+bool is_channels_last(const Tensor& images) { return !images.view().is_contiguous() && images.view().strides[1] == 1; }
 
 View allocate_images(const Dims& shape, const Tensor& images, const Tensor& weight) {
   Dims order = Dims::iota(shape.size());
@@ -73,8 +71,8 @@ void check_operands(const Tensor& images, const Tensor& weight, const Tensor& bi
   check(weight.numel() > 0, kShapeMismatch, "a weight of shape ", weight.shape(), " is empty");
   const int64_t taken = transposed ? weight.size(0) : weight.size(1) * groups;
   const int64_t given = transposed ? weight.size(1) * groups : weight.size(0);
-  check(images.size(1) == taken, kShapeMismatch, "a weight of shape ", weight.shape(), " in ", groups,
-        " groups takes ", taken, " channels, but the input has shape ", images.shape());
+  check(images.size(1) == taken, kShapeMismatch, "a weight of shape ", weight.shape(), " in ", groups, " groups takes ",
+        taken, " channels, but the input has shape ", images.shape());
   check(!bias || bias.shape() == Dims{given}, kShapeMismatch, "bias must have shape [", given, "], but has ",
         bias ? bias.shape() : Dims());
 }
@@ -141,10 +139,12 @@ Tensor convolution(int spatial, const Tensor& input, const Tensor& weight, const
   Dims shape{images.size(0), weight.size(0)};
   for (int d = 0; d < spatial; ++d) {
     const int64_t room = before[d] + images.size(2 + d) + after[d] - reach[d];
-    check(room > 0, kShapeMismatch, "a kernel of shape ", weight.shape().from(2), " is larger than the padded input, of shape ", input.shape());
+    check(room > 0, kShapeMismatch, "a kernel of shape ", weight.shape().from(2),
+          " is larger than the padded input, of shape ", input.shape());
     shape.push_back(ceil_div(room, sliding.stride[d]));
   }
-  return batched_like(Relation{sliding, groups, images.shape(), weight.shape(), shape}.output(images, weight, bias), input);
+  return batched_like(Relation{sliding, groups, images.shape(), weight.shape(), shape}.output(images, weight, bias),
+                      input);
 }
 
 Tensor transposed_convolution(int spatial, const Tensor& input, const Tensor& weight, const OptionalTensor& bias,
@@ -153,7 +153,8 @@ Tensor transposed_convolution(int spatial, const Tensor& input, const Tensor& we
   const Tensor images = batched(input, spatial);
   check_operands(images, weight, bias, groups, true);
   const auto [before, after] = explicit_padding(padding, spatial);
-  const Sliding sliding{per_dimension(stride, spatial, "stride", 1), before, per_dimension(dilation, spatial, "dilation", 1)};
+  const Sliding sliding{per_dimension(stride, spatial, "stride", 1), before,
+                        per_dimension(dilation, spatial, "dilation", 1)};
   const Dims extra = per_dimension(output_padding, spatial, "outputPadding", 0);
   const Dims reach = reach_of(weight, sliding.dilation);
 

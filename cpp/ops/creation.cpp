@@ -65,18 +65,21 @@ Tensor positions_along(const Tensor& like, int dim) {
 Tensor arange(Scalar start, std::optional<Scalar> end, Scalar step, MaybeDType dtype, Device device) {
   if (!end) return arange(0, start, step, dtype, device);
   const bool exact = !start.is_floating() && !end->is_floating() && !step.is_floating();
-  const double span = exact ? static_cast<double>(end->as<int64_t>() - start.as<int64_t>())
-                            : end->as<double>() - start.as<double>();
+  const double span =
+      exact ? static_cast<double>(end->as<int64_t>() - start.as<int64_t>()) : end->as<double>() - start.as<double>();
   const double steps = span / step.as<double>();
-  check(std::isfinite(steps) && steps >= 0, kInvalidArgument, "steps of ", step, " do not lead from ", start, " to ", *end);
+  check(std::isfinite(steps) && steps >= 0, kInvalidArgument, "steps of ", step, " do not lead from ", start, " to ",
+        *end);
 
   const auto count = static_cast<int64_t>(std::min(std::ceil(steps), 0x1p53));
   Tensor out = empty({count}, dtype.value_or(exact ? DType::Int64 : DType::Float32), device);
   const bool in_integers = exact && !is_floating(out.dtype());
-  const bool needs_64_bits = device != Device::Cpu && out.dtype() == DType::Int64 && count > 0 &&
-                             std::abs(start.as<double>() + step.as<double>() * static_cast<double>(count - 1)) > INT32_MAX;
+  const bool needs_64_bits =
+      device != Device::Cpu && out.dtype() == DType::Int64 && count > 0 &&
+      std::abs(start.as<double>() + step.as<double>() * static_cast<double>(count - 1)) > INT32_MAX;
   check(!needs_64_bits, kLimitExceeded, "the 'webgl' device holds int64 in 32 bits, and this range does not fit");
-  map(out.view(), in_integers ? DType::Int64 : widest_float(device), [&](Term i) { return start + i * step; },
+  map(
+      out.view(), in_integers ? DType::Int64 : widest_float(device), [&](Term i) { return start + i * step; },
       iota(count, device).view());
   return out;
 }
@@ -98,7 +101,8 @@ Tensor linspace(double start, double end, int64_t steps, DType dtype, Device dev
 
 Tensor eye(int64_t rows, std::optional<int64_t> columns, DType dtype, Device device) {
   Tensor out = empty({rows, columns.value_or(rows)}, dtype, device);
-  map(out.view(), DType::Int32, [](Term row, Term column) { return eq(row, column); }, positions_along(out, 0).view(),
+  map(
+      out.view(), DType::Int32, [](Term row, Term column) { return eq(row, column); }, positions_along(out, 0).view(),
       positions_along(out, 1).view());
   return out;
 }

@@ -52,8 +52,8 @@ Tensor class_index_loss(const Tensor& log_probabilities, const Tensor& target, c
   const Device device = common_device({log_probabilities, target});
   const Tensor index = to(checked_indices(where(counts, target, 0), classes), DType::Int32, device);
   const Tensor picked = view(gather_unchecked(log_probabilities, dim, unsqueeze(index, dim)), expected);
-  const Tensor weights = weight ? view(gather_unchecked(weight, 0, flatten(index)), expected) * counts
-                                : to(counts, picked.dtype());
+  const Tensor weights =
+      weight ? view(gather_unchecked(weight, 0, flatten(index)), expected) * counts : to(counts, picked.dtype());
   const auto weighted = [](Term p, Term w, Term counted) { return where(counted, -p * w, 0); };
   Tensor losses = pointwise("nll_loss", Typing::Any, weighted, picked, weights, counts);
   if (smoothing > 0) {

@@ -47,14 +47,16 @@ void move_towards(const Tensor& running, const Tensor& observed, double momentum
 }  // namespace
 
 Tensor batch_norm(const Tensor& input, const OptionalTensor& running_mean, const OptionalTensor& running_var,
-                  const OptionalTensor& weight, const OptionalTensor& bias, bool training, double momentum, double eps) {
+                  const OptionalTensor& weight, const OptionalTensor& bias, bool training, double momentum,
+                  double eps) {
   check_floating(input);
   check(input.rank() >= 2, kShapeMismatch, "input must be [batch, channels, ...], but has shape ", input.shape());
   common_device({input, running_mean, running_var, weight, bias});
   const Tensor scale = per_channel(weight, input, "weight");
   const Tensor shift = per_channel(bias, input, "bias");
   Moments moments{per_channel(running_mean, input, "runningMean"), per_channel(running_var, input, "runningVar")};
-  check(training || (running_mean && running_var), kInvalidArgument, "runningMean and runningVar are needed unless training");
+  check(training || (running_mean && running_var), kInvalidArgument,
+        "runningMean and runningVar are needed unless training");
 
   const Tensor x = to(input, compute_type(input.dtype()));
   if (training && input.numel() > 0) {

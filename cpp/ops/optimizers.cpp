@@ -14,7 +14,9 @@ void update_with(const Formula& formula, const Tensor& self, const Others&... ot
   pointwise("step", Typing::Any, Into::FirstOperand, formula, self, others...);
 }
 
-Term decayed(Term gradient, Term parameter, double decay) { return decay == 0 ? gradient : gradient + parameter * decay; }
+Term decayed(Term gradient, Term parameter, double decay) {
+  return decay == 0 ? gradient : gradient + parameter * decay;
+}
 
 }  // namespace
 
@@ -29,7 +31,9 @@ void sgd_step(const Tensor& parameter, const OptionalTensor& velocity, bool firs
     return where(first, decayed(g, p, weight_decay), v * momentum + decayed(g, p, weight_decay) * (1 - dampening));
   };
   update_with(accelerate, velocity, parameter, gradient);
-  const auto move = [&](Term p, Term g, Term v) { return p - (nesterov ? decayed(g, p, weight_decay) + v * momentum : v) * lr; };
+  const auto move = [&](Term p, Term g, Term v) {
+    return p - (nesterov ? decayed(g, p, weight_decay) + v * momentum : v) * lr;
+  };
   update_with(move, parameter, gradient, velocity);
 }
 
@@ -38,7 +42,9 @@ void adam_step(const Tensor& parameter, const Tensor& average, const Tensor& ave
   const Tensor& gradient = parameter.grad();
   for (const Tensor& state : {average, average_square}) relocate(state, parameter.dtype(), parameter.device());
   const double coupled_decay = decoupled ? 0 : weight_decay;
-  const auto first_moment = [&](Term m, Term p, Term g) { return m + (decayed(g, p, coupled_decay) - m) * (1 - beta1); };
+  const auto first_moment = [&](Term m, Term p, Term g) {
+    return m + (decayed(g, p, coupled_decay) - m) * (1 - beta1);
+  };
   update_with(first_moment, average, parameter, gradient);
   const auto second_moment = [&](Term v, Term p, Term raw) {
     const Term g = decayed(raw, p, coupled_decay);

@@ -35,11 +35,11 @@ Tensor run_op(Op op, std::span<const Tensor> operands, Into into = Into::New);
 template <class... Operands>
 concept HasTensor = (std::derived_from<Operands, Tensor> || ...);
 
-#define TW_ELEMENTWISE(name, arity, ...)                                   \
-  template <class... Operands>                                             \
-    requires(HasTensor<Operands...> && sizeof...(Operands) == arity &&     \
-             (std::convertible_to<Operands, Operand> && ...))              \
-  Tensor name(const Operands&... operands) {                               \
+#define TW_ELEMENTWISE(name, arity, ...)                                      \
+  template <class... Operands>                                                \
+    requires(HasTensor<Operands...> && sizeof...(Operands) == arity &&        \
+             (std::convertible_to<Operands, Operand> && ...))                 \
+  Tensor name(const Operands&... operands) {                                  \
     return run_op(Op::name, std::array<Tensor, arity>{Operand(operands)...}); \
   }
 #include "elementwise/definitions.inc"

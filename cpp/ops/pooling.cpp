@@ -96,7 +96,8 @@ Pooled pool_maxima(const Tensor& input, const std::vector<Taps>& taps, bool retu
   Tensor values = input;
   if (!return_indices && !is_tracked(input)) {
     // Outer dimensions are the quick ones, and leave less for the last.
-    for (int dim = first_dim; dim < input.rank(); ++dim) values = maxima(values, dim, taps[dim - first_dim], false).values;
+    for (int dim = first_dim; dim < input.rank(); ++dim)
+      values = maxima(values, dim, taps[dim - first_dim], false).values;
     return values;
   }
   // From the last dimension back, a tie goes to the first element in row-major order, as in PyTorch.

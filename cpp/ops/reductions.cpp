@@ -48,7 +48,8 @@ Tensor position_of_extreme(const Tensor& input, std::optional<int64_t> dim, bool
     return keepdim ? view(flat, Dims::filled(input.rank(), 1)) : flat;
   }
   const auto matches = [](Term x, Term best) { return logical_or(eq(x, best), isnan(x)); };
-  const Tensor found = pointwise("argmax", Typing::Predicate, matches, input, reduce(input, reduced, reduction, input.dtype()));
+  const Tensor found =
+      pointwise("argmax", Typing::Predicate, matches, input, reduce(input, reduced, reduction, input.dtype()));
   const Tensor candidates = where(found, positions_along(input, static_cast<int>(reduced[0])), INT32_MAX);
   return drop_reduced(to(reduce(candidates, reduced, Reduction::Min, DType::Int32), DType::Int64), reduced, keepdim);
 }
@@ -75,7 +76,9 @@ Tensor drop_reduced(const Tensor& kept, const Dims& dims, bool keepdim) {
   }
   // Not recorded as a view: nothing else can see `kept`.
   const Tensor out(kept.view().reshape(shape).value_or(View()));
-  return History("squeeze").input(kept, [from = kept.shape()](const Tensor& g) { return reshape(g, from); }).output(out);
+  return History("squeeze")
+      .input(kept, [from = kept.shape()](const Tensor& g) { return reshape(g, from); })
+      .output(out);
 }
 
 Tensor reduce(const Tensor& input, const Dims& dims, Reduction reduction, DType dtype) {
@@ -95,7 +98,8 @@ Tensor reduce(const Tensor& input, const Dims& dims, Reduction reduction, DType 
 
 Tensor sum(const Tensor& input, const ReducedDims& dims, bool keepdim, MaybeDType dtype) {
   const Dims reduced = resolve_dims(input, dims);
-  const Tensor out = reduce(input, reduced, Reduction::Sum, dtype.value_or(is_floating(input.dtype()) ? input.dtype() : DType::Int64));
+  const Tensor out =
+      reduce(input, reduced, Reduction::Sum, dtype.value_or(is_floating(input.dtype()) ? input.dtype() : DType::Int64));
   const auto gradient = [shape = input.shape()](const Tensor& g) { return expand(g, shape); };
   return drop_reduced(History("sum").input(input, gradient).output(out), reduced, keepdim);
 }
@@ -126,7 +130,8 @@ Tensor argmin(const Tensor& input, std::optional<int64_t> dim, bool keepdim) {
 
 Tensor sum_to_size(const Tensor& input, const Dims& shape) {
   if (input.shape() == shape) return input;
-  check(is_broadcastable(shape, input.shape()), kShapeMismatch, "shape ", input.shape(), " cannot be summed to ", shape);
+  check(is_broadcastable(shape, input.shape()), kShapeMismatch, "shape ", input.shape(), " cannot be summed to ",
+        shape);
   const int added = input.rank() - shape.size();
   Dims dims;
   for (int d = 0; d < input.rank(); ++d) {

@@ -60,7 +60,9 @@ Taps TapsBuilder::build() const {
 
 Tensor weighted_sums(const Tensor& input, int dim, const Taps& taps) {
   check_floating(input);
-  const auto gradient = [=, size = input.size(dim)](const Tensor& g) { return weighted_sums(g, dim, transposed(taps, size)); };
+  const auto gradient = [=, size = input.size(dim)](const Tensor& g) {
+    return weighted_sums(g, dim, transposed(taps, size));
+  };
   return History("resample")
       .input(input, gradient, false)
       .output(resample(Mode::WeightedSum, input, input.view().memory_order(), dim, taps, {}));
@@ -72,8 +74,11 @@ Maxima maxima(const Tensor& input, int dim, const Taps& taps, bool with_position
   if (with_positions || is_tracked(input)) {
     chosen = Tensor(View::empty(input.shape().with(dim, position_count(taps)), order, DType::Int32, input.device()));
   }
-  const auto gradient = [=, size = input.size(dim)](const Tensor& g) { return route(g, dim, transposed(taps, size), chosen); };
-  return {History("max_pool").input(input, gradient).output(resample(Mode::Max, input, order, dim, taps, chosen)), chosen};
+  const auto gradient = [=, size = input.size(dim)](const Tensor& g) {
+    return route(g, dim, transposed(taps, size), chosen);
+  };
+  return {History("max_pool").input(input, gradient).output(resample(Mode::Max, input, order, dim, taps, chosen)),
+          chosen};
 }
 
 }  // namespace tw

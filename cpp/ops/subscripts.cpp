@@ -44,7 +44,8 @@ Range parse_slice(std::string_view text, int64_t size) {
 
 Tensor at(const Tensor& input, const std::vector<Subscript>& subscripts) {
   const auto ellipses = std::ranges::count_if(subscripts, is_ellipsis);
-  const auto taken = std::ranges::count_if(subscripts, [](const Subscript& each) { return each.index() > 0; }) - ellipses;
+  const auto taken =
+      std::ranges::count_if(subscripts, [](const Subscript& each) { return each.index() > 0; }) - ellipses;
   check(ellipses <= 1, kInvalidArgument, "'...' can appear only once");
   check(taken <= input.rank(), kIndexOutOfRange, taken, " indices are too many for shape ", input.shape());
 

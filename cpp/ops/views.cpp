@@ -21,7 +21,8 @@ Dims infer_shape(const Dims& shape, int64_t count) {
 }
 
 Tensor reshaped(const Tensor& input, View view) {
-  return make_view("view", input, std::move(view), [shape = input.shape()](const Tensor& g) { return reshape(g, shape); });
+  return make_view("view", input, std::move(view),
+                   [shape = input.shape()](const Tensor& g) { return reshape(g, shape); });
 }
 
 }  // namespace

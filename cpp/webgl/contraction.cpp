@@ -83,7 +83,8 @@ View allocate_tiles(const Contraction& product, const Dims& rows, int64_t tiles)
 void write_out(const View& tiles, const Epilogue& epilogue, const View& out) {
   const auto scaled = [](Term term, Scalar factor) { return factor == 1 ? term : term * factor; };
   if (!epilogue.addend) {
-    return map(out, out.dtype(), [&](Term sum) { return scaled(sum, epilogue.alpha).through(epilogue.activation); }, tiles);
+    return map(
+        out, out.dtype(), [&](Term sum) { return scaled(sum, epilogue.alpha).through(epilogue.activation); }, tiles);
   }
   const auto formula = [&](Term sum, Term addend) {
     const Term product = scaled(sum, epilogue.alpha);
@@ -148,7 +149,8 @@ void contract(const Contraction& product) {
   shader.sizes("A_OUTER_STRIDES", batch.strides[0] + depth.strides[0].first(runs_rank));
   shader.sizes("B_OUTER_STRIDES", batch.strides[1] + depth.strides[1].first(runs_rank));
   shader.size("RUNS", numel(depth.shape.first(runs_rank))).size("RUN_LENGTH", depth.shape.back());
-  shader.size("A_STEP", step(a_layout, depth.strides[0].back())).size("B_STEP", step(b_layout, depth.strides[1].back()));
+  shader.size("A_STEP", step(a_layout, depth.strides[0].back()))
+      .size("B_STEP", step(b_layout, depth.strides[1].back()));
   draw(shader, tiles, numel(depth.shape) * 4 * context().tile_rows());
   write_out(tiles, product.epilogue, product.out);
 }

@@ -28,7 +28,9 @@ void run(const Scatter& command) {
   Shader shader(glsl::scatter, out.dtype());
   shader.define("COMBINE", combiner(reduction));
   shader.input("source", source).input("index", index, DType::Int32).input("previous", out);
-  shader.size("COUNT", index.shape[dim]).size("SOURCE_STEP", source.strides[dim]).size("INDEX_STEP", index.strides[dim]);
+  shader.size("COUNT", index.shape[dim])
+      .size("SOURCE_STEP", source.strides[dim])
+      .size("INDEX_STEP", index.strides[dim]);
   draw(shader.locate(AccessPlan(operands, reached), reached), out, 32 * index.shape[dim]);
 }
 

@@ -40,11 +40,12 @@ std::string expression_source(const Expression& expression) {
     for (int i = 1; i < arity; ++i) body += concat(", t", operands[i]);
     body += ");\n";
     if (!std::exchange(defined[static_cast<int>(op)], true)) {
-      functions += concat("V op_", name, "(", std::string_view("V a, V b, V c").substr(0, 5 * arity - 2),
-                          ") { return ", code, "; }\n");
+      functions += concat("V op_", name, "(", std::string_view("V a, V b, V c").substr(0, 5 * arity - 2), ") { return ",
+                          code, "; }\n");
     }
   }
-  return concat(functions, "V evaluate(ivec4 offsets[OPERANDS]) {\n", body, "  return t", expression.size() - 1, ";\n}\n");
+  return concat(functions, "V evaluate(ivec4 offsets[OPERANDS]) {\n", body, "  return t", expression.size() - 1,
+                ";\n}\n");
 }
 
 }  // namespace

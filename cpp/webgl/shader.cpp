@@ -54,7 +54,9 @@ std::string input_source(const Shader::Input& input) {
 }  // namespace
 
 Shader::Shader(std::string_view main, DType compute)
-    : main_(main), compute_(compute), key_(concat(reinterpret_cast<uintptr_t>(main.data()), glsl_type(compute).vector)) {
+    : main_(main),
+      compute_(compute),
+      key_(concat(reinterpret_cast<uintptr_t>(main.data()), glsl_type(compute).vector)) {
   value("OPAQUE_ZERO", 0);
 }
 
@@ -110,8 +112,8 @@ Shader& Shader::locate(const AccessPlan& plan, const View& out) {
       .sizes("SHAPE", plan.shape)
       .sizes("OUT_STRIDES", strides)
       .sizes("STRIDES", {plan.strides.data(), operands})
-      .size("ROWS_ALIGNED", strides.back() == 1 && aligned(out.offset) &&
-                                std::all_of(strides.begin(), strides.end() - 1, aligned))
+      .size("ROWS_ALIGNED",
+            strides.back() == 1 && aligned(out.offset) && std::all_of(strides.begin(), strides.end() - 1, aligned))
       .value("OUT_OFFSET", static_cast<int32_t>(out.offset))
       .code("locate", [] { return std::string(glsl::locate); });
 }

@@ -27,7 +27,8 @@ View as_stored(const View& source) {
   if (is_floating(source.dtype()) || item_size(source.dtype()) == 4) return source;
   const View words = View::empty(source.shape, DType::Int32, Device::Cpu);
   if (source.dtype() == DType::Int64) {
-    std::transform(source.data<int64_t>(), source.data<int64_t>() + source.numel(), words.data<int32_t>(), narrow_int64);
+    std::transform(source.data<int64_t>(), source.data<int64_t>() + source.numel(), words.data<int32_t>(),
+                   narrow_int64);
   } else {
     copy(source, words);
   }

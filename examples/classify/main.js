@@ -18,10 +18,16 @@ async function main() {
   net.loadStateDict(await loadSafetensors(values.weights ?? (await downloadWeights())));
   const probabilities = tw.noGrad(() => net.forward(photo).softmax(1).toTypedArray());
 
-  const labels = await downloadLabels().catch((error) => console.warn(`${error.message}\nClasses are shown by number.`));
+  const labels = await downloadLabels().catch((error) =>
+    console.warn(`${error.message}\nClasses are shown by number.`),
+  );
   const ranked = Array.from(probabilities, (probability, index) => ({ percent: 100 * Number(probability), index }));
   const best = ranked.sort((a, b) => b.percent - a.percent).slice(0, 5);
-  console.log(best.map(({ percent, index }) => `${percent.toFixed(1).padStart(5)}%  ${labels?.[index] ?? `class ${index}`}`).join('\n'));
+  console.log(
+    best
+      .map(({ percent, index }) => `${percent.toFixed(1).padStart(5)}%  ${labels?.[index] ?? `class ${index}`}`)
+      .join('\n'),
+  );
 }
 
 main().catch((error) => {

@@ -10,7 +10,8 @@ const F = nn.functional;
  * @param {number} kernel
  * @param {number} stride
  */
-const convolution = (inputs, outputs, kernel, stride) => new nn.Conv2d(inputs, outputs, kernel, { stride, padding: kernel >> 1, bias: false });
+const convolution = (inputs, outputs, kernel, stride) =>
+  new nn.Conv2d(inputs, outputs, kernel, { stride, padding: kernel >> 1, bias: false });
 
 class BasicBlock extends nn.Module {
   /**
@@ -24,7 +25,10 @@ class BasicBlock extends nn.Module {
     this.bn1 = new nn.BatchNorm2d(outputs);
     this.conv2 = convolution(outputs, outputs, 3, 1);
     this.bn2 = new nn.BatchNorm2d(outputs);
-    this.downsample = stride === 1 ? new nn.Identity() : new nn.Sequential(convolution(inputs, outputs, 1, stride), new nn.BatchNorm2d(outputs));
+    this.downsample =
+      stride === 1
+        ? new nn.Identity()
+        : new nn.Sequential(convolution(inputs, outputs, 1, stride), new nn.BatchNorm2d(outputs));
   }
 
   /** @param {tw.Tensor} x */
@@ -40,7 +44,8 @@ class BasicBlock extends nn.Module {
  * @param {number} inputs
  * @param {number} outputs
  */
-const stage = (inputs, outputs) => new nn.Sequential(new BasicBlock(inputs, outputs, outputs / inputs), new BasicBlock(outputs, outputs, 1));
+const stage = (inputs, outputs) =>
+  new nn.Sequential(new BasicBlock(inputs, outputs, outputs / inputs), new BasicBlock(outputs, outputs, 1));
 
 export class ResNet18 extends nn.Module {
   conv1 = convolution(3, 64, 7, 2);

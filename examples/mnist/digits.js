@@ -15,7 +15,9 @@ const read = (name) => readFileSync(createRequire(import.meta.url).resolve(`mnis
  */
 export function loadDigits(part) {
   return tw.scope(() => ({
-    images: tw.frombuffer(read(`${part}-images-idx3-ubyte`), 'uint8', { offset: IMAGES_HEADER_BYTES }).view(-1, 1, 28, 28),
+    images: tw
+      .frombuffer(read(`${part}-images-idx3-ubyte`), 'uint8', { offset: IMAGES_HEADER_BYTES })
+      .view(-1, 1, 28, 28),
     labels: tw.frombuffer(read(`${part}-labels-idx1-ubyte`), 'uint8', { offset: LABELS_HEADER_BYTES }).long(),
   }));
 }

@@ -51,6 +51,8 @@ for (let step = 0; step < steps; step++) {
 progress.stop();
 
 const heldOut = loadDigits('t10k');
-const accuracy = tw.noGrad(() => tw.scope(() => predict(heldOut.images).argmax(1).eq(heldOut.labels).float().mean().item()));
+const accuracy = tw.noGrad(() =>
+  tw.scope(() => predict(heldOut.images).argmax(1).eq(heldOut.labels).float().mean().item()),
+);
 const seconds = ((performance.now() - started) / 1000).toFixed(1);
 console.log(`Accuracy on ${heldOut.labels.size(0)} held-out digits: ${(100 * accuracy).toFixed(2)}% (${seconds} s)`);

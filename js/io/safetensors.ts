@@ -46,10 +46,16 @@ function invalid(problem: string): never {
 const areCounts = (values: unknown): values is number[] =>
   Array.isArray(values) && values.every((value) => Number.isSafeInteger(value) && value >= 0);
 
-function parseEntry(name: string, description: { dtype?: unknown; shape?: unknown; data_offsets?: unknown } | null): Entry {
+function parseEntry(
+  name: string,
+  description: { dtype?: unknown; shape?: unknown; data_offsets?: unknown } | null,
+): Entry {
   const { shape, data_offsets: offsets } = description ?? {};
-  if (!areCounts(shape) || !areCounts(offsets) || offsets.length !== 2) invalid(`'${name}' has no valid shape and offsets`);
-  const [dtype, bytes] = DTYPES.get(description?.dtype) ?? invalid(`'${name}' has the unsupported dtype ${JSON.stringify(description?.dtype)}`);
+  if (!areCounts(shape) || !areCounts(offsets) || offsets.length !== 2)
+    invalid(`'${name}' has no valid shape and offsets`);
+  const [dtype, bytes] =
+    DTYPES.get(description?.dtype) ??
+    invalid(`'${name}' has the unsupported dtype ${JSON.stringify(description?.dtype)}`);
   const [begin, end] = offsets as [number, number];
   if (shape.reduce((total, size) => total * size, bytes) !== end - begin) {
     invalid(`'${name}' has ${end - begin} bytes, which is not a ${dtype} tensor of shape [${shape.join(', ')}]`);
@@ -72,7 +78,10 @@ async function readHeader(reader: ByteReader): Promise<Entry[]> {
   const length = Number(new DataView(start.buffer, start.byteOffset).getBigUint64(0, true));
   if (length > MAX_HEADER_BYTES) {
     const text = String.fromCharCode(...start);
-    invalid(LOOKALIKES.find(([pattern]) => pattern.test(text))?.[1] ?? `this is not safetensors, or its header is over ${MAX_HEADER_BYTES} bytes`);
+    invalid(
+      LOOKALIKES.find(([pattern]) => pattern.test(text))?.[1] ??
+        `this is not safetensors, or its header is over ${MAX_HEADER_BYTES} bytes`,
+    );
   }
   const json = await reader.read(length);
   if (json.length < length) invalid('the file ends inside its header; download it again');
@@ -86,7 +95,10 @@ async function readHeader(reader: ByteReader): Promise<Entry[]> {
 }
 
 /** Reads a safetensors file, one tensor at a time. `bfloat16` tensors become `float32`. */
-export async function loadSafetensors(source: Source, { device = 'cpu', ...unknown }: LoadOptions = {}): Promise<nn.StateDict> {
+export async function loadSafetensors(
+  source: Source,
+  { device = 'cpu', ...unknown }: LoadOptions = {},
+): Promise<nn.StateDict> {
   const [stray] = Object.keys(unknown);
   if (stray) throw new TensorweftError('INVALID_ARGUMENT', `loadSafetensors: there is no option '${stray}'`);
   const tensors: nn.StateDict = Object.create(null);
@@ -104,7 +116,9 @@ export async function loadSafetensors(source: Source, { device = 'cpu', ...unkno
     for (const tensor of Object.values(tensors)) tensor.dispose();
     if (cause instanceof TensorweftError) throw cause;
     const name = typeof source === 'string' || 'href' in source ? source : 'the file';
-    throw new TensorweftError('LOAD_FAILED', `loadSafetensors: could not read ${name}: ${(cause as Error).message}`, { cause });
+    throw new TensorweftError('LOAD_FAILED', `loadSafetensors: could not read ${name}: ${(cause as Error).message}`, {
+      cause,
+    });
   } finally {
     await reader?.close();
   }

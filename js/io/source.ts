@@ -44,11 +44,16 @@ export class ByteReader {
 }
 
 export async function openSource(caller: string, source: Source): Promise<ByteReader> {
-  if (ArrayBuffer.isView(source)) return new ByteReader(new Uint8Array(source.buffer, source.byteOffset, source.byteLength));
-  const opened = typeof source === 'string' || 'href' in Object(source) ? await openFile(String(source)) : Object(source);
+  if (ArrayBuffer.isView(source))
+    return new ByteReader(new Uint8Array(source.buffer, source.byteOffset, source.byteLength));
+  const opened =
+    typeof source === 'string' || 'href' in Object(source) ? await openFile(String(source)) : Object(source);
   if ('byteLength' in opened) return new ByteReader(new Uint8Array(opened));
   if ('stream' in opened) return new ByteReader(opened.stream());
   if (opened.ok === false) throw new Error(`the server answered ${opened.status}`);
   if (opened.body) return new ByteReader(opened.body);
-  throw new TensorweftError('INVALID_ARGUMENT', `${caller}: ${describe(source)} is not bytes, a Blob, a Response, a URL or a path`);
+  throw new TensorweftError(
+    'INVALID_ARGUMENT',
+    `${caller}: ${describe(source)} is not bytes, a Blob, a Response, a URL or a path`,
+  );
 }

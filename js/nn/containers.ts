@@ -12,7 +12,8 @@ export class Sequential extends Module {
   constructor(...layers: Layer[]) {
     super();
     for (const layer of layers as unknown[]) {
-      if (!(layer instanceof Module)) throw new TensorweftError('INVALID_ARGUMENT', `Sequential: ${describe(layer)} is not a module`);
+      if (!(layer instanceof Module))
+        throw new TensorweftError('INVALID_ARGUMENT', `Sequential: ${describe(layer)} is not a module`);
     }
     Object.assign(this, layers);
   }

@@ -6,13 +6,26 @@ import type { Tensor } from '../tensor.js';
 import type { Device, DType } from '../types.js';
 import * as F from './functional/index.js';
 import { Module } from './module.js';
-import { ceilMode, dilation, groups, kernelSize, namedPadding, outputSize, padding, stride, windowStride } from './spatial.js';
+import {
+  ceilMode,
+  dilation,
+  groups,
+  kernelSize,
+  namedPadding,
+  outputSize,
+  padding,
+  stride,
+  windowStride,
+} from './spatial.js';
 import { Buffer, Parameter } from './state.js';
 
 const bias = flag('bias', true);
 
 /** A weight and perhaps a bias with PyTorch's default values: uniform within ±1 / √(inputs to each output). */
-function weightAndBias(shape: number[], options: { bias: boolean; dtype: DType; device: Device }): [Parameter, Parameter | null] {
+function weightAndBias(
+  shape: number[],
+  options: { bias: boolean; dtype: DType; device: Device },
+): [Parameter, Parameter | null] {
   const { dtype, device } = options;
   const inputs = shape.slice(1).reduce((count, size) => count * size);
   const bound = inputs > 0 ? 1 / Math.sqrt(inputs) : 0;
@@ -64,7 +77,10 @@ export class Conv2d extends Module {
     const { inChannels, outChannels, kernelSize, groups, paddingMode } = this.#options;
     if (paddingMode !== 'zeros') throw new TensorweftError('INVALID_ARGUMENT', "Conv2d: paddingMode must be 'zeros'");
     if (inChannels % groups !== 0 || outChannels % groups !== 0) {
-      throw new TensorweftError('INVALID_ARGUMENT', `Conv2d: ${inChannels} and ${outChannels} channels do not split into ${groups} groups`);
+      throw new TensorweftError(
+        'INVALID_ARGUMENT',
+        `Conv2d: ${inChannels} and ${outChannels} channels do not split into ${groups} groups`,
+      );
     }
     const kernel = typeof kernelSize === 'number' ? [kernelSize, kernelSize] : kernelSize;
     [this.weight, this.bias] = weightAndBias([outChannels, inChannels / groups, ...kernel], this.#options);
@@ -98,7 +114,11 @@ export class BatchNorm2d extends Module {
 
   constructor(...args: Arguments<typeof BATCH_NORM>) {
     super();
-    const { numFeatures, eps, momentum, affine, trackRunningStats, device, dtype } = bind('BatchNorm2d', BATCH_NORM, args);
+    const { numFeatures, eps, momentum, affine, trackRunningStats, device, dtype } = bind(
+      'BatchNorm2d',
+      BATCH_NORM,
+      args,
+    );
     this.eps = eps;
     this.momentum = momentum;
     scope(() => {
@@ -116,16 +136,35 @@ export class BatchNorm2d extends Module {
 
   forward(input: Tensor): Tensor {
     if (input.ndim !== 4) {
-      throw new TensorweftError('SHAPE_MISMATCH', `BatchNorm2d: input must be 4-d, but has shape [${input.shape.join(', ')}]`);
+      throw new TensorweftError(
+        'SHAPE_MISMATCH',
+        `BatchNorm2d: input must be 4-d, but has shape [${input.shape.join(', ')}]`,
+      );
     }
     const batches = this.training ? this.num_batches_tracked?.add_(1) : undefined;
     const momentum = this.momentum ?? (batches ? 1 / batches.item() : 0);
     const training = this.training || !this.running_mean;
-    return F.batchNorm(input, this.running_mean, this.running_var, this.weight, this.bias, training, momentum, this.eps);
+    return F.batchNorm(
+      input,
+      this.running_mean,
+      this.running_var,
+      this.weight,
+      this.bias,
+      training,
+      momentum,
+      this.eps,
+    );
   }
 }
 
-const MAX_POOL = [kernelSize, windowStride, padding, dilation, kind<false>()('returnIndices', false), ceilMode] as const;
+const MAX_POOL = [
+  kernelSize,
+  windowStride,
+  padding,
+  dilation,
+  kind<false>()('returnIndices', false),
+  ceilMode,
+] as const;
 
 /** The largest value in each window. */
 export class MaxPool2d extends Module {

@@ -77,10 +77,17 @@ export abstract class Module {
   to(...destination: Destination[]): this {
     const { dtype, device } = resolveDestination(destination);
     if (dtype && !dtype.startsWith('float')) {
-      throw new TensorweftError('INVALID_DTYPE', `to: a module can be converted only to a floating dtype, not ${dtype}`);
+      throw new TensorweftError(
+        'INVALID_DTYPE',
+        `to: a module can be converted only to a floating dtype, not ${dtype}`,
+      );
     }
     for (const [, member] of members(this)) {
-      relocate.call([member, dtype && member.dtype.startsWith('float') ? dtype : member.dtype, device ?? member.device]);
+      relocate.call([
+        member,
+        dtype && member.dtype.startsWith('float') ? dtype : member.dtype,
+        device ?? member.device,
+      ]);
     }
     return this;
   }
@@ -92,7 +99,10 @@ export abstract class Module {
 
   /** New handles for the elements of every parameter and persistent buffer. */
   stateDict(): StateDict {
-    return Object.assign(Object.create(null), Object.fromEntries(persistent(this).map(([key, value]) => [key, value.detach()])));
+    return Object.assign(
+      Object.create(null),
+      Object.fromEntries(persistent(this).map(([key, value]) => [key, value.detach()])),
+    );
   }
 
   /** Copies `state` into the members. If any shape differs, or when `strict` any key, it throws and changes nothing. */
@@ -103,7 +113,9 @@ export abstract class Module {
     // PyTorch also excuses this counter, which older files lack.
     const missingKeys = [...own.keys()].filter((key) => !given.has(key) && !key.endsWith('num_batches_tracked'));
     const unexpectedKeys = [...given.keys()].filter((key) => !own.has(key));
-    const pairs = [...own].filter(([key]) => given.has(key)).map(([key, member]) => ({ key, member, source: given.get(key) }));
+    const pairs = [...own]
+      .filter(([key]) => given.has(key))
+      .map(([key, member]) => ({ key, member, source: given.get(key) }));
 
     const problems = pairs.flatMap(({ key, member, source }) => {
       if (!(source instanceof Tensor)) return `${key} is not a tensor`;

@@ -8,7 +8,8 @@ const BUFFER = [tensor('data'), flag('persistent', true)] as const;
 
 /** A new leaf's handle, for the elements of `data`. */
 function leafHandle(caller: string, data: Tensor, requiresGrad: boolean): number {
-  if (!(data instanceof Tensor)) throw new TensorweftError('INVALID_ARGUMENT', `${caller}: data is ${describe(data)}, but must be a tensor`);
+  if (!(data instanceof Tensor))
+    throw new TensorweftError('INVALID_ARGUMENT', `${caller}: data is ${describe(data)}, but must be a tensor`);
   const leaf = data.detach();
   try {
     return surrender(leaf.requiresGrad_(requiresGrad));

@@ -45,11 +45,15 @@ function flatten(data: unknown): { values: Scalar[]; shape: number[]; dtype: DTy
   const shape: number[] = [];
   let innermost: unknown;
   for (let level = data; isList(level); level = level[0]) {
-    if (shape.push(level.length) > MAX_RANK) refuse('LIMIT_EXCEEDED', `a tensor can have at most ${MAX_RANK} dimensions`);
+    if (shape.push(level.length) > MAX_RANK)
+      refuse('LIMIT_EXCEEDED', `a tensor can have at most ${MAX_RANK} dimensions`);
     innermost = level;
   }
   if (shape.reduce((count, size) => count * size, 1) > MAX_NESTED_ELEMENTS) {
-    refuse('LIMIT_EXCEEDED', `nested arrays can hold at most ${MAX_NESTED_ELEMENTS} values; use a typed array and { shape }`);
+    refuse(
+      'LIMIT_EXCEEDED',
+      `nested arrays can hold at most ${MAX_NESTED_ELEMENTS} values; use a typed array and { shape }`,
+    );
   }
 
   const values: Scalar[] = [];
@@ -67,7 +71,10 @@ function flatten(data: unknown): { values: Scalar[]; shape: number[]; dtype: DTy
         visit(value[i], depth + 1);
       }
     } else {
-      const place = `data${path.slice(0, depth).map((index) => `[${index}]`).join('')} is ${describe(value)}`;
+      const place = `data${path
+        .slice(0, depth)
+        .map((index) => `[${index}]`)
+        .join('')} is ${describe(value)}`;
       if (size === undefined && !isList(value)) refuse('INVALID_ARGUMENT', `${place}, not a number, bigint or boolean`);
       refuse('SHAPE_MISMATCH', `the arrays are ragged: ${place}, which does not fit shape [${shape.join(', ')}]`);
     }
@@ -83,7 +90,10 @@ function checkRange(values: Scalar[], dtype: DType): void {
   if (!bits) return;
   const limit = 2 ** (Number(bits) - (unsigned ? 0 : 1));
   const lowest = unsigned ? 0 : -limit;
-  const stray = values.find((value) => !((value as number) < limit && (typeof value === 'number' ? Math.trunc(value) : (value as bigint)) >= lowest));
+  const stray = values.find(
+    (value) =>
+      !((value as number) < limit && (typeof value === 'number' ? Math.trunc(value) : (value as bigint)) >= lowest),
+  );
   if (stray !== undefined) refuse('INVALID_ARGUMENT', `${stray} does not fit in ${dtype}`);
 }
 
@@ -92,7 +102,9 @@ function fromNested(data: unknown, wanted: DType | null, wantedShape: number[] |
   const dtype = wanted ?? suggested;
   checkRange(values, dtype);
   if (dtype === 'int64') {
-    const integers = BigInt64Array.from(values, (value) => BigInt(typeof value === 'number' ? Math.trunc(value) : value));
+    const integers = BigInt64Array.from(values, (value) =>
+      BigInt(typeof value === 'number' ? Math.trunc(value) : value),
+    );
     return [fromBytes('tensor', integers, wantedShape ?? shape, 'int64'), dtype];
   }
   const numbers = new Float64Array(values.length);
@@ -110,7 +122,15 @@ export const tensor = factory(
   (values) =>
     scope(() => {
       const [data, wanted, device, shape] = values as [TensorData, DType | null, unknown, number[] | null];
-      if (data instanceof Tensor) return convert.call([data.detach().clone().reshape(shape ?? data.shape), wanted, device]);
+      if (data instanceof Tensor)
+        return convert.call([
+          data
+            .detach()
+            .clone()
+            .reshape(shape ?? data.shape),
+          wanted,
+          device,
+        ]);
       const own = arrayDtype(data);
       const [host, dtype] = own
         ? [fromBytes('tensor', data as TypedArray, shape ?? [(data as TypedArray).length], own), wanted]
@@ -125,17 +145,36 @@ export const tensor = factory(
  */
 export const frombuffer = factory(
   'frombuffer',
-  [kind<ArrayBufferLike | ArrayBufferView>()('buffer'), kind<DType | 'bfloat16'>()('dtype'), number('count', -1), number('offset', 0)],
+  [
+    kind<ArrayBufferLike | ArrayBufferView>()('buffer'),
+    kind<DType | 'bfloat16'>()('dtype'),
+    number('count', -1),
+    number('offset', 0),
+  ],
   (values) => {
-    const [source, dtype, count, offset] = values as [ArrayBufferLike | ArrayBufferView, DType | 'bfloat16', number, number];
+    const [source, dtype, count, offset] = values as [
+      ArrayBufferLike | ArrayBufferView,
+      DType | 'bfloat16',
+      number,
+      number,
+    ];
     const stored = dtype === 'bfloat16' ? 'uint16' : dtype === 'bool' ? 'uint8' : dtype;
     const size = STORAGE_ARRAYS[stored]?.BYTES_PER_ELEMENT;
     if (!size || typeof source?.byteLength !== 'number') {
-      throw new TensorweftError('INVALID_ARGUMENT', `frombuffer: expected bytes and a dtype, but got ${describe(source)} and ${describe(dtype)}`);
+      throw new TensorweftError(
+        'INVALID_ARGUMENT',
+        `frombuffer: expected bytes and a dtype, but got ${describe(source)} and ${describe(dtype)}`,
+      );
     }
     const length = count === -1 ? (source.byteLength - offset) / size : count;
-    if (![length, offset].every((value) => Number.isInteger(value) && value >= 0) || offset + length * size > source.byteLength) {
-      throw new TensorweftError('INVALID_ARGUMENT', `frombuffer: ${source.byteLength} bytes do not hold ${length} ${dtype} elements from offset ${offset}`);
+    if (
+      ![length, offset].every((value) => Number.isInteger(value) && value >= 0) ||
+      offset + length * size > source.byteLength
+    ) {
+      throw new TensorweftError(
+        'INVALID_ARGUMENT',
+        `frombuffer: ${source.byteLength} bytes do not hold ${length} ${dtype} elements from offset ${offset}`,
+      );
     }
     const [buffer, start] = ArrayBuffer.isView(source) ? [source.buffer, source.byteOffset] : [source, 0];
     return scope(() => {

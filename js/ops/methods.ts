@@ -15,13 +15,23 @@ import * as views from './views.js';
 /** A position, a slice such as '1:-1:2', '...' for all the dimensions not named, or null for a new dimension. */
 export type Subscript = number | string | null;
 
-type Method<F> = F extends { parameters: readonly [unknown, ...infer Rest extends Parameters]; (...args: never): infer Result }
+type Method<F> = F extends {
+  parameters: readonly [unknown, ...infer Rest extends Parameters];
+  (...args: never): infer Result;
+}
   ? (...args: Arguments<Rest>) => Result
   : never;
 type Methods<Ops> = { [Name in keyof Ops]: Method<Ops[Name]> };
 type InPlaceMethods<Ops> = { [Name in keyof Ops & string as `${Name}_`]: Method<Ops[Name]> };
 
-const CONVERSIONS = { float: 'float32', double: 'float64', half: 'float16', long: 'int64', int: 'int32', bool: 'bool' } as const;
+const CONVERSIONS = {
+  float: 'float32',
+  double: 'float64',
+  half: 'float16',
+  long: 'int64',
+  int: 'int32',
+  bool: 'bool',
+} as const;
 
 export interface TensorMethods
   extends Methods<typeof elementwise>,
@@ -46,16 +56,18 @@ function install(name: string, method: (this: Tensor, ...args: never[]) => unkno
 }
 
 function installOp(name: string, op: unknown): void {
-  install(name, function (...args) {
+  function method(this: Tensor, ...args: unknown[]): unknown {
     return (op as (...args: unknown[]) => unknown)(this, ...args);
-  });
+  }
+  install(name, Object.assign(method, { parameters: (op as Op).parameters }));
 }
 
 for (const family of [elementwise, indexing, products, reductions, tensorOnly, views]) {
   for (const [name, op] of Object.entries(family)) installOp(name, op);
 }
 for (const [name, op] of Object.entries(elementwise)) {
-  if (!NEVER_IN_PLACE.includes(name as NeverInPlace)) installOp(`${name}_`, mutator(`${name}_`, (op as unknown as Op).parameters));
+  if (!NEVER_IN_PLACE.includes(name as NeverInPlace))
+    installOp(`${name}_`, mutator(`${name}_`, (op as unknown as Op).parameters));
 }
 for (const [name, dtype] of Object.entries<DType>(CONVERSIONS)) {
   install(name, function () {

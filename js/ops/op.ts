@@ -13,13 +13,24 @@ export interface Op<P extends Parameters = Parameters, Result = Tensor> {
 const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 
 export function nativeOp<Result = Tensor>(name: string, parameters: Parameters, nativeName = snakeCase(name)) {
-  return new NativeFunction<Result>(nativeName, name, parameters.map((parameter) => parameter.name));
+  return new NativeFunction<Result>(
+    nativeName,
+    name,
+    parameters.map((parameter) => parameter.name),
+  );
 }
 
 /** An op that does something of its own with the values of its parameters. */
-export function customOp<const P extends Parameters, Result>(name: string, parameters: P, run: (values: unknown[]) => Result): Op<P, Result> {
+export function customOp<const P extends Parameters, Result>(
+  name: string,
+  parameters: P,
+  run: (values: unknown[]) => Result,
+): Op<P, Result> {
   const call = (...args: unknown[]): Result => run(resolve(name, parameters, args));
-  return Object.defineProperties(call, { name: { value: name }, parameters: { value: parameters } }) as unknown as Op<P, Result>;
+  return Object.defineProperties(call, { name: { value: name }, parameters: { value: parameters } }) as unknown as Op<
+    P,
+    Result
+  >;
 }
 
 /** Declares ops that return something other than a tensor. */
@@ -60,7 +71,9 @@ export function factory<const P extends Parameters>(name: string, parameters: P,
 /** An activation, with `inplace` as its last parameter. */
 export function activation<const P extends Parameters>(name: string, parameters: P) {
   const [fresh, inPlace] = [nativeOp(name, parameters), mutator(`${name}_`, parameters as Parameters)];
-  return customOp(name, [...parameters, flag('inplace', false)], (values): Tensor =>
-    values.pop() ? (inPlace as (...args: unknown[]) => Tensor)(...values) : fresh.call(values),
+  return customOp(
+    name,
+    [...parameters, flag('inplace', false)],
+    (values): Tensor => (values.pop() ? (inPlace as (...args: unknown[]) => Tensor)(...values) : fresh.call(values)),
   );
 }

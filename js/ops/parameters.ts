@@ -1,6 +1,6 @@
 // A parameter is declared once, and gives both the run-time name and default and the compile-time type.
 import { TensorweftError } from '../errors.js';
-import { isPlainObject } from '../runtime/lifetime.js';
+import { Handle, isPlainObject } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
 import type { Device, DType, Ints, Operand, Scalar } from '../types.js';
 
@@ -23,7 +23,10 @@ type Named<P extends Parameters> = {
 } & { [Each in P[number] as Each['optional'] extends true ? Each['name'] : never]?: TypeOf<Each> };
 
 /** Every way to call: some arguments by position, and the rest by name in a trailing object. */
-export type Arguments<P extends Parameters> = P extends readonly [infer First extends Parameter, ...infer Rest extends Parameters]
+export type Arguments<P extends Parameters> = P extends readonly [
+  infer First extends Parameter,
+  ...infer Rest extends Parameters,
+]
   ?
       | (P[number]['optional'] extends true ? [] : never)
       | [Named<P>]
@@ -39,7 +42,11 @@ interface Kind<Type> {
 
 /** Declares parameters of a type: required, or with a default. */
 export function kind<Type>(): Kind<Type> {
-  return ((name: string, ...fallback: unknown[]) => ({ name, optional: fallback.length > 0, fallback: fallback[0] })) as Kind<Type>;
+  return ((name: string, ...fallback: unknown[]) => ({
+    name,
+    optional: fallback.length > 0,
+    fallback: fallback[0],
+  })) as Kind<Type>;
 }
 
 export const tensor = kind<Tensor>();
@@ -68,15 +75,18 @@ function invalid(caller: string, problem: string): never {
 
 /** One value for each parameter, from a call's arguments, which it may reuse. */
 export function resolve(caller: string, parameters: Parameters, args: unknown[]): unknown[] {
-  const named = isPlainObject(args[args.length - 1]) ? (args.pop() as Record<string, unknown>) : undefined;
+  const last = args[args.length - 1];
+  const named = !(last instanceof Handle) && isPlainObject(last) ? (args.pop() as Record<string, unknown>) : undefined;
   for (let i = 0; i < args.length; i++) {
     if (parameters[i]?.spreads && !Array.isArray(args[i])) args.push(args.splice(i));
   }
-  if (args.length > parameters.length) invalid(caller, `takes at most ${parameters.length} arguments, but got ${args.length}`);
+  if (args.length > parameters.length)
+    invalid(caller, `takes at most ${parameters.length} arguments, but got ${args.length}`);
 
   for (const key in named) {
     const index = parameters.findIndex(({ name }) => name === key);
-    if (index < 0) invalid(caller, `there is no parameter '${key}'; there are ${parameters.map(({ name }) => name).join(', ')}`);
+    if (index < 0)
+      invalid(caller, `there is no parameter '${key}'; there are ${parameters.map(({ name }) => name).join(', ')}`);
     if (args[index] !== undefined) invalid(caller, `${key} was given both by position and by name`);
     args[index] = named[key];
   }

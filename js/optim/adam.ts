@@ -4,12 +4,27 @@ import type { Tensor } from '../tensor.js';
 import { Optimizer, type Params } from './optimizer.js';
 
 const options = (weightDecay: number) =>
-  [number('lr', 1e-3), kind<readonly number[]>()('betas', [0.9, 0.999]), number('eps', 1e-8), number('weightDecay', weightDecay)] as const;
+  [
+    number('lr', 1e-3),
+    kind<readonly number[]>()('betas', [0.9, 0.999]),
+    number('eps', 1e-8),
+    number('weightDecay', weightDecay),
+  ] as const;
 const ADAM = options(0);
 const ADAM_W = options(0.01);
 type Options = Values<typeof ADAM>;
 
-const adamStep = new NativeFunction('adam_step', 'Adam', ['parameter', 'state', 'state', 'step', 'lr', 'betas[0]', 'betas[1]', 'eps', 'weightDecay']);
+const adamStep = new NativeFunction('adam_step', 'Adam', [
+  'parameter',
+  'state',
+  'state',
+  'step',
+  'lr',
+  'betas[0]',
+  'betas[1]',
+  'eps',
+  'weightDecay',
+]);
 
 /** Adam. Weight decay is added to the gradient. */
 export class Adam extends Optimizer<Options> {

@@ -39,7 +39,8 @@ export abstract class Optimizer<Options extends object = object> {
     for (const group of this.paramGroups) {
       for (const [name, value] of Object.entries(group)) {
         const numbers = name in defaults ? [value].flat().filter((each) => typeof each === 'number') : [];
-        if (!numbers.every((each) => each >= 0 && (name !== 'betas' || each < 1))) refuse(`${name} cannot be ${describe(value)}`);
+        if (!numbers.every((each) => each >= 0 && (name !== 'betas' || each < 1)))
+          refuse(`${name} cannot be ${describe(value)}`);
       }
     }
   }
@@ -70,7 +71,10 @@ export abstract class Optimizer<Options extends object = object> {
 
   /** Counts a step for the parameter, and gives its state, whose `count` tensors start as zeros. */
   protected advance(parameter: Tensor, count: number): State {
-    const state = this.#states.get(parameter) ?? { steps: 0, tensors: keep(Array.from({ length: count }, () => zerosLike(parameter))) };
+    const state = this.#states.get(parameter) ?? {
+      steps: 0,
+      tensors: keep(Array.from({ length: count }, () => zerosLike(parameter))),
+    };
     this.#states.set(parameter, state);
     state.steps++;
     return state;

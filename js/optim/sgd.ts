@@ -4,10 +4,21 @@ import { NativeFunction } from '../runtime/message.js';
 import type { Tensor } from '../tensor.js';
 import { Optimizer, type Params } from './optimizer.js';
 
-const OPTIONS = [number('lr', 1e-3), number('momentum', 0), number('dampening', 0), number('weightDecay', 0), flag('nesterov', false)] as const;
+const OPTIONS = [
+  number('lr', 1e-3),
+  number('momentum', 0),
+  number('dampening', 0),
+  number('weightDecay', 0),
+  flag('nesterov', false),
+] as const;
 type Options = Values<typeof OPTIONS>;
 
-const sgdStep = new NativeFunction('sgd_step', 'SGD', ['parameter', 'velocity', 'first', ...OPTIONS.map(({ name }) => name)]);
+const sgdStep = new NativeFunction('sgd_step', 'SGD', [
+  'parameter',
+  'velocity',
+  'first',
+  ...OPTIONS.map(({ name }) => name),
+]);
 
 /** Stochastic gradient descent, with optional momentum. */
 export class SGD extends Optimizer<Options> {
@@ -20,6 +31,15 @@ export class SGD extends Optimizer<Options> {
 
   protected update(parameter: Tensor, { lr, momentum, dampening, weightDecay, nesterov }: Options): void {
     const state = momentum === 0 ? undefined : this.advance(parameter, 1);
-    sgdStep.call([parameter, state?.tensors[0] ?? null, state?.steps === 1, lr, momentum, dampening, weightDecay, nesterov]);
+    sgdStep.call([
+      parameter,
+      state?.tensors[0] ?? null,
+      state?.steps === 1,
+      lr,
+      momentum,
+      dampening,
+      weightDecay,
+      nesterov,
+    ]);
   }
 }

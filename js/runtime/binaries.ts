@@ -22,8 +22,13 @@ export function chooseBinary(wantsThreads: boolean, canShareMemory: boolean): Bi
   const relaxed = WebAssembly.validate(RELAXED_PROBE);
   const binary = preferred.find(
     (name) =>
-      BUILT_BINARIES.includes(name) && (relaxed || name.startsWith('simd')) && (canShareMemory || !name.endsWith('threads')),
+      BUILT_BINARIES.includes(name) &&
+      (relaxed || name.startsWith('simd')) &&
+      (canShareMemory || !name.endsWith('threads')),
   );
   if (binary) return binary;
-  throw new TensorweftError('LOAD_FAILED', `init: this build has only ${BUILT_BINARIES}, which cannot run here; use \`npm run build\``);
+  throw new TensorweftError(
+    'LOAD_FAILED',
+    `init: this build has only ${BUILT_BINARIES}, which cannot run here; use \`npm run build\``,
+  );
 }

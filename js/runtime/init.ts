@@ -38,13 +38,19 @@ let threadsLimitedBy: string | null = null;
 
 async function compile(wasm: InitOptions['wasm'], choose: () => Binary): Promise<WebAssembly.Module> {
   const isLocation = wasm === undefined || typeof wasm === 'string' || 'href' in wasm;
-  const location = !isLocation ? undefined : wasm === undefined ? binaryUrl(choose()) : String(wasm).replace(/\/$/, () => `/${choose()}.wasm`);
+  const location = !isLocation
+    ? undefined
+    : wasm === undefined
+      ? binaryUrl(choose())
+      : String(wasm).replace(/\/$/, () => `/${choose()}.wasm`);
   try {
     const bytes = location === undefined ? wasm : await (await openFile(location)).arrayBuffer();
     return await WebAssembly.compile(bytes as BufferSource);
   } catch (cause) {
     const source = location ?? 'the bytes given';
-    throw new TensorweftError('LOAD_FAILED', `init: could not load wasm from ${source}: ${(cause as Error).message}`, { cause });
+    throw new TensorweftError('LOAD_FAILED', `init: could not load wasm from ${source}: ${(cause as Error).message}`, {
+      cause,
+    });
   }
 }
 
@@ -81,7 +87,10 @@ async function start({ threads: asked, wasm, gl, onWarning = console.warn, ...un
   if (stray) throw new TensorweftError('INVALID_ARGUMENT', `init: there is no option '${stray}'`);
   const threads = asked ?? Math.min(coreCount(), DEFAULT_MAX_THREADS);
   if (!Number.isInteger(threads) || threads < 1 || threads > MAX_THREADS) {
-    throw new TensorweftError('INVALID_ARGUMENT', `init: threads is ${describe(threads)}, but must be from 1 to ${MAX_THREADS}`);
+    throw new TensorweftError(
+      'INVALID_ARGUMENT',
+      `init: threads is ${describe(threads)}, but must be from 1 to ${MAX_THREADS}`,
+    );
   }
 
   const obstacle = whyNoSharedMemory();
@@ -93,7 +102,8 @@ async function start({ threads: asked, wasm, gl, onWarning = console.warn, ...un
   if (threaded) threadsLimitedBy = await startWorkers(runtime, compiled, threads);
   else if (threads > 1) threadsLimitedBy = obstacle ?? 'the wasm binary has no threads';
   // A page without isolation is ordinary, so that alone is worth a warning only if threads were asked for.
-  if (threadsLimitedBy && (threaded || asked)) onWarning(`Tensorweft is using fewer threads than wanted: ${threadsLimitedBy}`);
+  if (threadsLimitedBy && (threaded || asked))
+    onWarning(`Tensorweft is using fewer threads than wanted: ${threadsLimitedBy}`);
   useContext(gl);
   setNative(runtime);
 }

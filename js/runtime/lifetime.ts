@@ -103,7 +103,8 @@ function tensorsIn(root: unknown): Handle[] {
   if (root instanceof Handle) return [root];
   const reached = new Set([root]);
   for (const value of reached) {
-    const members = Array.isArray(value) || isPlainObject(value) ? Object.values(value) : isMap(value) ? value.values() : [];
+    const members =
+      Array.isArray(value) || isPlainObject(value) ? Object.values(value) : isMap(value) ? value.values() : [];
     for (const member of members) if (typeof member === 'object') reached.add(member);
   }
   return [...reached].filter((value) => value instanceof Handle);
@@ -112,7 +113,10 @@ function tensorsIn(root: unknown): Handle[] {
 /** Refuses a promise from a callback whose effect would end before the promise did. */
 export function requireSynchronous<T>(caller: string, result: T): T {
   if (typeof (result as PromiseLike<unknown> | undefined)?.then === 'function') {
-    throw new TensorweftError('INVALID_ARGUMENT', `${caller}: the function returned a promise; await outside ${caller}()`);
+    throw new TensorweftError(
+      'INVALID_ARGUMENT',
+      `${caller}: the function returned a promise; await outside ${caller}()`,
+    );
   }
   return result;
 }

@@ -104,7 +104,7 @@ export class NativeFunction<Result = unknown> {
   call(args: readonly unknown[], caller = this.caller): Result {
     const runtime = native(caller);
     if (this.index < 0) this.index = runtime.module.findFunction(this.name);
-    for (const value of args) if (value === 'webgl') runtime.prepareWebGl(caller);
+    for (const value of args) if (typeof value === 'string' && value === 'webgl') runtime.prepareWebGl(caller);
 
     position = 0;
     for (const value of args) write(value, runtime, caller, 0);
@@ -116,7 +116,10 @@ export class NativeFunction<Result = unknown> {
     const [code, text] = [read() as string, read() as string];
     if (status % MOVED !== BAD_ARGUMENT) throw new TensorweftError(code as ErrorCode, `${caller}: ${text}`);
     const name = this.parameterNames[Number(code)] ?? 'an argument';
-    throw new TensorweftError('INVALID_ARGUMENT', `${caller}: ${name} is ${describe(args[Number(code)])}, but must be ${text}`);
+    throw new TensorweftError(
+      'INVALID_ARGUMENT',
+      `${caller}: ${name} is ${describe(args[Number(code)])}, but must be ${text}`,
+    );
   }
 }
 

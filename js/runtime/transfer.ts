@@ -44,7 +44,10 @@ export function fromBytes(caller: string, data: ArrayBufferView, shape: readonly
   if (byteLength !== data.byteLength) {
     host.dispose();
     const count = data.byteLength / BYTES_PER_ELEMENT;
-    throw new TensorweftError('SHAPE_MISMATCH', `${caller}: shape [${shape.join(', ')}] does not hold ${count} elements`);
+    throw new TensorweftError(
+      'SHAPE_MISMATCH',
+      `${caller}: shape [${shape.join(', ')}] does not hold ${count} elements`,
+    );
   }
   new Uint8Array(buffer, byteOffset, byteLength).set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
   return host;

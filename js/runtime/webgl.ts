@@ -21,7 +21,8 @@ export function useContext(gl: WebGL2RenderingContext | undefined): void {
 
 function createContext(): WebGL2RenderingContext | null {
   // Some browsers have an OffscreenCanvas that offers only 2D.
-  const offscreen = typeof OffscreenCanvas === 'undefined' ? null : new OffscreenCanvas(1, 1).getContext('webgl2', ATTRIBUTES);
+  const offscreen =
+    typeof OffscreenCanvas === 'undefined' ? null : new OffscreenCanvas(1, 1).getContext('webgl2', ATTRIBUTES);
   if (offscreen || typeof document === 'undefined') return offscreen;
   return document.createElement('canvas').getContext('webgl2', ATTRIBUTES);
 }

@@ -18,7 +18,11 @@ const WORKER_SOURCE = `({ module, memory, stack }) => {
 }`;
 
 /** Brings the pool to `threads`, counting the caller's. Gives the reason if it falls short. */
-export async function startWorkers(native: Native, module: WebAssembly.Module, threads: number): Promise<string | null> {
+export async function startWorkers(
+  native: Native,
+  module: WebAssembly.Module,
+  threads: number,
+): Promise<string | null> {
   let failure: string | null = null;
   const fail = (error: unknown): void => {
     failure ??= `a worker failed to start (${(error as Error).message ?? 'it was blocked'})`;

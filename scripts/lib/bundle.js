@@ -32,7 +32,9 @@ const wiring = (binaries, core) => ({
   setup(build) {
     build.onResolve({ filter: /^\.\.\/index\.js$/ }, () => ({ path: core, external: true }));
     build.onResolve({ filter: /^#glue\// }, ({ path }) => ({ path, namespace: 'glue' }));
-    build.onResolve({ filter: /^#platform$/ }, () => ({ path: join(root, 'js', 'platform', `${build.initialOptions.platform}.ts`) }));
+    build.onResolve({ filter: /^#platform$/ }, () => ({
+      path: join(root, 'js', 'platform', `${build.initialOptions.platform}.ts`),
+    }));
     build.onLoad({ filter: /./, namespace: 'glue' }, ({ path }) => ({
       contents: sharedGlue(binaries.filter((binary) => binary.endsWith('threads') === path.endsWith('threads'))),
     }));
@@ -66,6 +68,7 @@ export async function bundle(binaries) {
     plugins: [wiring(binaries, './index.cjs')],
   });
   // `import` goes through to the CommonJS build, so that it shares one runtime with `require`.
-  for (const entry of Object.keys(entryPoints)) writeFileSync(join(dist, 'node', `${entry}.js`), `export * from './${entry}.cjs';\n`);
+  for (const entry of Object.keys(entryPoints))
+    writeFileSync(join(dist, 'node', `${entry}.js`), `export * from './${entry}.cjs';\n`);
   run(npmProgram('tsc'), ['--project', root]);
 }

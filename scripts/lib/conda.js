@@ -21,7 +21,8 @@ async function findInstaller() {
   const platform = CONDA_PLATFORMS[`${process.platform}-${process.arch}`];
   if (!platform) fail('Building needs Linux or macOS; on Windows, use WSL.');
   const response = await fetch(`${MICROMAMBA_RELEASE}/micromamba-${platform}`).catch(() => undefined);
-  if (!response?.ok) fail('Install micromamba, mamba or conda and run this again: it is needed to fetch the toolchain.');
+  if (!response?.ok)
+    fail('Install micromamba, mamba or conda and run this again: it is needed to fetch the toolchain.');
   writeFileSync(downloaded, new Uint8Array(await response.arrayBuffer()), { mode: 0o755 });
   return downloaded;
 }

@@ -7,7 +7,8 @@ import { fileURLToPath } from 'node:url';
 export const root = fileURLToPath(new URL('../..', import.meta.url));
 
 /** Downloads and toolchains live outside the checkout, so that every clone shares them. */
-export const cache = process.env.TENSORWEFT_CACHE ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'tensorweft');
+export const cache =
+  process.env.TENSORWEFT_CACHE ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'tensorweft');
 
 /**
  * @param {string} message
@@ -34,9 +35,10 @@ export function run(command, args, options = {}) {
  * What a command prints, or nothing if it cannot be run.
  * @param {string} command
  * @param {string[]} args
+ * @param {NodeJS.ProcessEnv} [env]
  */
-export function output(command, args) {
-  return spawnSync(command, args, { cwd: root, encoding: 'utf8' }).stdout ?? '';
+export function output(command, args, env) {
+  return spawnSync(command, args, { cwd: root, env, encoding: 'utf8' }).stdout ?? '';
 }
 
 /**

@@ -52,8 +52,15 @@ export async function recentNode() {
 
 /** Python with the PyTorch that the test fixtures come from. */
 export async function pytorch() {
-  return join(await condaEnvironment('pytorch', ['python=3.12', 'pytorch-cpu=2.10', 'numpy']), 'bin', 'python');
+  return join(
+    await condaEnvironment('pytorch', ['python=3.12', 'pytorch-cpu=2.10', 'numpy', 'safetensors']),
+    'bin',
+    'python',
+  );
 }
+
+/** Environment variables under which `ruff` runs. */
+export const pythonLinter = async () => withPath(join(await condaEnvironment('ruff', ['ruff=0.16.9']), 'bin'));
 
 /** The path of a Chromium: `$CHROMIUM`, one on the PATH, the distribution's package, or Playwright's build. */
 export async function chromium() {

@@ -41,7 +41,8 @@ TEST_P(Kernels, MapReadsAndWritesAnyLayoutAndLeavesTheRestAlone) {
     const double outside = total(values_of(storage)) - total(values_of(out));
 
     Values expected = values_of(a);
-    std::ranges::transform(expected, values_of(Tensor(b.view().expand(dims))), expected.begin(), [](double x, double y) { return x * y + 1; });
+    std::ranges::transform(expected, values_of(Tensor(b.view().expand(dims))), expected.begin(),
+                           [](double x, double y) { return x * y + 1; });
     map(out.view(), DType::Float32, [](Term x, Term y) { return x * y + 1; }, a.view(), b.view());
     ASSERT_EQ(values_of(out), expected);
     ASSERT_EQ(total(values_of(storage)) - total(expected), outside);
@@ -73,7 +74,8 @@ TEST_P(Kernels, ResamplingMatchesPlainLoops) {
     const int dim = (round + 1) % 3;
     const int64_t positions = random.between(1, 12);
     TapsBuilder builder(positions);
-    for (int64_t p = 0; p < 2 * positions; ++p) builder.add(p / 2, random.between(0, input.size(dim) - 1), p % 2 == 0 ? 2 : -1);
+    for (int64_t p = 0; p < 2 * positions; ++p)
+      builder.add(p / 2, random.between(0, input.size(dim) - 1), p % 2 == 0 ? 2 : -1);
     const Taps taps = builder.build();
 
     const Values values = values_of(input);
@@ -111,7 +113,8 @@ TEST_P(Kernels, ScatterAddMatchesPlainLoops) {
 
 TEST_P(Kernels, AnIndexOutOfRangeIsAnErrorByTheNextRead) {
   const Tensor input = tensor_of({1, 2}, {2}, DType::Float32, device);
-  EXPECT_EQ(error_code([&] { values_of(gather(input, 0, tensor_of({2}, {1}, DType::Int64, device))); }), "INDEX_OUT_OF_RANGE");
+  EXPECT_EQ(error_code([&] { values_of(gather(input, 0, tensor_of({2}, {1}, DType::Int64, device))); }),
+            "INDEX_OUT_OF_RANGE");
   EXPECT_EQ(values_of(input), (Values{1, 2}));
 }
 

@@ -32,7 +32,8 @@ TEST_P(Products, GemmMatchesPlainLoops) {
       expected[i] *= -3;
       for (int64_t p = 0; p < k; ++p) expected[i] += 2 * left[i / n * k + p] * right[(i / n / m * k + p) * n + i % n];
     }
-    ASSERT_EQ(values_of(gemm(a, b, c, 2, -3)), expected) << concat(a.shape(), a.view().strides, b.shape(), b.view().strides, dtype);
+    ASSERT_EQ(values_of(gemm(a, b, c, 2, -3)), expected)
+        << concat(a.shape(), a.view().strides, b.shape(), b.view().strides, dtype);
   }
 }
 
@@ -51,23 +52,27 @@ struct ConvolutionValues {
   Values weight_gradient;
 };
 
-ConvolutionValues convolve_plainly(const Tensor& input, const Tensor& weight, const Tensor& gradient, const Sliding& sliding,
-                                   int64_t groups) {
+ConvolutionValues convolve_plainly(const Tensor& input, const Tensor& weight, const Tensor& gradient,
+                                   const Sliding& sliding, int64_t groups) {
   const Values x = values_of(input);
   const Values w = values_of(weight);
   const Values g = values_of(gradient);
   ConvolutionValues result{Values(g.size()), Values(x.size()), Values(w.size())};
-  const auto coordinate = [](const Tensor& tensor, const Dims& strides, int64_t index, int d) { return index / strides[d] % tensor.size(d); };
+  const auto coordinate = [](const Tensor& tensor, const Dims& strides, int64_t index, int d) {
+    return index / strides[d] % tensor.size(d);
+  };
   const Dims out_strides = contiguous_strides(gradient.shape());
   const Dims weight_strides = contiguous_strides(weight.shape());
   for (int64_t o = 0; o < gradient.numel(); ++o) {
     const int64_t filter = coordinate(gradient, out_strides, o, 1);
     for (int64_t tap = filter * weight_strides[0]; tap < (filter + 1) * weight_strides[0]; ++tap) {
-      const int64_t channel = filter / (weight.size(0) / groups) * weight.size(1) + coordinate(weight, weight_strides, tap, 1);
+      const int64_t channel =
+          filter / (weight.size(0) / groups) * weight.size(1) + coordinate(weight, weight_strides, tap, 1);
       int64_t at = coordinate(gradient, out_strides, o, 0) * input.size(1) + channel;
       bool inside = true;
       for (int d = 2; d < input.rank(); ++d) {
-        const int64_t position = coordinate(gradient, out_strides, o, d) * sliding.stride[d - 2] - sliding.padding[d - 2] +
+        const int64_t position = coordinate(gradient, out_strides, o, d) * sliding.stride[d - 2] -
+                                 sliding.padding[d - 2] +
                                  coordinate(weight, weight_strides, tap, d) * sliding.dilation[d - 2];
         inside &= position >= 0 && position < input.size(d);
         at = at * input.size(d) + position;
@@ -101,7 +106,8 @@ TEST_P(Products, ConvolutionAndItsGradientsMatchPlainLoops) {
     const Tensor weight = random.tensor(weight_shape, DType::Float32, device);
     input.set_requires_grad(true);
     weight.set_requires_grad(true);
-    const Tensor out = convolution(spatial, input, weight, {}, sliding.stride, sliding.padding, sliding.dilation, groups);
+    const Tensor out =
+        convolution(spatial, input, weight, {}, sliding.stride, sliding.padding, sliding.dilation, groups);
     const Tensor gradient = random.tensor(out.shape(), DType::Float32, device);
     backward(out, gradient);
 

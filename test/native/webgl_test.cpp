@@ -19,10 +19,12 @@ void make_gl_context() {
   EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, nullptr, nullptr);
   const std::array<EGLint, 3> version{EGL_CONTEXT_MAJOR_VERSION, 3, EGL_NONE};
   eglInitialize(display, nullptr, nullptr);
-  eglBindAPI(EGL_OPENGL_ES_API);
+  // conda-forge builds Mesa for desktop OpenGL alone, which takes the same calls and the same shaders.
+  eglBindAPI(EGL_OPENGL_API);
   EGLContext context = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, version.data());
-  const bool made = context != EGL_NO_CONTEXT && eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context) == EGL_TRUE;
-  check(made, kDeviceUnavailable, "EGL gave no OpenGL ES 3 context: error ", eglGetError());
+  const bool made =
+      context != EGL_NO_CONTEXT && eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE, context) == EGL_TRUE;
+  check(made, kDeviceUnavailable, "EGL gave no OpenGL context: error ", eglGetError());
 }
 
 namespace {

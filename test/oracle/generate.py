@@ -38,7 +38,9 @@ def run(case, dtype):
         if not isinstance(value, T):
             return value
         # PyTorch has few kernels for these two, so int64 stands in and its results are wrapped.
-        tensor = value.values(dtype, generator).to(torch.int64 if dtype in ("uint16", "uint32") else getattr(torch, dtype))
+        tensor = value.values(dtype, generator).to(
+            torch.int64 if dtype in ("uint16", "uint32") else getattr(torch, dtype)
+        )
         description = encode_values(tensor)
         if dtype in FLOATS and value.grad:
             leaves.append(tensor.requires_grad_())
@@ -48,7 +50,9 @@ def run(case, dtype):
 
     args, kwargs = make(case.args), {name: make(value) for name, value in case.kwargs.items()}
     arguments = encode_argument(args, lambda tensor: encoded[id(tensor)])
-    named = {camel_case(name): encode_argument(value, lambda tensor: encoded[id(tensor)]) for name, value in kwargs.items()}
+    named = {
+        camel_case(name): encode_argument(value, lambda tensor: encoded[id(tensor)]) for name, value in kwargs.items()
+    }
     outputs = outputs_of(function_for(case)(*args, **kwargs))
     if dtype in ("uint16", "uint32"):
         keeps_dtype = [output.dtype == torch.int32 for output in run(case, "int32")[1]]

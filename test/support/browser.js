@@ -8,7 +8,9 @@ export function usePage({ init = {}, ...options } = {}) {
   let opened;
   beforeAll(async () => {
     opened = await openPage(options);
-    await opened.page.evaluate(`import('tensorweft').then((tw) => { globalThis.tw = tw; return tw.init(${JSON.stringify(init)}); })`);
+    await opened.page.evaluate(
+      `import('tensorweft').then((tw) => { globalThis.tw = tw; return tw.init(${JSON.stringify(init)}); })`,
+    );
   });
   afterAll(() => opened.close());
   // Through JSON, so that results belong to Jest's realm and large ones travel quickly.

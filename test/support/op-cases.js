@@ -37,7 +37,9 @@ export function makeTensor(tw, { shape, data, dtype }, fallbackDtype, device) {
 export function difference(actual, { shape, data }, tolerance = TOLERANCES[actual.dtype]) {
   if (String(actual.shape) !== String(shape)) return `shape [${actual.shape}], expected [${shape}]`;
   const largest = LARGEST[actual.dtype] ?? Number.POSITIVE_INFINITY;
-  const expected = data.map(parseNumber).map((value) => (value > largest || value < -largest ? Number(value) / 0 : value));
+  const expected = data
+    .map(parseNumber)
+    .map((value) => (value > largest || value < -largest ? Number(value) / 0 : value));
   const sizes = expected.map((value) => Math.abs(Number(value))).filter((size) => size < 1e4);
   const slack = tolerance && tolerance.absolute * sizes.reduce((a, b) => Math.max(a, b), 1);
   const values = actual.toTypedArray();
@@ -52,13 +54,19 @@ export function difference(actual, { shape, data }, tolerance = TOLERANCES[actua
 /** The same weights as `probe` in test/oracle/encoding.py. */
 function probe(tw, { shape, dtype, device }) {
   const count = shape.reduce((a, b) => a * b, 1);
-  return tw.tensor(Array.from({ length: count }, (_, i) => (((i * 7) % 5) - 1.5) / 2), { shape, dtype, device });
+  return tw.tensor(
+    Array.from({ length: count }, (_, i) => (((i * 7) % 5) - 1.5) / 2),
+    { shape, dtype, device },
+  );
 }
 
 function gradientsOf(tw, outputs, leaves, createGraph) {
   const live = outputs.filter((output) => output.requiresGrad);
   const gradOutputs = live.map((output) => probe(tw, output));
-  const found = live.length > 0 ? tw.autograd.grad(live, leaves, { gradOutputs, createGraph, retainGraph: true, allowUnused: true }) : [];
+  const found =
+    live.length > 0
+      ? tw.autograd.grad(live, leaves, { gradOutputs, createGraph, retainGraph: true, allowUnused: true })
+      : [];
   return leaves.map((leaf, i) => found[i] ?? tw.zerosLike(leaf));
 }
 
@@ -95,10 +103,15 @@ export function runCase(tw, record, dtype, device, layout, { mayReadBack = false
   const checks = outputs.map((output, i) => [`output ${i}`, output, record.outputs[i]]);
   // Half-precision gradients are rounded at every op, so only the wider types are held to float64's.
   if (record.gradients && dtype !== 'float16') {
-    const add = (name, tensors, expected) => checks.push(...tensors.map((tensor, i) => [`${name} ${i}`, tensor, expected[i]]));
+    const add = (name, tensors, expected) =>
+      checks.push(...tensors.map((tensor, i) => [`${name} ${i}`, tensor, expected[i]]));
     add('gradient', gradientsOf(tw, outputs, leaves, false), record.gradients);
     if (record.secondGradients) {
-      add('second gradient', gradientsOf(tw, gradientsOf(tw, outputs, leaves, true), leaves, false), record.secondGradients);
+      add(
+        'second gradient',
+        gradientsOf(tw, gradientsOf(tw, outputs, leaves, true), leaves, false),
+        record.secondGradients,
+      );
     }
   }
 
@@ -107,7 +120,10 @@ export function runCase(tw, record, dtype, device, layout, { mayReadBack = false
   if (String(dtypes) !== String(record.dtypes[dtype])) return `dtypes ${dtypes}, expected ${record.dtypes[dtype]}`;
   for (const [name, actual, expected] of checks) {
     // Integers in, floats out: PyTorch's own result is then only float32.
-    const problem = actual.device === device ? difference(actual, expected, tolerances[dtype === 'float16' ? dtype : actual.dtype]) : `on ${actual.device}`;
+    const problem =
+      actual.device === device
+        ? difference(actual, expected, tolerances[dtype === 'float16' ? dtype : actual.dtype])
+        : `on ${actual.device}`;
     if (problem) return `${name}: ${problem}`;
   }
   return null;
@@ -118,7 +134,9 @@ export function fitsOnGpu(record, dtype) {
   const tensors = [...record.args.flat(2), ...Object.values(record.named)].filter((value) => value?.shape);
   const dtypes = [...tensors.map((tensor) => tensor.dtype ?? dtype), ...record.dtypes[dtype]];
   const isWide = (value) => Math.abs(Number(parseNumber(value))) >= 2 ** 31;
-  const hasWideIntegers = [...tensors, ...record.outputs].some((tensor, i) => dtypes[i] === 'int64' && tensor.data.some(isWide));
+  const hasWideIntegers = [...tensors, ...record.outputs].some(
+    (tensor, i) => dtypes[i] === 'int64' && tensor.data.some(isWide),
+  );
   return ![dtype, ...dtypes].includes('float64') && !hasWideIntegers;
 }
 

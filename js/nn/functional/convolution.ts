@@ -4,7 +4,8 @@ import { dilation, groups, namedPadding, padding, stride } from '../spatial.js';
 
 const operands = [input, tensor('weight'), tensor('bias', null)] as const;
 const convolution = (name: string) => op(name, [...operands, stride, namedPadding, dilation, groups]);
-const transposed = (name: string) => op(name, [...operands, stride, padding, ints('outputPadding', 0), groups, dilation]);
+const transposed = (name: string) =>
+  op(name, [...operands, stride, padding, ints('outputPadding', 0), groups, dilation]);
 
 /** input × weightᵀ + bias. */
 export const linear = op('linear', operands);

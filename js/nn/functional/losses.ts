@@ -11,4 +11,11 @@ export const mseLoss = op('mseLoss', [input, target, reduction]);
 /** The negative of the log-probability that `input` gives each target class. */
 export const nllLoss = op('nllLoss', [input, target, weight, ignoreIndex, reduction]);
 /** The cross entropy between logits and a target of class indices or of probabilities. */
-export const crossEntropy = op('crossEntropy', [input, target, weight, ignoreIndex, reduction, number('labelSmoothing', 0)]);
+export const crossEntropy = op('crossEntropy', [
+  input,
+  target,
+  weight,
+  ignoreIndex,
+  reduction,
+  number('labelSmoothing', 0),
+]);

@@ -8,10 +8,20 @@ type MaxPool<P extends Parameters> = <const A extends Arguments<P>>(
   ...args: A
 ) => A extends readonly [...unknown[], { returnIndices: true }] ? [Tensor, Tensor] : Tensor;
 
-const maximum = <const P extends Parameters>(name: string, parameters: P) => op(name, parameters) as unknown as MaxPool<P>;
-const maxPool = (name: string) => maximum(name, [input, kernelSize, windowStride, padding, dilation, ceilMode, returnIndices]);
+const maximum = <const P extends Parameters>(name: string, parameters: P) =>
+  op(name, parameters) as unknown as MaxPool<P>;
+const maxPool = (name: string) =>
+  maximum(name, [input, kernelSize, windowStride, padding, dilation, ceilMode, returnIndices]);
 const avgPool = (name: string) =>
-  op(name, [input, kernelSize, windowStride, padding, ceilMode, flag('countIncludePad', true), number('divisorOverride', null)]);
+  op(name, [
+    input,
+    kernelSize,
+    windowStride,
+    padding,
+    ceilMode,
+    flag('countIncludePad', true),
+    number('divisorOverride', null),
+  ]);
 
 /** The largest value in each window of the last dimension. */
 export const maxPool1d = maxPool('maxPool1d');

@@ -34,11 +34,22 @@ CASES = [
     case("mul", V(1), 1e30, dtypes=["float32"]),
     # Promotion and wrapping.
     *[case("add", T(3), number, dtypes=ALL) for number in (2, 0.5, True)],
-    *[case("mul", T(3), fixed([1, 2, 3], other), dtypes=SIGNED + ["uint8", "bool"]) for other in (torch.int8, torch.uint8, torch.float16)],
+    *[
+        case("mul", T(3), fixed([1, 2, 3], other), dtypes=SIGNED + ["uint8", "bool"])
+        for other in (torch.int8, torch.uint8, torch.float16)
+    ],
     *[case("mul", T(3), fixed(2, other), dtypes=SIGNED + ["uint8", "bool"]) for other in (torch.int64, torch.float32)],
     case("mul", V(100, 127, 3), V(100, 127, 90), dtypes=INTEGERS),
     case("mul", V(2**31 - 1, 46341, 16777217), V(3, 46341, 1), dtypes=["int32", "uint32"]),
     case("add", V(2**62, -(2**53) - 1), V(2**62 - 1, -2), dtypes=["int64"]),
-    *[case(".to", T(6, low=0), target, dtypes=ALL[:8] + ["bool"]) for target in (torch.float16, torch.int8, torch.bool, torch.int64)],
-    case(".to", V(65504, 65520, 2049, 2051, 2.0**-24, 2.0**-25, 3 * 2.0**-25, -(2.0**-15), nan, grad=False), torch.float16, dtypes=["float32"]),
+    *[
+        case(".to", T(6, low=0), target, dtypes=ALL[:8] + ["bool"])
+        for target in (torch.float16, torch.int8, torch.bool, torch.int64)
+    ],
+    case(
+        ".to",
+        V(65504, 65520, 2049, 2051, 2.0**-24, 2.0**-25, 3 * 2.0**-25, -(2.0**-15), nan, grad=False),
+        torch.float16,
+        dtypes=["float32"],
+    ),
 ]

@@ -1,0 +1,67 @@
+// Writes docs/ops.md from the built package, its doc comments and the PyTorch fixtures.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { root } from './shell.js';
+
+const SECTIONS = [
+  ['js/ops', 'tw'],
+  ['js/nn/functional', 'tw.nn.functional'],
+];
+
+const INTRODUCTION = `# Ops
+
+Generated from the source by \`npm run fixtures\`. Every op runs on both \`'cpu'\` and \`'webgl'\`.
+
+*Forms* are \`f\` for a function, \`m\` for a method of its first argument, and \`_\` for an in-place method. A tick under
+*Gradient* means that its gradients are tested against PyTorch's.
+`;
+
+/** @param {string} folder */
+const filesIn = (folder) =>
+  readdirSync(join(root, folder))
+    .sort()
+    .map((name) => ({ name, text: readFileSync(join(root, folder, name), 'utf8') }));
+
+/** @param {{ name: string, optional: boolean, fallback?: unknown }} parameter */
+const describeParameter = ({ name, optional, fallback }) =>
+  optional ? `${name} = ${JSON.stringify(fallback).replaceAll('"', "'")}` : name;
+
+/** @param {any} tw */
+export function opList(tw) {
+  const records = filesIn('test/fixtures/ops').flatMap(({ text }) =>
+    text
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  );
+  const differentiated = new Set(
+    records.filter((record) => record.gradients).map((record) => record.op.split('.').at(-1)),
+  );
+  const methods = tw.Tensor.prototype;
+
+  const tables = SECTIONS.flatMap(([folder, owner]) =>
+    filesIn(folder).flatMap(({ name: file, text }) => {
+      const functions = owner === 'tw' ? tw : tw.nn.functional;
+      const rows = [...text.matchAll(/\/\*\*((?:(?!\*\/)[^])*)\*\/\nexport const (\w+) =/g)].flatMap(
+        ([, comment, name]) => {
+          const isMethod = owner === 'tw' && name in methods;
+          const parameters = (functions[name] ?? (isMethod ? methods[name] : undefined))?.parameters;
+          if (!parameters) return [];
+          const forms = [name in functions && 'f', isMethod && 'm', isMethod && `${name}_` in methods && '_'].filter(
+            Boolean,
+          );
+          const summary = comment
+            .replace(/\s*\n\s*\*?\s*/g, ' ')
+            .trim()
+            .replaceAll('|', '\\|');
+          return `| \`${name}(${parameters.map(describeParameter).join(', ')})\` | ${forms.join(' ')} | ${differentiated.has(name) ? '✓' : ''} | ${summary} |`;
+        },
+      );
+      const heading = `## ${owner}: ${file.replace('.ts', '').replace('-', ' ')}`;
+      return rows.length > 0
+        ? [[heading, '', '| Op | Forms | Gradient | Result |', '|---|---|---|---|', ...rows, ''].join('\n')]
+        : [];
+    }),
+  );
+  return [INTRODUCTION, ...tables].join('\n');
+}

@@ -1,0 +1,112 @@
+import { usePage } from '../support/browser.js';
+
+const inPage = usePage();
+
+test('the device is listed, and ops on it draw without reading back', async () => {
+  const [devices, draws, readBacks] = await inPage((tw) => {
+    const x = tw.ones(8, 8, { device: 'webgl' });
+    const before = tw.stats();
+    x.matmul(x);
+    return [tw.devices(), tw.stats().draws - before.draws, tw.stats().readBacks - before.readBacks];
+  });
+  expect([devices, draws, readBacks]).toEqual([['cpu', 'webgl'], 2, 0]);
+});
+
+test('new shapes and numbers compile nothing, and a hot shape compiles once', async () => {
+  const counts = await inPage(async (tw) => {
+    const compilations = async (sizes) => {
+      const before = tw.stats().shaderCompilations;
+      for (const size of sizes)
+        await tw
+          .tensor(new Float32Array(size), { device: 'webgl' })
+          .mul(size + 0.5)
+          .read();
+      return tw.stats().shaderCompilations - before;
+    };
+    return [await compilations([5]), await compilations([6, 7, 100, 1001]), await compilations(Array(80).fill(9))];
+  });
+  expect(counts).toEqual([1, 0, 1]);
+});
+
+test('read() lets the page run while it waits', async () => {
+  const order = await inPage(async (tw) => {
+    const events = [];
+    const x = tw.ones(300, 300, { device: 'webgl' });
+    setTimeout(() => events.push('timer'));
+    events.push((await x.matmul(x).read())[0]);
+    return events;
+  });
+  expect(order).toEqual(['timer', 300]);
+});
+
+test('what the GPU cannot hold is refused, with the way out', async () => {
+  const messages = await inPage(async (tw) => {
+    const gpu = (data, dtype) => tw.tensor(data, { device: 'webgl', dtype });
+    const attempts = [
+      () => gpu([1], 'float64'),
+      () => gpu([2 ** 31], 'int64'),
+      () => gpu([1], 'int64').lt(2 ** 40),
+      () => tw.zeros(2 ** 31 - 1, { device: 'webgl' }),
+      () => gpu([1]).add(tw.ones(1)),
+      () => gpu([1]).matmul(tw.ones(1)),
+      () =>
+        gpu([1])
+          .indexSelect(0, gpu([1n]))
+          .tolist(),
+      () =>
+        gpu([1])
+          .indexSelect(0, gpu([-1n]))
+          .read(),
+      () => gpu([1]).add(tw.tensor(2)).item(),
+    ];
+    const results = [];
+    for (const attempt of attempts)
+      results.push(await Promise.try(attempt).catch(({ code, message }) => `${code} ${message}`));
+    return results;
+  });
+  const patterns = [
+    /^INVALID_DTYPE .*float32/,
+    /^LIMIT_EXCEEDED .*int64 in 32 bits/,
+    /^LIMIT_EXCEEDED .*int64 in 32 bits/,
+    /^LIMIT_EXCEEDED .*hold at most \d+/,
+    /^DEVICE_MISMATCH add: .*to\(\)/,
+    /^DEVICE_MISMATCH matmul: /,
+    /^INDEX_OUT_OF_RANGE /,
+    /^INDEX_OUT_OF_RANGE /,
+  ];
+  expect(messages).toEqual([...patterns.map((pattern) => expect.stringMatching(pattern)), 3]);
+});
+
+test('a ResNet-18 gives the same logits on both devices', async () => {
+  const [error, largest] = await inPage(async (tw) => {
+    const { ResNet18 } = await import('/examples/classify/resnet.js');
+    const [net, image] = [new ResNet18(), tw.randn(2, 3, 40, 40)];
+    const [cpu, gpu] = tw.noGrad(() =>
+      ['cpu', 'webgl'].map((device) => net.to(device).forward(image.to(device)).to('cpu')),
+    );
+    return [cpu.sub(gpu).abs().amax().item(), cpu.abs().amax().item()];
+  });
+  expect(largest).toBeGreaterThan(0.5);
+  expect(error).toBeLessThan(1e-3);
+});
+
+describe('a lost context', () => {
+  const inOwnPage = usePage();
+
+  test('makes reads fail, never give zeros', async () => {
+    const codes = await inOwnPage(async (tw) => {
+      const { getContext } = OffscreenCanvas.prototype;
+      let gl;
+      OffscreenCanvas.prototype.getContext = function (...args) {
+        gl = getContext.apply(this, args);
+        return gl;
+      };
+      const x = tw.ones(4, { device: 'webgl' });
+      const pending = x.read();
+      gl.getExtension('WEBGL_lose_context').loseContext();
+      const attempts = [pending, Promise.try(() => x.tolist()), x.read()];
+      return [...(await Promise.all(attempts.map((attempt) => attempt.catch(({ code }) => code)))), tw.devices()];
+    });
+    expect(codes).toEqual(['DEVICE_UNAVAILABLE', 'DEVICE_UNAVAILABLE', 'DEVICE_UNAVAILABLE', ['cpu']]);
+  });
+});

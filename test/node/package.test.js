@@ -1,0 +1,69 @@
+// Each test needs a process of its own: they are about starting up and exiting.
+import { execFileSync } from 'node:child_process';
+
+const inFreshNode = (source, ...flags) =>
+  JSON.parse(
+    execFileSync(process.execPath, [...flags, '--input-type=module', '--eval', source], {
+      encoding: 'utf8',
+      timeout: 60_000,
+    }),
+  );
+
+const PRELUDE = `
+  import * as tw from 'tensorweft';
+  const print = (...values) => console.log(JSON.stringify(values));
+  const failure = async (attempt) => { try { await attempt(); } catch ({ code, message }) { return code + ' ' + message; } };`;
+
+test('use before init is an error, and a failed init can be tried again', () => {
+  const results = inFreshNode(`${PRELUDE}
+    print(
+      await failure(() => tw.zeros(1)),
+      await failure(() => tw.init({ wasm: 'missing.wasm' })),
+      await failure(() => tw.init({ wasm: new Uint8Array(8) })),
+      await failure(() => tw.init({ wasm: Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0) })),
+      await failure(() => tw.init({ threads: 0 })),
+      await failure(() => tw.init({ thread: 2 })),
+      await tw.init().then(() => tw.init({ threads: 7 })).then(() => tw.ones(3).sum().item()));`);
+  const messages = [
+    /^NOT_INITIALIZED zeros: .*tw.init/,
+    /^LOAD_FAILED .*missing.wasm/,
+    /^LOAD_FAILED .*bytes/,
+    /^LOAD_FAILED .*not this version/,
+    /threads is 0/,
+    /no option 'thread'/,
+  ];
+  expect(results).toEqual([...messages.map((message) => expect.stringMatching(message)), 3]);
+});
+
+test('the thread count changes no result, and the process exits by itself', () => {
+  const [one, three] = [1, 3].map((threads) =>
+    inFreshNode(`${PRELUDE}
+      await tw.init({ threads: ${threads} });
+      const [x, w] = [tw.randn(8, 5, 40, 40), tw.randn(16, 5, 3, 3, { requiresGrad: true })];
+      const y = tw.nn.functional.conv2d(x, w).tanh().view(304, -1);
+      const loss = y.matmul(y.t()).softmax(1).amax(0).sum();
+      loss.backward();
+      print(tw.info(), loss.item(), w.grad.tolist());`),
+  );
+  expect(one[0]).toEqual({ binary: expect.stringMatching(/^(simd|relaxed)$/), threads: 1, threadsLimitedBy: null });
+  expect(three[0]).toEqual({ binary: expect.stringMatching(/-threads$/), threads: 3, threadsLimitedBy: null });
+  expect(three.slice(1)).toEqual(one.slice(1));
+});
+
+test('import and require share one runtime', () => {
+  const results = inFreshNode(`${PRELUDE}
+    const required = (await import('node:module')).createRequire(process.cwd() + '/')('tensorweft');
+    await tw.init();
+    print(required.ones(2).add(tw.ones(2)).tolist(), required.Tensor === tw.Tensor);`);
+  expect(results).toEqual([[2, 2], true]);
+});
+
+test('the garbage collector takes what nothing else frees', () => {
+  const source = `${PRELUDE}
+    await tw.init();
+    const held = tw.ones(1);
+    (() => { for (let i = 0; i < 100; i++) tw.ones(100); })();
+    for (let i = 0; i < 50 && tw.memory().cpu.tensors > 1; i++) await new Promise((resolve) => setTimeout(resolve, 10)).then(gc);
+    print(tw.memory().cpu, held.item());`;
+  expect(inFreshNode(source, '--expose-gc')).toEqual([{ tensors: 1, bytes: 4 }, 1]);
+});
