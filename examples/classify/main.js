@@ -16,12 +16,12 @@ async function main() {
 
   const net = new ResNet18().eval();
   net.loadStateDict(await loadSafetensors(values.weights ?? (await downloadWeights())));
-  const probabilities = tw.noGrad(() => net.forward(photo).softmax(1).toTypedArray());
+  const probabilities = tw.noGrad(() => /** @type {Float32Array} */ (net.forward(photo).softmax(1).toTypedArray()));
 
   const labels = await downloadLabels().catch((error) =>
     console.warn(`${error.message}\nClasses are shown by number.`),
   );
-  const ranked = Array.from(probabilities, (probability, index) => ({ percent: 100 * Number(probability), index }));
+  const ranked = Array.from(probabilities, (probability, index) => ({ percent: 100 * probability, index }));
   const best = ranked.sort((a, b) => b.percent - a.percent).slice(0, 5);
   console.log(
     best

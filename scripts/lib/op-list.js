@@ -42,7 +42,7 @@ export function opList(tw) {
   const tables = SECTIONS.flatMap(([folder, owner]) =>
     filesIn(folder).flatMap(({ name: file, text }) => {
       const functions = owner === 'tw' ? tw : tw.nn.functional;
-      const rows = [...text.matchAll(/\/\*\*((?:(?!\*\/)[^])*)\*\/\nexport const (\w+) =/g)].flatMap(
+      const rows = [...text.matchAll(/\/\*\*((?:(?!\*\/).)*)\*\/\nexport const (\w+) =/g)].flatMap(
         ([, comment, name]) => {
           const isMethod = owner === 'tw' && name in methods;
           const parameters = (functions[name] ?? (isMethod ? methods[name] : undefined))?.parameters;
