@@ -5,6 +5,7 @@ import * as tw from 'tensorweft';
 import { formatRow } from './harness.js';
 import { overhead } from './overhead.js';
 import { convolutions, firstMatmul, matmul, matmulVariants } from './products.js';
+import { singleOps } from './single-ops.js';
 
 const [binary, ...chosen] = process.argv.slice(2);
 await tw.init({ threads: 1, wasm: new URL(`../dist/wasm/${binary}.wasm`, import.meta.url) });
@@ -22,4 +23,4 @@ await run(firstMatmul);
 setThreadsCount(1);
 tf.enableProdMode();
 await tf.setBackend('wasm');
-for (const suite of [matmul, matmulVariants, convolutions, overhead]) await run(suite);
+for (const suite of [matmul, matmulVariants, convolutions, overhead, singleOps]) await run(suite);

@@ -19,6 +19,14 @@ struct Mismatch {};
 
 template <class T>
 T read(Message& message) {
+  if constexpr (std::is_same_v<T, int64_t> || std::is_same_v<T, double>) {
+    // As in Python, a 0-d tensor can stand for its value.
+    if (message.peek() == Tag::Tensor) {
+      const Tensor& tensor = handles()[static_cast<int>(message.take())];
+      if (tensor.rank() > 0 || (std::is_integral_v<T> && is_floating(tensor.dtype()))) throw Mismatch();
+      return *dense(on_device(tensor.view(), Device::Cpu), Scalar(T{}).dtype()).data<T>();
+    }
+  }
   if (!Codec<T>::accepts(message, 0)) throw Mismatch();
   return Codec<T>::read(message);
 }

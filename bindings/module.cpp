@@ -95,6 +95,7 @@ EMSCRIPTEN_BINDINGS(tensorweft) {
   install_gradient_ops();
   define_runtime();
   define_ops();
+  define_custom_functions();
   emscripten::function("findFunction", find_function);
   emscripten::function("call", call);
   emscripten::function("release", +[](int handle) { handles().release(handle); });

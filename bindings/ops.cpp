@@ -2,18 +2,28 @@
 #include "bindings/registry.h"
 #include "ops/activations.h"
 #include "ops/arithmetic.h"
+#include "ops/attention.h"
 #include "ops/backward.h"
 #include "ops/convolution.h"
 #include "ops/copying.h"
+#include "ops/counting.h"
 #include "ops/creation.h"
+#include "ops/einsum.h"
 #include "ops/indexing.h"
+#include "ops/interpolation.h"
 #include "ops/losses.h"
 #include "ops/normalization.h"
 #include "ops/optimizers.h"
+#include "ops/ordering.h"
+#include "ops/padding.h"
 #include "ops/pooling.h"
 #include "ops/products.h"
 #include "ops/random.h"
+#include "ops/rearranging.h"
 #include "ops/reductions.h"
+#include "ops/scans.h"
+#include "ops/scattering.h"
+#include "ops/statistics.h"
 #include "ops/subscripts.h"
 #include "ops/views.h"
 
@@ -38,6 +48,28 @@ void define_elementwise() {
   define("pow", power);
   define("square", square);
   define("where", choose_where);
+  define("div", divide);
+  define("floor_divide", floor_divide);
+  define("fmod", truncated_remainder);
+  define("remainder", floored_remainder);
+  define("frac", frac);
+  define("round", round_decimals);
+  define("logit", logit);
+  define("nan_to_num", nan_to_num);
+  define("bitwise_not", bitwise_not);
+  define("logaddexp", logaddexp);
+  define("xlogy", xlogy);
+  define("addcmul", addcmul);
+  define("addcdiv", addcdiv);
+  define("lerp", tw::lerp);
+  define("clamp", clamp);
+  define("masked_fill", masked_fill);
+  define("isclose", isclose);
+  define("allclose", [](const Tensor& a, const Tensor& b, double rtol, double atol, bool equal_nan) {
+    return read_integer(all(isclose(a, b, rtol, atol, equal_nan))) != 0;
+  });
+  define("equal",
+         [](const Tensor& a, const Tensor& b) { return a.shape() == b.shape() && read_integer(all(eq(a, b))) != 0; });
 }
 
 void define_creation() {
@@ -57,6 +89,12 @@ void define_creation() {
   define("randn", randn);
   define("uniform_", uniform_);
   define("normal_", normal_);
+  define("rand_like", rand_like);
+  define("randn_like", randn_like);
+  define("randint", randint);
+  define("randperm", randperm);
+  define("bernoulli", bernoulli);
+  define("multinomial", multinomial);
 }
 
 void define_movement() {
@@ -84,7 +122,39 @@ void define_movement() {
   define("expand", expand);
   define("narrow", narrow);
   define("select", tw::select);
+  define("diagonal", diagonal);
+  define("unfold", unfold);
+  define("cat", cat);
+  define("stack", stack);
+  define("split", split);
+  define("chunk", chunk);
+  define("unbind", unbind);
+  define("meshgrid", meshgrid);
+  define("flip", flip);
+  define("roll", roll);
+  define("repeat", repeat);
+  define("tile", tile);
+  define("dilate", dilate);
+  define("diag", diag);
+  define("tril", tril);
+  define("triu", triu);
+  define("repeat_interleave", repeat_interleave);
+}
+
+void define_indexing() {
   define("at", at);
+  define("set_at", set_at);
+  define("index_put", index_put);
+  define("slice_scatter", slice_scatter);
+  define("take_along_dim", take_along_dim);
+  define("scatter", scatter);
+  define("scatter_reduce", scatter_reduce);
+  define("index_add", index_add);
+  define("index_copy", index_copy);
+  define("index_fill", index_fill);
+  define("masked_select", masked_select);
+  define("nonzero", nonzero);
+  define("update_", update);
   define("gather", gather);
   define("index_select", index_select);
   define("scatter_add", scatter_add);
@@ -97,6 +167,28 @@ void define_reductions() {
   define("amin", amin);
   define("argmax", argmax);
   define("argmin", argmin);
+  define("prod", prod);
+  define("any", any);
+  define("all", all);
+  define("count_nonzero", count_nonzero);
+  define("logsumexp", logsumexp);
+  define("sum_square", sum_square);
+  define("mean_square", mean_square);
+  define("log_sum", log_sum);
+  define("var", var);
+  define("std", standard_deviation);
+  define("vector_norm", vector_norm);
+  define("max", max);
+  define("min", min);
+  define("median", median);
+  define("cumsum", cumsum);
+  define("cumprod", cumprod);
+  define("argsort", argsort);
+  define("sort", sort);
+  define("topk", topk);
+  define("searchsorted", searchsorted);
+  define("unique", unique);
+  define("bincount", bincount);
 }
 
 void define_products() {
@@ -106,6 +198,14 @@ void define_products() {
   define("bmm", bmm);
   define("addmm", addmm);
   define("linear", linear);
+  define("baddbmm", baddbmm);
+  define("mv", mv);
+  define("dot", dot);
+  define("outer", outer);
+  define("trace", trace);
+  define("cdist", cdist);
+  define("einsum", einsum);
+  define("tensordot", tensordot);
 }
 
 void define_networks() {
@@ -115,9 +215,54 @@ void define_networks() {
   define_spatial("avg_pool", avg_pool);
   define_spatial("adaptive_avg_pool", adaptive_avg_pool);
   define_spatial("adaptive_max_pool", adaptive_max_pool);
+  define("batch_norm", batch_norm);
+  define("instance_norm", instance_norm);
+  define("group_norm", group_norm);
+  define("layer_norm", layer_norm);
+  define("rms_norm", rms_norm);
+  define("normalize", normalize);
+  define("cosine_similarity", cosine_similarity);
+  define("batch_norm_inference", batch_norm_inference);
+  define("pad", pad);
+  define("image_columns", image_columns);
+  define("interpolate", interpolate);
+  define("grid_sample", grid_sample);
+  define("pixel_shuffle", pixel_shuffle);
+  define("pixel_unshuffle", pixel_unshuffle);
+  define("scaled_dot_product_attention", scaled_dot_product_attention);
+  define("embedding", embedding);
+  define("one_hot", one_hot);
+  define("dropout", dropout);
+}
+
+void define_activations() {
   define("softmax", softmax);
   define("log_softmax", log_softmax);
-  define("batch_norm", batch_norm);
+  define("celu", celu);
+  define("elu", elu);
+  define("selu", selu);
+  define("gelu", gelu);
+  define("glu", glu);
+  define("hardsigmoid", hardsigmoid);
+  define("hardswish", hardswish);
+  define("hardtanh", hardtanh);
+  define("relu6", relu6);
+  define("leaky_relu", leaky_relu);
+  define("prelu", prelu);
+  define("logsigmoid", logsigmoid);
+  define("mish", mish);
+  define("silu", silu);
+  define("softplus", softplus);
+  define("softsign", softsign);
+}
+
+void define_losses() {
+  define("l1_loss", l1_loss);
+  define("smooth_l1_loss", smooth_l1_loss);
+  define("huber_loss", huber_loss);
+  define("kl_div", kl_div);
+  define("binary_cross_entropy", binary_cross_entropy);
+  define("binary_cross_entropy_with_logits", binary_cross_entropy_with_logits);
   define("mse_loss", mse_loss);
   define("nll_loss", nll_loss);
   define("cross_entropy", cross_entropy);
@@ -136,9 +281,12 @@ void define_ops() {
   define_elementwise();
   define_creation();
   define_movement();
+  define_indexing();
   define_reductions();
   define_products();
   define_networks();
+  define_activations();
+  define_losses();
   define_training();
 }
 

@@ -93,6 +93,7 @@ void define_spatial(const std::string& name, Result (*function)(int, Parameters.
   }
 }
 
+void define_custom_functions();
 void define_ops();
 void define_runtime();
 

@@ -55,6 +55,8 @@ void define_transfers() {
   define("host_copy", [](const Tensor& self) { return host_copy(self.view()); });
   define("begin_read", begin_read);
   define("poll_read", poll_read);
+  define("bind_image",
+         [](int64_t height, int64_t width, Device /*webgl*/) { return Tensor(webgl::bind_image(height, width)); });
   define("float_from_bfloat16", float_from_bfloat16);
 }
 

@@ -1,3 +1,5 @@
+export { CustomFunction as Function, type FunctionContext } from './custom-function.js';
+
 import { opReturning } from './ops/op.js';
 import { flag, kind } from './ops/parameters.js';
 import type { Tensor } from './tensor.js';

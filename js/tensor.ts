@@ -1,5 +1,6 @@
 import { describe, TensorweftError } from './errors.js';
 import type { TensorMethods } from './ops/methods.js';
+import { formatTensor } from './printing.js';
 import { Handle, isPlainObject, keep, track } from './runtime/lifetime.js';
 import { NativeFunction, nativeFunction, wrapHandlesWith } from './runtime/message.js';
 import { readLater, readNow } from './runtime/transfer.js';
@@ -194,6 +195,15 @@ export class Tensor extends Handle {
   /** Like `toTypedArray`, without blocking while the GPU works. It gives the elements as they are at the call. */
   read(): Promise<TypedArray> {
     return readLater(this);
+  }
+
+  /** The values and properties, laid out as PyTorch prints them. */
+  override toString(): string {
+    return formatTensor(this);
+  }
+
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    return this.toString();
   }
 
   override dispose(): void {

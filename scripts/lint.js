@@ -19,7 +19,8 @@ const env = await configureNative();
 if (process.argv.includes('--format')) {
   run('clang-format', ['-i', ...sources], { env });
   run(npmProgram('biome'), ['check', '--write']);
-  run('ruff', ['format', 'test/oracle'], { env: await pythonLinter() });
+  for (const args of [['check', '--fix'], ['format']])
+    run('ruff', [...args, 'test/oracle'], { env: await pythonLinter() });
 } else {
   run('clang-format', ['--dry-run', '--Werror', ...sources], { env });
   run(npmProgram('biome'), ['ci', '--error-on-warnings']);

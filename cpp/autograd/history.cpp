@@ -10,8 +10,9 @@ Saved::Saved(const Tensor& input) {
   is_number_ = input.is_number();
 }
 
-Saved Saved::output(const Tensor& result) {
+Saved Saved::output(const Tensor& result, int index) {
   Saved saved(result);
+  saved.edge_ = {nullptr, index};
   saved.is_output_ = true;
   return saved;
 }
@@ -21,7 +22,7 @@ Tensor Saved::operator*() const {
   check(view_.storage->version() == version_, kAutogradError, "a ", view_.dtype(), " tensor of shape ", view_.shape,
         " that ", running->name, " saved for its gradient has since been changed in place; change a clone() instead");
   Tensor tensor = is_number_ ? Tensor::number(view_) : Tensor(view_);
-  tensor.set_edge(is_output_ ? Edge{Ref(running)} : edge_);
+  tensor.set_edge(is_output_ ? Edge{Ref(running), edge_.output} : edge_);
   return tensor;
 }
 

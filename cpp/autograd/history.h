@@ -21,7 +21,7 @@ class Saved {
   Saved() = default;
   explicit Saved(const Tensor& input);
   /// The op's own result. Its edge is not held, since a node that held itself would never be freed.
-  static Saved output(const Tensor& result);
+  static Saved output(const Tensor& result, int index = 0);
 
   Tensor operator*() const;
 

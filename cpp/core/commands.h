@@ -47,6 +47,19 @@ struct Reduce {
   View out;
 };
 
+/// Replaces a whole [outer, size, inner] storage of a compute type with its running sums or products.
+struct Scan {
+  Reduction reduction;
+  View out;
+};
+
+/// The int32 positions that put each row of a contiguous input in order. Ties keep theirs, and NaN is the largest.
+struct Sort {
+  View input;
+  bool descending;
+  View out;
+};
+
 /// What follows a product: out = activation(alpha * product + beta * addend).
 struct Epilogue {
   Scalar alpha = 1;
@@ -148,7 +161,7 @@ struct Require {
   std::string message;
 };
 
-using Command = std::variant<Map, Transfer, Iota, Random, Reduce, Gemm, Convolution, ConvolutionInputGradient,
-                             ConvolutionWeightGradient, Resample, Gather, Scatter, Require>;
+using Command = std::variant<Map, Transfer, Iota, Random, Reduce, Scan, Sort, Gemm, Convolution,
+                             ConvolutionInputGradient, ConvolutionWeightGradient, Resample, Gather, Scatter, Require>;
 
 }  // namespace tw

@@ -23,4 +23,12 @@ HWY_INLINE T combine_elements(Combine combine, T a, T b) {
   return hn::GetLane(combine(splat(Tag<T>(), a), splat(Tag<T>(), b)));
 }
 
+/// to[i] = combine(to[i], from[i]).
+template <class T, class Combine>
+HWY_INLINE void combine_into(Combine combine, T* to, const T* from, int count) {
+  int i = 0;
+  for (; i + kLanes<T> <= count; i += kLanes<T>) store<T>(combine(load(to + i), load(from + i)), to + i);
+  for (; i < count; ++i) to[i] = combine_elements(combine, to[i], from[i]);
+}
+
 }  // namespace tw::cpu

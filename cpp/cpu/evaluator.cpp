@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "elementwise/op.h"
-#include "elementwise/vector_math.h"
+#include "elementwise/special_functions.h"
 
 namespace tw::cpu {
 namespace {

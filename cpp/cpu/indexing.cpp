@@ -68,11 +68,7 @@ void scatter(const Scatter& command, Combine combine) {
   const T* from = source.data<T>();
   T* to = out.data<T>();
   IndexedWalk(out, index, dim, source, row_major).walk(0, index.numel(), [&](size_t picked, size_t at, int length) {
-    int i = 0;
-    for (; i + kLanes<T> <= length; i += kLanes<T>) {
-      store<T>(combine(load(to + picked + i), load(from + at + i)), to + picked + i);
-    }
-    for (; i < length; ++i) to[picked + i] = combine_elements(combine, to[picked + i], from[at + i]);
+    combine_into(combine, to + picked, from + at, length);
   });
 }
 

@@ -35,12 +35,7 @@ T reduce_run(Combine combine, const T* from, int count) {
 template <class T, class Combine>
 void reduce_rows(Combine combine, const T* from, ptrdiff_t stride, int count, T* to, int width) {
   std::copy_n(from, width, to);
-  for (int row = 1; row < count; ++row) {
-    const T* next = from + row * stride;
-    int i = 0;
-    for (; i + kLanes<T> <= width; i += kLanes<T>) store<T>(combine(load(to + i), load(next + i)), to + i);
-    for (; i < width; ++i) to[i] = combine_elements(combine, to[i], next[i]);
-  }
+  for (int row = 1; row < count; ++row) combine_into(combine, to, from + row * stride, width);
 }
 
 /// Reduces each `chunk` of the middle dimension to one entry of the [outer, chunks, inner] `out`.

@@ -3,7 +3,8 @@
 //   TW_ELEMENTWISE(name, operand count, typing, Highway expression, GLSL expression)
 //
 // The operands are the vectors `a`, `b` and `c`, all of the compute type. In Highway `d` is their tag, and helpers
-// come from vector_math.h. In GLSL `V` is their type, and helpers come from glsl/math.glsl. Truth is 1 or 0.
+// come from vector_math.h and special_functions.h. In GLSL `V` is their type, and helpers come from math.glsl and
+// special_functions.glsl. Truth is 1 or 0.
 // `Typing`, in op.h, says which dtypes an op takes and gives.
 
 // clang-format off
@@ -20,6 +21,28 @@ TW_ELEMENTWISE(sin,         1, ToFloating, sine(d, a),                          
 TW_ELEMENTWISE(cos,         1, ToFloating, cosine(d, a),                            "cosine(a)")
 TW_ELEMENTWISE(tanh,        1, ToFloating, hyperbolic_tangent(d, a),                "hyperbolic_tangent(a)")
 TW_ELEMENTWISE(sigmoid,     1, ToFloating, logistic(d, a),                          "logistic(a)")
+TW_ELEMENTWISE(floor,       1, Numeric,    round_down(d, a),                        "round_down(a)")
+TW_ELEMENTWISE(ceil,        1, Numeric,    negate(d, round_down(d, negate(d, a))),  "round_up(a)")
+TW_ELEMENTWISE(trunc,       1, Numeric,    round_inwards(d, a),                     "round_inwards(a)")
+TW_ELEMENTWISE(round,       1, Numeric,    round_to_even(d, a),                     "round_to_even(a)")
+TW_ELEMENTWISE(exp2,        1, ToFloating, two_to_the(d, a),                        "two_to_the(a)")
+TW_ELEMENTWISE(expm1,       1, ToFloating, exponential_minus_one(d, a),             "exponential_minus_one(a)")
+TW_ELEMENTWISE(log1p,       1, ToFloating, logarithm_of_one_plus(d, a),             "logarithm_of_one_plus(a)")
+TW_ELEMENTWISE(log2,        1, ToFloating, in_double(d, std::log2, a),              "binary_logarithm(a)")
+TW_ELEMENTWISE(log10,       1, ToFloating, in_double(d, std::log10, a),             "logarithm(a) * 0.434294482")
+TW_ELEMENTWISE(tan,         1, ToFloating, sine(d, a) / cosine(d, a),               "sine(a) / cosine(a)")
+TW_ELEMENTWISE(asin,        1, ToFloating, TW_WITHIN(-1, 1, Asin, asin),            "angle(a, square_root(pinned(1.0 - a) * pinned(1.0 + a)))")
+TW_ELEMENTWISE(acos,        1, ToFloating, TW_WITHIN(-1, 1, Acos, acos),            "angle(square_root(pinned(1.0 - a) * pinned(1.0 + a)), a)")
+TW_ELEMENTWISE(atan,        1, ToFloating, TW_WITHIN(-1e18, 1e18, Atan, atan),      "angle(a, V(1))")
+TW_ELEMENTWISE(sinh,        1, ToFloating, TW_WITHIN(-80, 80, Sinh, sinh),          "hyperbolic_sine(a)")
+TW_ELEMENTWISE(cosh,        1, ToFloating, hyperbolic_cosine(d, a),                 "hyperbolic_cosine(a)")
+TW_ELEMENTWISE(asinh,       1, ToFloating, TW_WITHIN(-1e18, 1e18, Asinh, asinh),    "area_sine(a)")
+TW_ELEMENTWISE(acosh,       1, ToFloating, TW_WITHIN(1, 1e18, Acosh, acosh),        "area_cosine(a)")
+TW_ELEMENTWISE(atanh,       1, ToFloating, TW_WITHIN(-1, 1, Atanh, atanh),          "0.5 * (logarithm_of_one_plus(a) - logarithm_of_one_plus(-a))")
+TW_ELEMENTWISE(erf,         1, ToFloating, error_function(d, a),                    "error_function(a)")
+TW_ELEMENTWISE(erfc,        1, ToFloating, error_complement(d, a),                  "error_complement(a)")
+TW_ELEMENTWISE(isfinite,    1, Predicate,  truth(d, a - a == zero(d)),              "V(is_finite(a))")
+TW_ELEMENTWISE(isinf,       1, Predicate,  truth(d, hn::And(a == a, a - a != zero(d))), "V(not(either(is_finite(a), is_nan(a))))")
 TW_ELEMENTWISE(isnan,       1, Predicate,  truth(d, a != a),                        "V(is_nan(a))")
 TW_ELEMENTWISE(logical_not, 1, Predicate,  truth(d, a == zero(d)),                  "V(same(a, V(0)))")
 
@@ -38,6 +61,16 @@ TW_ELEMENTWISE(gt,          2, Predicate,  truth(d, a > b),                     
 TW_ELEMENTWISE(ge,          2, Predicate,  truth(d, a >= b),                        "V(at_most(b, a))")
 TW_ELEMENTWISE(logical_and, 2, Predicate,  truth(d, hn::And(a != zero(d), b != zero(d))), "V(both(nonzero(a), nonzero(b)))")
 TW_ELEMENTWISE(logical_or,  2, Predicate,  truth(d, hn::Or(a != zero(d), b != zero(d))),  "V(either(nonzero(a), nonzero(b)))")
+TW_ELEMENTWISE(quotient,    2, Numeric,    divide_inwards(d, a, b),                 "divide_inwards(a, b)")
+TW_ELEMENTWISE(fmod,        2, Numeric,    left_over(d, a, b),                      "left_over(a, b)")
+TW_ELEMENTWISE(atan2,       2, ToFloating, each_lane(d, [](auto y, auto x) { return std::atan2(y, x); }, a, b), "angle(a, b)")
+TW_ELEMENTWISE(hypot,       2, ToFloating, each_lane(d, [](auto y, auto x) { return std::hypot(y, x); }, a, b), "hypotenuse(a, b)")
+TW_ELEMENTWISE(bitwise_and, 2, Bitwise,    a & b,                                   "a & b")
+TW_ELEMENTWISE(bitwise_or,  2, Bitwise,    a | b,                                   "a | b")
+TW_ELEMENTWISE(bitwise_xor, 2, Bitwise,    a ^ b,                                   "a ^ b")
+TW_ELEMENTWISE(bitwise_left_shift, 2, Bitwise,    shift_left(d, a, b),                     "shift_left(a, b)")
+TW_ELEMENTWISE(bitwise_right_shift, 2, Bitwise,    shift_right(d, a, b),                    "shift_right(a, b)")
+TW_ELEMENTWISE(logical_xor, 2, Predicate,  truth(d, hn::Xor(a != zero(d), b != zero(d))), "V(notEqual(nonzero(a), nonzero(b)))")
 
 TW_ELEMENTWISE(where,       3, Any,        select(a != zero(d), b, c),              "select(nonzero(a), b, c)")
 // clang-format on

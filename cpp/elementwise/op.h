@@ -12,11 +12,14 @@ enum class Typing : uint8_t {
   Any,         ///< Takes every dtype and keeps it.
   Numeric,     ///< The same, but refuses bool.
   ToFloating,  ///< Turns integers and bools into float32.
+  Bitwise,     ///< Takes integers and bools, and keeps their dtype.
   Predicate,   ///< Takes every dtype and gives bool.
 };
 
 /// Whether ops of this typing ever run on floats, or on integers.
-constexpr bool computes_in(Typing typing, bool floating) { return floating || typing != Typing::ToFloating; }
+constexpr bool computes_in(Typing typing, bool floating) {
+  return typing != (floating ? Typing::Bitwise : Typing::ToFloating);
+}
 
 enum class Op : uint8_t {
 #define TW_ELEMENTWISE(name, ...) name,

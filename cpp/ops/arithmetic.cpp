@@ -1,7 +1,22 @@
 #include "ops/arithmetic.h"
 
+#include <cfloat>
+#include <cmath>
+
+#include "ops/copying.h"
+#include "ops/indexing.h"
+
 namespace tw {
 namespace {
+
+/// Whether the truncated remainder `rest` has the other sign than the divisor, so that flooring goes one further.
+Term overshoots(Term rest, Term divisor) { return logical_and(rest, ne(lt(rest, 0), lt(divisor, 0))); }
+
+/// Integer kernels give zero where PyTorch raises an error.
+void check_divisor(const Operand& input, const Operand& other) {
+  if (!is_floating(result_type(std::array<Tensor, 2>{input, other})))
+    require_none(eq(other, 0), kInvalidArgument, "integer division by zero");
+}
 
 Term scaled(Term term, Scalar factor) { return factor == 1 ? term : term * factor; }
 
@@ -53,8 +68,163 @@ Tensor power(const Operand& input, const Operand& exponent, Into into) {
 Tensor square(const Tensor& input, Into into) { return power(input, 2, into); }
 
 Tensor choose_where(const Tensor& condition, const Operand& input, const Operand& other) {
-  check(condition.dtype() == DType::Bool, kInvalidDType, "condition must be bool, but is ", condition.dtype());
+  check_mask(condition);
   return where(condition, input, other);
+}
+
+void check_mask(const Tensor& mask) {
+  check(mask.dtype() == DType::Bool, kInvalidDType, "a mask must be bool, but is ", mask.dtype());
+}
+
+Tensor divide(const Operand& input, const Operand& other, const std::optional<std::string>& mode, Scalar alpha,
+              Into into) {
+  if (!mode) return scaled_op(Op::div, input, other, 1, alpha, into);
+  const bool floors = choose("roundingMode", *mode, {"trunc", "floor"}) == 1;
+  const DType dtype = result_type(std::array<Tensor, 2>{input, other});
+  check_factor(alpha, dtype);
+  check_divisor(input, other);
+  const auto formula = [&](Term numerator, Term b) {
+    const Term a = scaled(numerator, alpha);
+    if (!floors) return quotient(a, b);
+    const Term rest = fmod(a, b);
+    // Taking the remainder away first keeps a quotient that rounds up to a whole number from being floored to it.
+    return (is_floating(dtype) ? round(where(b, a - rest, a) / b) : quotient(a, b)) - overshoots(rest, b);
+  };
+  return pointwise("div", Typing::Numeric, into, formula, input, other);
+}
+
+Tensor floor_divide(const Operand& input, const Operand& other, Into into) {
+  return divide(input, other, "floor", 1, into);
+}
+
+Tensor truncated_remainder(const Operand& input, const Operand& other, Into into) {
+  check_divisor(input, other);
+  return run_op(Op::fmod, std::array<Tensor, 2>{input, other}, into);
+}
+
+Tensor floored_remainder(const Operand& input, const Operand& other, Into into) {
+  check_divisor(input, other);
+  const auto formula = [](Term a, Term b) {
+    const Term rest = fmod(a, b);
+    return where(overshoots(rest, b), rest + b, rest);
+  };
+  return pointwise("remainder", Typing::Numeric, into, formula, input, other);
+}
+
+Tensor frac(const Tensor& input, Into into) {
+  check_floating(input);
+  return pointwise("frac", Typing::Any, into, [](Term x) { return x - trunc(x); }, input);
+}
+
+Tensor round_decimals(const Tensor& input, int64_t decimals, Into into) {
+  if (decimals == 0) return run_op(Op::round, {&input, 1}, into);
+  check_floating(input);
+  const double unit = std::pow(10.0, std::abs(static_cast<double>(decimals)));
+  return pointwise(
+      "round", Typing::Any, into,
+      [&](Term x) { return decimals > 0 ? round(x * unit) / unit : round(x / unit) * unit; }, input);
+}
+
+Tensor logit(const Tensor& input, std::optional<double> eps, Into into) {
+  const auto formula = [&](Term x) {
+    const Term p = eps ? where(lt(x, *eps), *eps, where(gt(x, 1 - *eps), 1 - *eps, x)) : x;
+    return log(p / (1 - p));
+  };
+  return pointwise("logit", Typing::ToFloating, into, formula, input);
+}
+
+Tensor nan_to_num(const Tensor& input, std::optional<double> nan, std::optional<double> posinf,
+                  std::optional<double> neginf, Into into) {
+  const double largest = input.dtype() == DType::Float64 ? DBL_MAX : input.dtype() == DType::Float16 ? 65504 : FLT_MAX;
+  const auto formula = [&](Term x) {
+    if (!is_floating(input.dtype())) return x;
+    return where(
+        isfinite(x), x,
+        where(isnan(x), nan.value_or(0), where(gt(x, 0), posinf.value_or(largest), neginf.value_or(-largest))));
+  };
+  return pointwise("nan_to_num", Typing::Any, into, formula, input);
+}
+
+Tensor bitwise_not(const Tensor& input, Into into) {
+  return pointwise(
+      "bitwise_not", Typing::Bitwise, into,
+      [&](Term x) { return bitwise_xor(x, input.dtype() == DType::Bool ? 1 : -1); }, input);
+}
+
+Tensor logaddexp(const Tensor& input, const Tensor& other) {
+  const auto formula = [](Term a, Term b) {
+    const Term swapped = lt(a, b);
+    const Term high = where(swapped, b, a);
+    return high + log1p(exp(where(logical_and(isinf(a), eq(a, b)), 0, where(swapped, a, b) - high)));
+  };
+  return pointwise("logaddexp", Typing::ToFloating, formula, input, other);
+}
+
+Tensor xlogy(const Operand& input, const Operand& other, Into into) {
+  const auto formula = [](Term x, Term y) {
+    return x * log(where(logical_and(eq(x, 0), logical_or(le(y, 0), isinf(y))), 1, y));
+  };
+  return pointwise("xlogy", Typing::ToFloating, into, formula, input, other);
+}
+
+Tensor addcmul(const Tensor& input, const Tensor& tensor1, const Tensor& tensor2, Scalar value, Into into) {
+  return pointwise(
+      "addcmul", Typing::Numeric, into, [&](Term x, Term a, Term b) { return x + scaled(a, value) * b; }, input,
+      tensor1, tensor2);
+}
+
+Tensor addcdiv(const Tensor& input, const Tensor& tensor1, const Tensor& tensor2, Scalar value, Into into) {
+  return pointwise(
+      "addcdiv", Typing::ToFloating, into, [&](Term x, Term a, Term b) { return x + scaled(a, value) / b; }, input,
+      tensor1, tensor2);
+}
+
+Tensor lerp(const Tensor& input, const Tensor& end, const Operand& weight, Into into) {
+  check_floating(input);
+  // From the nearer end, so that both ends are exact.
+  const auto formula = [](Term a, Term b, Term w) {
+    return where(lt(abs(w), 0.5), a + w * (b - a), b - (b - a) * (1 - w));
+  };
+  return pointwise("lerp", Typing::Any, into, formula, input, end, weight);
+}
+
+Tensor clamp(const Tensor& input, const std::optional<Operand>& min, const std::optional<Operand>& max, Into into) {
+  check(min || max, kInvalidArgument, "give min, max or both");
+  const auto raise = [](Term x, Term low) { return where(logical_or(lt(x, low), isnan(low)), low, x); };
+  const auto lower = [](Term x, Term high) { return where(logical_or(gt(x, high), isnan(high)), high, x); };
+  if (!max) return pointwise("clamp", Typing::Any, into, raise, input, *min);
+  if (!min) return pointwise("clamp", Typing::Any, into, lower, input, *max);
+  return pointwise(
+      "clamp", Typing::Any, into, [&](Term x, Term low, Term high) { return lower(raise(x, low), high); }, input, *min,
+      *max);
+}
+
+Tensor masked_fill(const Tensor& input, const Tensor& mask, const Operand& value, Into into) {
+  check_mask(mask);
+  check_rank(value, 0, "value");
+  return pointwise(
+      "masked_fill", Typing::Any, into, [](Term x, Term m, Term v) { return where(m, v, x); }, input, mask,
+      to(value, input.dtype()));
+}
+
+Tensor isclose(const Tensor& input, const Tensor& other, double rtol, double atol, bool equal_nan) {
+  check_alike({input, other});
+  check(rtol >= 0 && atol >= 0, kInvalidArgument, "rtol and atol must not be negative");
+  const auto formula = [&](Term a, Term b) {
+    const Term error = abs(a - b);
+    const Term near = logical_or(eq(a, b), logical_and(isfinite(error), le(error, atol + abs(b * rtol))));
+    return equal_nan ? logical_or(near, logical_and(isnan(a), isnan(b))) : near;
+  };
+  return pointwise("isclose", Typing::Predicate, formula,
+                   is_floating(input.dtype()) ? input : to(input, DType::Float32), other);
+}
+
+Tensor squared_distance(const Tensor& a, const Tensor& b) {
+  const auto formula = [](Term x, Term y) {
+    const Term distance = x - y;
+    return distance * distance;
+  };
+  return pointwise("squared distance", Typing::ToFloating, formula, a, b);
 }
 
 }  // namespace tw

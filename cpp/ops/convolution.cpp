@@ -1,7 +1,7 @@
 #include "ops/convolution.h"
 
+#include "ops/activations.h"
 #include "ops/creation.h"
-#include "ops/pointwise.h"
 #include "ops/products.h"
 #include "ops/views.h"
 
@@ -17,7 +17,8 @@ struct Relation {
   Dims weight_shape;
   Dims output_shape;
 
-  Tensor output(const Tensor& input, const Tensor& weight, const Tensor& bias = {}) const;
+  Tensor output(const Tensor& input, const Tensor& weight, const Tensor& bias = {},
+                const Expression& activation = Expression::identity()) const;
   Tensor input(const Tensor& output, const Tensor& weight) const;
   Tensor weight(const Tensor& output, const Tensor& input) const;
 };
@@ -30,12 +31,16 @@ View allocate_images(const Dims& shape, const Tensor& images, const Tensor& weig
   return View::empty(shape, order, compute_type(images.dtype()), images.device());
 }
 
-Tensor per_channel(const Tensor& bias, int rank) { return view(bias, Dims::filled(rank - 1, 1).with(0, bias.size(0))); }
-
-Tensor Relation::output(const Tensor& input, const Tensor& weight, const Tensor& bias) const {
+Tensor Relation::output(const Tensor& input, const Tensor& weight, const Tensor& bias,
+                        const Expression& activation) const {
+  if (activation.size() > 1 && (is_tracked(input) || is_tracked(weight) || is_tracked(bias))) {
+    // The activation's gradient may need the values before it.
+    return run_pointwise("activation", Typing::Any, activation, std::array{output(input, weight, bias)}, Into::New);
+  }
   const View out = allocate_images(output_shape, input, weight);
-  const Tensor addend = bias ? per_channel(bias, out.rank()) : Tensor();
-  const Epilogue epilogue{.addend = bias ? computable(addend.view()).expand(output_shape) : View()};
+  const Tensor addend = bias ? along(bias, 1, out.rank()) : Tensor();
+  const Epilogue epilogue{.addend = bias ? computable(addend.view()).expand(output_shape) : View(),
+                          .activation = activation};
   dispatch(Convolution{computable(input.view()), computable(weight.view()), sliding, groups, epilogue, out});
   return History("convolution")
       .input(input, [*this, w = Saved(weight)](const Tensor& g) { return this->input(g, *w); })
@@ -127,7 +132,9 @@ Tensor batched_like(const Tensor& out, const Tensor& input) {
 }
 
 Tensor convolution(int spatial, const Tensor& input, const Tensor& weight, const OptionalTensor& bias,
-                   const Dims& stride, const PaddingArgument& padding, const Dims& dilation, int64_t groups) {
+                   const Dims& stride, const PaddingArgument& padding, const Dims& dilation, int64_t groups,
+                   const std::optional<std::string>& activation) {
+  if (activation) check_floating(input);
   const Tensor images = batched(input, spatial);
   check_operands(images, weight, bias, groups, false);
   Sliding sliding{per_dimension(stride, spatial, "stride", 1), {}, per_dimension(dilation, spatial, "dilation", 1)};
@@ -143,7 +150,8 @@ Tensor convolution(int spatial, const Tensor& input, const Tensor& weight, const
           " is larger than the padded input, of shape ", input.shape());
     shape.push_back(ceil_div(room, sliding.stride[d]));
   }
-  return batched_like(Relation{sliding, groups, images.shape(), weight.shape(), shape}.output(images, weight, bias),
+  return batched_like(Relation{sliding, groups, images.shape(), weight.shape(), shape}.output(
+                          images, weight, bias, named_activation(activation)),
                       input);
 }
 
@@ -166,7 +174,7 @@ Tensor transposed_convolution(int spatial, const Tensor& input, const Tensor& we
     check(shape.back() > 0, kShapeMismatch, "the padding leaves no output for an input of shape ", input.shape());
   }
   const Tensor out = Relation{sliding, groups, shape, weight.shape(), images.shape()}.input(images, weight);
-  return batched_like(bias ? out + per_channel(bias, out.rank()) : out, input);
+  return batched_like(bias ? out + along(bias, 1, out.rank()) : out, input);
 }
 
 }  // namespace tw

@@ -22,7 +22,8 @@ Tensor batched(const Tensor& input, int spatial);
 Tensor batched_like(const Tensor& out, const Tensor& input);
 
 Tensor convolution(int spatial, const Tensor& input, const Tensor& weight, const OptionalTensor& bias,
-                   const Dims& stride, const PaddingArgument& padding, const Dims& dilation, int64_t groups);
+                   const Dims& stride, const PaddingArgument& padding, const Dims& dilation, int64_t groups,
+                   const std::optional<std::string>& activation = {});
 
 Tensor transposed_convolution(int spatial, const Tensor& input, const Tensor& weight, const OptionalTensor& bias,
                               const Dims& stride, const PaddingArgument& padding, const Dims& output_padding,

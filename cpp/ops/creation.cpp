@@ -7,9 +7,6 @@
 namespace tw {
 namespace {
 
-/// Sequences are worked out in the widest float that the device has, as PyTorch does.
-DType widest_float(Device device) { return device == Device::Cpu ? DType::Float64 : DType::Float32; }
-
 Tensor filled(Tensor out, Scalar value) {
   if (is_integer(out.dtype())) {
     const auto stored = visit_dtype(out.dtype(), [&]<class T>(T) { return convert<double>(value.as<T>()); });
@@ -64,6 +61,9 @@ Tensor positions_along(const Tensor& like, int dim) {
 
 Tensor arange(Scalar start, std::optional<Scalar> end, Scalar step, MaybeDType dtype, Device device) {
   if (!end) return arange(0, start, step, dtype, device);
+  if (dtype == DType::Int64) {
+    for (Scalar* bound : {&start, &*end, &step}) *bound = bound->as<int64_t>();
+  }
   const bool exact = !start.is_floating() && !end->is_floating() && !step.is_floating();
   const double span =
       exact ? static_cast<double>(end->as<int64_t>() - start.as<int64_t>()) : end->as<double>() - start.as<double>();
@@ -73,7 +73,7 @@ Tensor arange(Scalar start, std::optional<Scalar> end, Scalar step, MaybeDType d
 
   const auto count = static_cast<int64_t>(std::min(std::ceil(steps), 0x1p53));
   Tensor out = empty({count}, dtype.value_or(exact ? DType::Int64 : DType::Float32), device);
-  const bool in_integers = exact && !is_floating(out.dtype());
+  const bool in_integers = !is_floating(out.dtype());
   const bool needs_64_bits =
       device != Device::Cpu && out.dtype() == DType::Int64 && count > 0 &&
       std::abs(start.as<double>() + step.as<double>() * static_cast<double>(count - 1)) > INT32_MAX;

@@ -6,6 +6,9 @@ namespace tw {
 
 using MaybeDevice = std::optional<Device>;
 
+/// Sequences and counts are worked out in the widest float that the device has.
+constexpr DType widest_float(Device device) { return device == Device::Cpu ? DType::Float64 : DType::Float32; }
+
 Tensor empty(const Dims& shape, DType dtype, Device device);
 Tensor zeros(const Dims& shape, DType dtype, Device device);
 Tensor ones(const Dims& shape, DType dtype, Device device);

@@ -1,5 +1,6 @@
 #include "ops/derivatives.h"
 
+#include <numbers>
 #include <optional>
 
 #include "elementwise/term.h"
@@ -26,6 +27,25 @@ Gradients gradients(Op op, Term g, Term y, Term a, Term b) {
     case Op::cos:        return {-g * sin(a)};
     case Op::tanh:       return {g * (1 - y * y)};
     case Op::sigmoid:    return {g * (1 - y) * y};
+    case Op::exp2:       return {g * y * std::numbers::ln2};
+    case Op::expm1:      return {g * (y + 1)};
+    case Op::log1p:      return {g / (a + 1)};
+    case Op::log2:       return {g / (a * std::numbers::ln2)};
+    case Op::log10:      return {g / (a * std::numbers::ln10)};
+    case Op::tan:        return {g * (1 + y * y)};
+    case Op::asin:       return {g * rsqrt(1 - a * a)};
+    case Op::acos:       return {-g * rsqrt(1 - a * a)};
+    case Op::atan:       return {g / (1 + a * a)};
+    case Op::sinh:       return {g * cosh(a)};
+    case Op::cosh:       return {g * sinh(a)};
+    case Op::asinh:      return {g * rsqrt(a * a + 1)};
+    case Op::acosh:      return {g * rsqrt(a * a - 1)};
+    case Op::atanh:      return {g / (1 - a * a)};
+    case Op::erf:        return {g * exp(-a * a) * (2 * std::numbers::inv_sqrtpi)};
+    case Op::erfc:       return {g * exp(-a * a) * (-2 * std::numbers::inv_sqrtpi)};
+    case Op::fmod:       return {g, -g * quotient(a, b)};
+    case Op::atan2:      return {g * b / (a * a + b * b), -g * a / (a * a + b * b)};
+    case Op::hypot:      return {g * a / y, g * b / y};
     case Op::add:        return {g, g};
     case Op::sub:        return {g, -g};
     case Op::mul:        return {g * b, g * a};

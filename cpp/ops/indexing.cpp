@@ -3,16 +3,12 @@
 #include "ops/copying.h"
 #include "ops/creation.h"
 #include "ops/pointwise.h"
-#include "ops/products.h"
 #include "ops/reductions.h"
+#include "ops/scattering.h"
 #include "ops/views.h"
 
 namespace tw {
-namespace {
 
-Tensor at_least_1d(const Tensor& input) { return input.rank() > 0 ? input : unsqueeze(input, 0); }
-
-/// The corner of `tensor` that `index` spans, taking all of dimension `whole_dim`.
 Tensor corner(const Tensor& tensor, const Tensor& index, int whole_dim) {
   check(tensor.rank() == index.rank(), kShapeMismatch, "an index of shape ", index.shape(),
         " must have as many dimensions as a tensor of shape ", tensor.shape());
@@ -26,16 +22,9 @@ Tensor corner(const Tensor& tensor, const Tensor& index, int whole_dim) {
   return part;
 }
 
-/// A 1-d `index` repeated along every dimension of `shape` but `dim`.
-Tensor spread_along(const Tensor& index, const Dims& shape, int dim) {
-  return expand(view(index, Dims::filled(shape.size(), 1).with(dim, -1)), shape.with(dim, index.numel()));
+Tensor indices_into(const Tensor& input, int dim, const Tensor& index, bool wrap) {
+  return to(checked_indices(index, input.size(dim), wrap), DType::Int32, common_device({input, index}));
 }
-
-Tensor checked_for(const Tensor& input, int dim, const Tensor& index) {
-  return to(checked_indices(index, input.size(dim)), DType::Int32, common_device({input, index}));
-}
-
-}  // namespace
 
 void require_none(const Tensor& violated, ErrorCode code, std::string message) {
   if (violated.numel() == 0) return;
@@ -61,25 +50,15 @@ Tensor gather_unchecked(const Tensor& input, int dim, const Tensor& index) {
   const Tensor out = empty(index.shape(), input.dtype(), input.device());
   dispatch(Gather{input.view(), index.view(), dim, out.view()});
   const auto gradient = [=, shape = input.shape()](const Tensor& g) {
-    return scatter_add_unchecked(zeros(shape, g.dtype(), g.device()), dim, index, g);
+    return scatter_unchecked(zeros(shape, g.dtype(), g.device()), dim, index, g, Reduction::Sum);
   };
   return History("gather").input(input, gradient).output(out);
-}
-
-Tensor scatter_add_unchecked(const Tensor& input, int dim, const Tensor& index, const Tensor& source) {
-  const View out = View::empty(input.shape(), compute_type(input.dtype()), input.device());
-  copy(input.view(), out);
-  dispatch(Scatter{computable(source.view()), index.view(), dim, Reduction::Sum, out});
-  return History("scatter_add")
-      .input(input, kUnchanged)
-      .input(source, [=](const Tensor& g) { return gather_unchecked(corner(g, index, dim), dim, index); })
-      .output(Tensor(dense(out, input.dtype())));
 }
 
 Tensor gather(const Tensor& input, int64_t dim, const Tensor& index) {
   const Tensor source = at_least_1d(input);
   const int d = wrap_dim(dim, source.rank());
-  const Tensor picks = checked_for(source, d, at_least_1d(index));
+  const Tensor picks = indices_into(source, d, at_least_1d(index));
   if (index.numel() == 0) return reshape(slice(flatten(source), 0, 0, 0), index.shape());
   return view(gather_unchecked(corner(source, picks, d), d, picks), index.shape());
 }
@@ -88,17 +67,17 @@ Tensor index_select(const Tensor& input, int64_t dim, const Tensor& index) {
   check(index.rank() <= 1, kShapeMismatch, "index must be 1-d, but has shape ", index.shape());
   if (input.rank() == 0) return view(index_select(unsqueeze(input, 0), dim, index), {});
   const int d = wrap_dim(dim, input.rank());
-  return gather_unchecked(input, d, spread_along(checked_for(input, d, index), input.shape(), d));
+  return gather_unchecked(
+      input, d, expand(along(indices_into(input, d, index), d, input.rank()), input.shape().with(d, index.numel())));
 }
 
-Tensor scatter_add(const Tensor& input, int64_t dim, const Tensor& index, const Tensor& source) {
-  check_alike({input, source});
-  const Tensor target = at_least_1d(input);
-  const int d = wrap_dim(dim, target.rank());
-  const Tensor picks = checked_for(target, d, at_least_1d(index));
-  if (index.numel() == 0) return clone(input);
-  corner(target, picks, d);
-  return view(scatter_add_unchecked(target, d, picks, corner(at_least_1d(source), picks, -1)), input.shape());
+Tensor take_along_dim(const Tensor& input, const Tensor& indices, std::optional<int64_t> dim) {
+  if (!dim) return take_along_dim(flatten(input), flatten(indices), 0);
+  const int d = existing_dim(input, *dim);
+  check_rank(indices, input.rank(), "indices");
+  const Dims shape = broadcast_shapes(input.shape().with(d, 1), indices.shape().with(d, 1));
+  return gather_unchecked(expand(input, shape.with(d, -1)), d,
+                          expand(indices_into(input, d, indices, true), shape.with(d, -1)));
 }
 
 }  // namespace tw

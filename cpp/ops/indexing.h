@@ -7,7 +7,7 @@ namespace tw {
 
 Tensor gather(const Tensor& input, int64_t dim, const Tensor& index);
 Tensor index_select(const Tensor& input, int64_t dim, const Tensor& index);
-Tensor scatter_add(const Tensor& input, int64_t dim, const Tensor& index, const Tensor& source);
+Tensor take_along_dim(const Tensor& input, const Tensor& indices, std::optional<int64_t> dim);
 
 /// Raises an error if any of `violated` is true: at once on the CPU, and by the next read on a GPU.
 void require_none(const Tensor& violated, ErrorCode code, std::string message);
@@ -15,8 +15,13 @@ void require_none(const Tensor& violated, ErrorCode code, std::string message);
 /// Integer indices as int32, required to be from 0 to size - 1 or, if they may `wrap`, from -size.
 Tensor checked_indices(const Tensor& index, int64_t size, bool wrap = false);
 
-/// For int32 indices known to be in range, which match the other tensor in every dimension but `dim`.
+/// The same, for dimension `dim` of `input` and on its device.
+Tensor indices_into(const Tensor& input, int dim, const Tensor& index, bool wrap = false);
+
+/// The corner of `tensor` that `index` spans, taking all of dimension `whole_dim`.
+Tensor corner(const Tensor& tensor, const Tensor& index, int whole_dim);
+
+/// For int32 indices known to be in range, which match the input in every dimension but `dim`.
 Tensor gather_unchecked(const Tensor& input, int dim, const Tensor& index);
-Tensor scatter_add_unchecked(const Tensor& input, int dim, const Tensor& index, const Tensor& source);
 
 }  // namespace tw

@@ -4,7 +4,16 @@
 
 namespace tw {
 
-Tensor mse_loss(const Tensor& input, const Tensor& target, std::string_view reduction);
+Tensor mse_loss(const Tensor& input, const Tensor& target, std::string_view reduction, const OptionalTensor& weight);
+Tensor l1_loss(const Tensor& input, const Tensor& target, std::string_view reduction, const OptionalTensor& weight);
+Tensor smooth_l1_loss(const Tensor& input, const Tensor& target, std::string_view reduction, double beta);
+Tensor huber_loss(const Tensor& input, const Tensor& target, std::string_view reduction, double delta,
+                  const OptionalTensor& weight);
+Tensor kl_div(const Tensor& input, const Tensor& target, std::string_view reduction, bool log_target);
+Tensor binary_cross_entropy(const Tensor& input, const Tensor& target, const OptionalTensor& weight,
+                            std::string_view reduction);
+Tensor binary_cross_entropy_with_logits(const Tensor& input, const Tensor& target, const OptionalTensor& weight,
+                                        std::string_view reduction, const OptionalTensor& positive_weight);
 
 Tensor nll_loss(const Tensor& input, const Tensor& target, const OptionalTensor& weight, int64_t ignore_index,
                 std::string_view reduction);

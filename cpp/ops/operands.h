@@ -28,6 +28,8 @@ struct OptionalTensor : Tensor {
   OptionalTensor(Tensor tensor) : Tensor(std::move(tensor)) {}
 };
 
+inline Tensor or_number(const Tensor& tensor, Scalar fallback) { return tensor ? tensor : Tensor(Operand(fallback)); }
+
 using Tensors = std::vector<Tensor>;
 using MaybeDType = std::optional<DType>;
 

@@ -18,6 +18,7 @@ Signature signature(Typing typing, std::span<const Tensor> operands) {
   if (typing == Typing::ToFloating && !is_floating(dtype)) dtype = DType::Float32;
   check(dtype != DType::Bool || typing != Typing::Numeric, kInvalidDType,
         "bool tensors are not supported; use a logical op, or convert with to()");
+  check(!is_floating(dtype) || typing != Typing::Bitwise, kInvalidDType, "expected integers or bools, but got ", dtype);
   Dims shape = operands[0].shape();
   for (const Tensor& operand : operands.subspan(1)) shape = broadcast_shapes(shape, operand.shape());
   return {{shape, typing == Typing::Predicate ? DType::Bool : dtype, common_device(operands)}, dtype};
@@ -127,6 +128,18 @@ Tensor run_op(Op op, std::span<const Tensor> operands, Into into) {
   }
   expression.steps.push_back(step);
   return run_pointwise(info(op).name, info(op).typing, std::move(expression), operands, into);
+}
+
+Tensor pointwise_into(const Tensor& out, std::string_view name, Expression expression,
+                      std::span<const Tensor> operands) {
+  const Signature result = signature(Typing::Any, operands);
+  check_holds(out, result);
+  if (is_tracked(out) || std::ranges::any_of(operands, is_tracked)) {
+    return copy_(out, run_pointwise(name, Typing::Any, std::move(expression), operands, Into::New));
+  }
+  check_writable(out);
+  evaluate(std::move(expression), result.operand_dtype, operands, out.view());
+  return out;
 }
 
 }  // namespace tw

@@ -17,6 +17,10 @@ enum class Into : uint8_t { New, FirstOperand };
 Tensor run_pointwise(std::string_view name, Typing typing, Expression expression, std::span<const Tensor> operands,
                      Into into);
 
+/// Writes the result to `out`, converting it to that dtype in the same pass.
+Tensor pointwise_into(const Tensor& out, std::string_view name, Expression expression,
+                      std::span<const Tensor> operands);
+
 template <class Formula, class... Operands>
 Tensor pointwise(std::string_view name, Typing typing, Into into, const Formula& formula, const Operands&... operands) {
   const std::array<Tensor, sizeof...(operands)> tensors{operands...};

@@ -64,21 +64,14 @@ std::vector<Windows> windows_of(int spatial, const Tensor& input, const Dims& ke
   return windows;
 }
 
-/// Windows that divide each dimension as evenly as they can, weighted to give means.
 std::vector<Taps> adaptive_taps(int spatial, const Tensor& input, const OutputSize& output_size) {
   const Dims sizes = batched(input, spatial).shape().from(2);
   check(output_size.size() == 1 || std::ssize(output_size) == spatial, kInvalidArgument,
         "outputSize must be one integer or ", spatial);
   std::vector<Taps> taps;
+  taps.reserve(spatial);
   for (int d = 0; d < spatial; ++d) {
-    const int64_t count = output_size[output_size.size() == 1 ? 0 : d].value_or(sizes[d]);
-    TapsBuilder builder(count);
-    for (int64_t position = 0; position < count; ++position) {
-      const int64_t start = position * sizes[d] / count;
-      const int64_t stop = ceil_div((position + 1) * sizes[d], count);
-      for (int64_t i = start; i < stop; ++i) builder.add(position, i, 1 / static_cast<double>(stop - start));
-    }
-    taps.push_back(builder.build());
+    taps.push_back(even_windows(sizes[d], output_size[output_size.size() == 1 ? 0 : d].value_or(sizes[d])));
   }
   return taps;
 }

@@ -3,6 +3,7 @@
 #include "ops/arithmetic.h"
 #include "ops/copying.h"
 #include "ops/creation.h"
+#include "ops/statistics.h"
 #include "ops/views.h"
 
 namespace tw {
@@ -95,12 +96,54 @@ Tensor mm(const Tensor& input, const Tensor& mat2) {
   return product(input, mat2, {});
 }
 
-Tensor bmm(const Tensor& input, const Tensor& mat2) {
-  check_rank(input, 3, "input");
-  check_rank(mat2, 3, "mat2");
-  check(input.size(0) == mat2.size(0), kShapeMismatch, "the batches of ", input.shape(), " and ", mat2.shape(),
-        " differ; matmul() broadcasts");
-  return product(input, mat2, {});
+Tensor bmm(const Tensor& input, const Tensor& mat2) { return baddbmm({}, input, mat2, 1, 1); }
+
+Tensor baddbmm(const Tensor& input, const Tensor& batch1, const Tensor& batch2, Scalar beta, Scalar alpha) {
+  check(batch1.rank() == 3 && batch2.rank() == 3 && batch1.size(0) == batch2.size(0), kShapeMismatch,
+        "expected two equal batches of matrices, but got shapes ", batch1.shape(), " and ", batch2.shape(),
+        "; matmul() broadcasts");
+  return product(batch1, batch2, {input, alpha, beta});
+}
+
+Tensor mv(const Tensor& input, const Tensor& vector) {
+  check_rank(input, 2, "input");
+  check_rank(vector, 1, "vec");
+  return matmul(input, vector);
+}
+
+Tensor dot(const Tensor& input, const Tensor& other) {
+  check_alike({input, other});
+  check(input.rank() == 1 && input.shape() == other.shape(), kShapeMismatch,
+        "expected two vectors of one length, but got shapes ", input.shape(), " and ", other.shape());
+  return to(sum(to(input, compute_type(input.dtype())) * other), input.dtype());
+}
+
+Tensor outer(const Tensor& input, const Tensor& other) {
+  check_rank(input, 1, "input");
+  check_rank(other, 1, "vec2");
+  return unsqueeze(input, 1) * other;
+}
+
+Tensor trace(const Tensor& input) {
+  check_rank(input, 2, "input");
+  return sum(diagonal(input, 0, 0, 1));
+}
+
+Tensor cdist(const Tensor& x1, const Tensor& x2, double p, std::string_view compute_mode) {
+  check_floating(x1);
+  check(x1.rank() >= 2 && x2.rank() >= 2 && x1.size(-1) == x2.size(-1), kShapeMismatch,
+        "expected rows of one length, but got shapes ", x1.shape(), " and ", x2.shape());
+  check(p >= 0, kInvalidArgument, "p must not be negative");
+  const int mode =
+      choose("computeMode", compute_mode,
+             {"use_mm_for_euclid_dist_if_necessary", "use_mm_for_euclid_dist", "donot_use_mm_for_euclid_dist"});
+  constexpr int64_t kRowsWorthAProduct = 25;
+  if (p != 2 || mode == 2 || (mode == 0 && std::max(x1.size(-2), x2.size(-2)) <= kRowsWorthAProduct)) {
+    return vector_norm(unsqueeze(x1, -2) - unsqueeze(x2, -3), x1.size(-1) > 0 ? p : 1, Dims{-1}, false);
+  }
+  const Tensor lengths = sum_square(x1, Dims{-1}, true) + flipped(sum_square(x2, Dims{-1}, true));
+  const auto root = [](Term squared) { return where(le(squared, 0), 0, sqrt(where(le(squared, 0), 1, squared))); };
+  return pointwise("cdist", Typing::Any, root, product(x1, flipped(x2), {lengths, -2}));
 }
 
 Tensor addmm(const Tensor& input, const Tensor& mat1, const Tensor& mat2, Scalar beta, Scalar alpha) {

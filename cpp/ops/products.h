@@ -12,6 +12,13 @@ Tensor matmul(const Tensor& input, const Tensor& other);
 Tensor mm(const Tensor& input, const Tensor& mat2);
 Tensor bmm(const Tensor& input, const Tensor& mat2);
 Tensor addmm(const Tensor& input, const Tensor& mat1, const Tensor& mat2, Scalar beta, Scalar alpha);
+Tensor baddbmm(const Tensor& input, const Tensor& batch1, const Tensor& batch2, Scalar beta, Scalar alpha);
+Tensor mv(const Tensor& input, const Tensor& vector);
+Tensor dot(const Tensor& input, const Tensor& other);
+Tensor outer(const Tensor& input, const Tensor& other);
+Tensor trace(const Tensor& input);
+/// The distance between each row of `x1` and each of `x2`.
+Tensor cdist(const Tensor& x1, const Tensor& x2, double p, std::string_view compute_mode);
 Tensor linear(const Tensor& input, const Tensor& weight, const OptionalTensor& bias);
 
 /// `view` in the type that products run in, copied only if that differs from its own.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ops/creation.h"
+#include "ops/pointwise.h"
 
 namespace tw {
 
@@ -9,6 +10,14 @@ void manual_seed(int64_t seed);
 
 Tensor rand(const Dims& shape, DType dtype, Device device);
 Tensor randn(const Dims& shape, DType dtype, Device device);
+Tensor rand_like(const Tensor& input, MaybeDType dtype = {}, MaybeDevice device = {});
+Tensor randn_like(const Tensor& input, MaybeDType dtype, MaybeDevice device);
+Tensor randint(int64_t low, int64_t high, const Dims& shape, DType dtype, Device device);
+Tensor randperm(int64_t count, DType dtype, Device device);
+/// Ones with the probabilities in `input`, or with probability `p`.
+Tensor bernoulli(const Tensor& input, std::optional<double> p);
+Tensor multinomial(const Tensor& input, int64_t samples, bool replacement);
+Tensor dropout(const Tensor& input, double p, bool training, Into into = Into::New);
 Tensor uniform_(const Tensor& self, double from, double to);
 Tensor normal_(const Tensor& self, double mean, double std);
 

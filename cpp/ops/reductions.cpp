@@ -31,13 +31,17 @@ View reduce_runs(View values, const Dims& dims, Reduction reduction) {
 
 Tensor extreme(std::string_view name, const Tensor& input, const ReducedDims& dims, bool keepdim, Reduction reduction) {
   const Dims reduced = resolve_dims(input, dims);
-  const Tensor out = reduce(input, reduced, reduction, input.dtype());
-  // Ties share the gradient evenly.
-  const auto gradient = [=, x = Saved(input), y = Saved::output(out)](const Tensor& g) {
-    const Tensor tied = eq(*x, *y);
-    return tied * (g / sum(tied, reduced, true));
-  };
-  return drop_reduced(History(name).input(input, gradient).output(out), reduced, keepdim);
+  return drop_reduced(share_among_ties(name, input, reduce(input, reduced, reduction, input.dtype()), reduced), reduced,
+                      keepdim);
+}
+
+Tensor truth_of(const Tensor& input, const ReducedDims& dims, bool keepdim, Reduction reduction) {
+  const Dims reduced = dims && dims->empty() ? Dims() : resolve_dims(input, dims);
+  const bool is_empty = input.numel() == 0;
+  const Reduction same_when_empty = reduction == Reduction::Max ? Reduction::Sum : Reduction::Prod;
+  const Tensor out = reduce(to(input, DType::Bool), reduced, is_empty ? same_when_empty : reduction, DType::Bool);
+  // PyTorch keeps uint8 here, from when that was its bool.
+  return drop_reduced(to(out, input.dtype() == DType::UInt8 ? DType::UInt8 : DType::Bool), reduced, keepdim);
 }
 
 /// The first position that holds the extreme value, where NaN is the most extreme.
@@ -98,8 +102,7 @@ Tensor reduce(const Tensor& input, const Dims& dims, Reduction reduction, DType 
 
 Tensor sum(const Tensor& input, const ReducedDims& dims, bool keepdim, MaybeDType dtype) {
   const Dims reduced = resolve_dims(input, dims);
-  const Tensor out =
-      reduce(input, reduced, Reduction::Sum, dtype.value_or(is_floating(input.dtype()) ? input.dtype() : DType::Int64));
+  const Tensor out = reduce(input, reduced, Reduction::Sum, accumulation_type(input, dtype));
   const auto gradient = [shape = input.shape()](const Tensor& g) { return expand(g, shape); };
   return drop_reduced(History("sum").input(input, gradient).output(out), reduced, keepdim);
 }
@@ -138,6 +141,51 @@ Tensor sum_to_size(const Tensor& input, const Dims& shape) {
     if (d < added || shape[d - added] != input.size(d)) dims.push_back(d);
   }
   return reshape(sum(input, dims, true), shape);
+}
+
+Tensor prod(const Tensor& input, const ReducedDims& dims, bool keepdim, MaybeDType dtype) {
+  const Dims reduced = resolve_dims(input, dims);
+  const auto gradient = [=, x = Saved(input)](const Tensor& g) {
+    const auto [nonzero, zero_count, zeros] = factors_of(*x);
+    return g * product_of_others(
+                   *x, {prod(nonzero, reduced, true, {}), sum(zero_count, reduced, true), sum(zeros, reduced, true)});
+  };
+  const Tensor out = reduce(input, reduced, Reduction::Prod, accumulation_type(input, dtype));
+  return drop_reduced(History("prod").input(input, gradient).output(out), reduced, keepdim);
+}
+
+Tensor any(const Tensor& input, const ReducedDims& dims, bool keepdim) {
+  return truth_of(input, dims, keepdim, Reduction::Max);
+}
+
+Tensor all(const Tensor& input, const ReducedDims& dims, bool keepdim) {
+  return truth_of(input, dims, keepdim, Reduction::Min);
+}
+
+DType accumulation_type(const Tensor& input, MaybeDType dtype) {
+  return dtype.value_or(is_floating(input.dtype()) ? input.dtype() : DType::Int64);
+}
+
+Tensor share_among_ties(std::string_view name, const Tensor& input, const Tensor& chosen, const Dims& dims) {
+  const auto gradient = [=, x = Saved(input), y = Saved::output(chosen)](const Tensor& g) {
+    const auto ties = [](Term value, Term best) { return logical_or(eq(value, best), isnan(value)); };
+    const Tensor tied = pointwise(name, Typing::Predicate, ties, *x, *y);
+    return tied * (g / sum(tied, dims, true));
+  };
+  return History(name).input(input, gradient).output(chosen);
+}
+
+Factors factors_of(const Tensor& input) {
+  const Tensor is_zero = eq(input, 0);
+  return {where(is_zero, 1, input), to(is_zero, DType::Int32), where(is_zero, input, 0)};
+}
+
+Tensor product_of_others(const Tensor& factor, const Factors& all) {
+  const auto formula = [](Term x, Term product, Term count, Term zeros) {
+    const Term other_zeros = count - eq(x, 0);
+    return product / where(x, x, 1) * where(other_zeros, where(eq(other_zeros, 1), zeros - where(x, 0, x), 0), 1);
+  };
+  return pointwise("prod", Typing::Any, formula, factor, all.nonzero, all.zero_count, all.zeros);
 }
 
 }  // namespace tw

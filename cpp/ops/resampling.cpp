@@ -81,4 +81,21 @@ Maxima maxima(const Tensor& input, int dim, const Taps& taps, bool with_position
           chosen};
 }
 
+Taps even_windows(int64_t size, int64_t count) {
+  TapsBuilder builder(count);
+  for (int64_t position = 0; position < count; ++position) {
+    const int64_t start = position * size / count;
+    const int64_t stop = ceil_div((position + 1) * size, count);
+    for (int64_t i = start; i < stop; ++i) builder.add(position, i, 1 / static_cast<double>(stop - start));
+  }
+  return builder.build();
+}
+
+Tensor pick(const Tensor& input, int dim, int64_t count, const std::function<int64_t(int64_t)>& source_of) {
+  checked_numel(input.shape().with(dim, count));
+  TapsBuilder builder(count);
+  for (int64_t position = 0; position < count; ++position) builder.add(position, source_of(position));
+  return maxima(input, dim, builder.build(), false).values;
+}
+
 }  // namespace tw

@@ -25,6 +25,12 @@ class TapsBuilder {
 /// Replaces `dim` with the weighted sums that `taps` describes. The memory format is kept.
 Tensor weighted_sums(const Tensor& input, int dim, const Taps& taps);
 
+/// `count` windows that divide `size` positions as evenly as they can, weighted to give means.
+Taps even_windows(int64_t size, int64_t count);
+
+/// Replaces `dim` with `count` positions, each a copy of the one that `source_of` names. It takes any dtype.
+Tensor pick(const Tensor& input, int dim, int64_t count, const std::function<int64_t(int64_t)>& source_of);
+
 struct Maxima {
   Tensor values;
   Tensor positions;  ///< int32, along `dim`; undefined unless asked for or needed for a gradient.

@@ -2,7 +2,7 @@
 
 #include "ops/copying.h"
 #include "ops/creation.h"
-#include "ops/indexing.h"
+#include "ops/scattering.h"
 #include "ops/views.h"
 
 namespace tw {

@@ -2,25 +2,23 @@
 
 #include <charconv>
 
+#include "ops/copying.h"
+#include "ops/counting.h"
+#include "ops/creation.h"
+#include "ops/indexing.h"
+#include "ops/pointwise.h"
+#include "ops/rearranging.h"
+#include "ops/scattering.h"
 #include "ops/views.h"
 
 namespace tw {
 namespace {
 
-bool is_ellipsis(const Subscript& subscript) {
-  const auto* text = std::get_if<std::string>(&subscript);
-  return text != nullptr && *text == "...";
-}
+/// Start, stop and step.
+using Slice = std::array<std::optional<int64_t>, 3>;
 
-struct Range {
-  int64_t start;
-  int64_t count;
-  int64_t step;
-};
-
-/// Resolves 'start:stop:step' against a size, as Python does.
-Range parse_slice(std::string_view text, int64_t size) {
-  std::array<std::optional<int64_t>, 3> parts;
+Slice parse_slice(std::string_view text) {
+  Slice parts;
   size_t part = 0;
   for (const char *next = text.data(), *end = next + text.size(); next != end;) {
     if (*next == ' ' || (*next == ':' && ++part < parts.size())) {
@@ -33,36 +31,157 @@ Range parse_slice(std::string_view text, int64_t size) {
     parts[part] = number;
     next = after;
   }
-  const int64_t step = std::clamp(parts[2].value_or(1), -kMaxElements, kMaxElements);
-  check(part > 0 && step > 0, kInvalidArgument, "'", text, "' is not a slice such as '1:-1:2'");
-  const auto bound = [&](int64_t index) { return std::clamp<int64_t>(index < 0 ? index + size : index, 0, size); };
-  const int64_t start = bound(parts[0].value_or(0));
-  return {start, ceil_div(std::max<int64_t>(bound(parts[1].value_or(size)) - start, 0), step), step};
+  check(part > 0, kInvalidArgument, "'", text, "' is not a slice such as '1:-1:2'");
+  return parts;
 }
+
+/// The positions that Python's slice takes, always in ascending order.
+Tensor sliced(const Tensor& input, int dim, const Slice& bounds) {
+  const int64_t size = input.size(dim);
+  const int64_t step = std::clamp(bounds[2].value_or(1), -kMaxElements, kMaxElements);
+  check(step != 0, kInvalidArgument, "a slice's step cannot be 0");
+  const int64_t low = step > 0 ? 0 : -1;
+  const auto bound = [&](std::optional<int64_t> index, bool is_high) {
+    return index ? std::clamp(*index < 0 ? *index + size : *index, low, low + size) : low + (is_high ? size : 0);
+  };
+  const int64_t start = bound(bounds[0], step < 0);
+  const int64_t distance = (bound(bounds[1], step > 0) - start) * (step > 0 ? 1 : -1);
+  const int64_t count = ceil_div(std::max<int64_t>(distance, 0), std::abs(step));
+  return slice(input, dim, step > 0 ? start : start + (count - 1) * step, count, std::abs(step));
+}
+
+/// What some subscripts select: a view, then some of its dimensions reversed, then others picked from by tensors.
+class Selected {
+ public:
+  Selected(const Tensor& input, const std::vector<Subscript>& subscripts) : view_(view(input, input.shape())) {
+    const int64_t ellipses = std::ranges::count_if(subscripts, is_ellipsis);
+    int64_t named = 0;
+    for (const Subscript& subscript : subscripts) named += dimensions_taken(subscript);
+    check(ellipses <= 1, kInvalidArgument, "'...' can appear only once");
+    check(named <= input.rank(), kIndexOutOfRange, named, " indices are too many for shape ", input.shape());
+    for (const Subscript& subscript : subscripts) {
+      if (is_ellipsis(subscript)) {
+        next_ += input.rank() - static_cast<int>(named);
+      } else {
+        std::visit([&](const auto& each) { add(each); }, subscript);
+      }
+    }
+  }
+
+  Tensor read() const {
+    Tensor source = reversed(view_);
+    if (picked_.empty()) return source;
+    const Tensor rows = index_select(as_rows(source), 0, flatten(index_));
+    return movedim(view(rows, index_.shape() + rows.shape().from(1)), Dims::iota(index_.rank()), index_places());
+  }
+
+  void write(const Tensor& given, bool accumulate) const {
+    Tensor value = given;
+    const Dims rest = picked_.empty() ? view_.shape() : picked_first(view_).shape().from(picked_.size());
+    const int rank = rest.size() + (index_ ? index_.rank() : 0);
+    while (value.rank() > rank && value.size(0) == 1) value = select(value, 0, 0);
+    if (picked_.empty()) {
+      copy_(view_, reversed_.empty() ? value : reversed(expand(value, rest)));
+      return;
+    }
+    const int start = index_places().empty() ? 0 : static_cast<int>(index_places()[0]);
+    const Tensor converted = copy_(empty(value.shape(), view_.dtype(), view_.device()), value);
+    const Tensor whole = expand(converted, rest.first(start) + index_.shape() + rest.from(start));
+    const Tensor rows = reshape(movedim(whole, index_places(), Dims::iota(index_.rank())), Dims{index_.numel()} + rest);
+    const Tensor index = expand(along(flatten(index_), 0, rows.rank()), rows.shape());
+    const Tensor written = scatter_unchecked(as_rows(reversed(view_)), 0, index, rows,
+                                             accumulate ? std::optional(Reduction::Sum) : std::nullopt);
+    update(view_, reversed(movedim(view(written, picked_first(view_).shape()), Dims::iota(picked_.size()), picked_)));
+  }
+
+ private:
+  static bool is_ellipsis(const Subscript& subscript) {
+    const auto* text = std::get_if<std::string>(&subscript);
+    return text != nullptr && *text == "...";
+  }
+
+  static int dimensions_taken(const Subscript& subscript) {
+    const auto* tensor = std::get_if<Tensor>(&subscript);
+    if (tensor != nullptr && tensor->dtype() == DType::Bool) return tensor->rank();
+    return std::holds_alternative<std::monostate>(subscript) || is_ellipsis(subscript) ? 0 : 1;
+  }
+
+  void add(std::monostate /*new_dimension*/) { view_ = unsqueeze(view_, next_++); }
+  void add(int64_t position) { view_ = select(view_, next_, position); }
+
+  void add(const std::string& text) {
+    const Slice bounds = parse_slice(text);
+    if (bounds[2].value_or(1) < 0) reversed_.push_back(next_);
+    view_ = sliced(view_, next_++, bounds);
+  }
+
+  void add(const Tensor& indices) {
+    if (indices.dtype() != DType::Bool) return pick(indices);
+    if (indices.rank() == 0) view_ = unsqueeze(view_, next_);
+    check(indices.shape() == view_.shape().slice(next_, next_ + indices.rank()), kShapeMismatch, "a mask of shape ",
+          indices.shape(), " does not match shape ", view_.shape(), " from dimension ", next_);
+    for (const Tensor& positions : nonzero_positions(indices)) pick(positions);
+  }
+
+  /// Folds one more dimension into a single index over all the picked ones. As in PyTorch, indices may be on the CPU.
+  void pick(const Tensor& indices) {
+    check(indices.device() == Device::Cpu || indices.device() == view_.device(), kDeviceMismatch, "indices on '",
+          indices.device(), "' cannot index a tensor on 'cpu'; move one with to()");
+    const Tensor positions = to(checked_indices(indices, view_.size(next_), true), DType::Int32, view_.device());
+    index_ = index_ ? index_ * view_.size(next_) + positions : positions;
+    picked_.push_back(next_++);
+  }
+
+  Tensor reversed(const Tensor& tensor) const { return reversed_.empty() ? tensor : flip(tensor, reversed_); }
+  Tensor picked_first(const Tensor& tensor) const { return movedim(tensor, picked_, Dims::iota(picked_.size())); }
+  Tensor as_rows(const Tensor& tensor) const { return flatten(picked_first(tensor), 0, picked_.size() - 1); }
+
+  /// The indices' dimensions replace the picked ones if those are neighbours, and otherwise come first.
+  Dims index_places() const {
+    Dims places = Dims::iota(index_.rank());
+    if (picked_.back() - picked_[0] < picked_.size()) {
+      for (int64_t& place : places) place += picked_[0];
+    }
+    return places;
+  }
+
+  Tensor view_;
+  int next_ = 0;
+  Dims reversed_;
+  Dims picked_;
+  Tensor index_;
+};
 
 }  // namespace
 
-Tensor at(const Tensor& input, const std::vector<Subscript>& subscripts) {
-  const auto ellipses = std::ranges::count_if(subscripts, is_ellipsis);
-  const auto taken =
-      std::ranges::count_if(subscripts, [](const Subscript& each) { return each.index() > 0; }) - ellipses;
-  check(ellipses <= 1, kInvalidArgument, "'...' can appear only once");
-  check(taken <= input.rank(), kIndexOutOfRange, taken, " indices are too many for shape ", input.shape());
+Tensor at(const Tensor& input, const std::vector<Subscript>& subscripts) { return Selected(input, subscripts).read(); }
 
-  Tensor out = view(input, input.shape());
-  int dim = 0;
-  for (const Subscript& subscript : subscripts) {
-    if (is_ellipsis(subscript)) {
-      dim += input.rank() - static_cast<int>(taken);
-    } else if (const auto* index = std::get_if<int64_t>(&subscript)) {
-      out = select(out, dim, *index);
-    } else if (const auto* text = std::get_if<std::string>(&subscript)) {
-      const auto [start, count, step] = parse_slice(*text, out.size(dim));
-      out = slice(out, dim++, start, count, step);
-    } else {
-      out = unsqueeze(out, dim++);
-    }
-  }
+void set_at(const Tensor& self, const std::vector<Subscript>& subscripts, const Operand& value) {
+  Selected(self, subscripts).write(value, false);
+}
+
+Tensor index_put(const Tensor& input, const std::vector<OptionalTensor>& indices, const Tensor& values,
+                 bool accumulate) {
+  check_alike({input, values});
+  std::vector<Subscript> subscripts;
+  subscripts.reserve(indices.size());
+  for (const Tensor& index : indices) subscripts.push_back(index ? Subscript(index) : Subscript(":"));
+  check(std::ranges::any_of(indices, [](const Tensor& index) { return static_cast<bool>(index); }), kInvalidArgument,
+        "indices must include a tensor");
+  Tensor out = clone(input);
+  Selected(out, subscripts).write(values, accumulate);
+  return out;
+}
+
+Tensor slice_scatter(const Tensor& input, const Tensor& source, int64_t dim, std::optional<int64_t> start,
+                     std::optional<int64_t> end, int64_t step) {
+  common_device({input, source});
+  const int d = existing_dim(input, dim);
+  Tensor out = clone(input);
+  const Tensor place = sliced(out, d, {start, end, step});
+  check(place.shape() == source.shape(), kShapeMismatch, "src must have shape ", place.shape(), ", but has ",
+        source.shape());
+  copy_(place, step > 0 ? source : flip(source, {d}));
   return out;
 }
 

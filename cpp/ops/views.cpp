@@ -2,6 +2,7 @@
 
 #include "ops/copying.h"
 #include "ops/creation.h"
+#include "ops/resampling.h"
 
 namespace tw {
 namespace {
@@ -138,6 +139,47 @@ Tensor select(const Tensor& input, int64_t dim, int64_t index) {
   check(index >= -input.size(d) && index < input.size(d), kIndexOutOfRange, "index ", index,
         " is out of range for dimension ", d, " of shape ", input.shape());
   return squeeze(narrow(input, d, index, 1), Dims{d});
+}
+
+Tensor diagonal(const Tensor& input, int64_t offset, int64_t dim1, int64_t dim2) {
+  const Dims dims = wrap_dims({existing_dim(input, dim1), dim2}, input.rank());
+  const int last = input.rank() - 1;
+  View out = movedim(detach(input), dims, {last - 1, last}).view();
+  const int shifted = offset >= 0 ? last : last - 1;
+  const int64_t skipped = std::min(std::abs(std::max(offset, -kMaxElements)), out.shape[shifted]);
+  out = out.slice(shifted, skipped, out.shape[shifted] - skipped);
+  out.shape[last - 1] = std::min(out.shape[last - 1], out.shape[last]);
+  out.strides[last - 1] += out.strides[last];
+  const auto gradient = [=, shape = input.shape()](const Tensor& g) {
+    Tensor whole = zeros(shape, g.dtype(), g.device());
+    copy_(diagonal(whole, offset, dim1, dim2), g);
+    return whole;
+  };
+  return make_view("diagonal", input, out.select(last, 0), gradient);
+}
+
+Tensor unfold(const Tensor& input, int64_t dim, int64_t size, int64_t step) {
+  const int d = wrap_dim(dim, input.rank());
+  if (input.rank() == 0) return select(unfold(unsqueeze(input, 0), 0, size, step), 0, 0);
+  const int64_t length = input.size(d);
+  check(size >= 0 && size <= length && step > 0, kShapeMismatch, "windows of ", size, ", ", step,
+        " apart, do not fit dimension ", d, " of shape ", input.shape());
+  View out = input.view().slice(d, 0, (length - size) / step + 1, step);
+  out.shape.push_back(size);
+  out.strides.push_back(input.view().strides[d]);
+  checked_numel(out.shape);
+  const auto gradient = [=](const Tensor& g) {
+    TapsBuilder sums(length);
+    for (int64_t i = 0; i < g.size(d) * size; ++i) sums.add(i / size * step + i % size, i);
+    return weighted_sums(flatten(movedim(g, {-1}, {d + 1}), d, d + 1), d, sums.build());
+  };
+  return make_view("unfold", input, out, gradient);
+}
+
+Tensor at_least_1d(const Tensor& input) { return input.rank() > 0 ? input : unsqueeze(input, 0); }
+
+Tensor along(const Tensor& values, int dim, int rank) {
+  return view(values, Dims::filled(rank, 1).with(dim, values.numel()));
 }
 
 }  // namespace tw

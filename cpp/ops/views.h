@@ -34,6 +34,14 @@ Tensor slice(const Tensor& input, int dim, int64_t start, int64_t count, int64_t
 Tensor narrow(const Tensor& input, int64_t dim, int64_t start, int64_t length);
 Tensor select(const Tensor& input, int64_t dim, int64_t index);
 
+Tensor diagonal(const Tensor& input, int64_t offset, int64_t dim1, int64_t dim2);
+/// Windows of `size` along `dim`, as a new last dimension.
+Tensor unfold(const Tensor& input, int64_t dim, int64_t size, int64_t step);
+
+Tensor at_least_1d(const Tensor& input);
+/// The elements of a 1-d tensor along dimension `dim` of `rank`, to broadcast over the others.
+Tensor along(const Tensor& values, int dim, int rank);
+
 /// Like `wrap_dim`, but refuses a 0-d tensor.
 int existing_dim(const Tensor& input, int64_t dim);
 

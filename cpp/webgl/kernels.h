@@ -9,6 +9,8 @@ void run(const Map& command);
 void run(const Iota& command);
 void run(const Random& command);
 void run(const Reduce& command);
+void run(const Scan& command);
+void run(const Sort& command);
 void run(const Resample& command);
 void run(const Gather& command);
 void run(const Scatter& command);

@@ -24,8 +24,13 @@ Scalar read_host_scalar(const View& view) {
 }
 
 /// A function for each op that the expression uses, and `evaluate`, which has a line for each step.
-std::string expression_source(const Expression& expression) {
-  std::string functions(glsl::math);
+std::string expression_source(const Expression& expression, DType compute) {
+  const auto is_special = [](const Expression::Step& step) {
+    return step.kind == Kind::Apply && (info(step.op).typing == Typing::ToFloating || step.op == Op::pow);
+  };
+  // Most shaders need none of the special functions, and compile sooner without them.
+  const bool needs_special = is_floating(compute) && std::ranges::any_of(expression.steps, is_special);
+  std::string functions = concat(glsl::math, needs_special ? glsl::special_functions : "");
   std::string body;
   std::array<bool, kOps.size()> defined{};
   for (int s = 0; s < expression.size(); ++s) {
@@ -76,7 +81,9 @@ void run(const Map& command) {
   }
   const std::string_view steps(reinterpret_cast<const char*>(expression.steps.data()),
                                expression.size() * sizeof(Expression::Step));
-  shader.locate(AccessPlan(textures, out), out).code(steps, [&] { return expression_source(expression); });
+  shader.locate(AccessPlan(textures, out), out).code(steps, [&] {
+    return expression_source(expression, command.compute);
+  });
   draw(shader, out, int64_t{4} * expression.size());
 }
 

@@ -20,7 +20,7 @@ void destroy(const Texture& texture) {
 
 Texture create(const TextureFormat& format) {
   Texture texture{format};
-  const GLenum words = format.half ? GL_RGBA16UI : GL_RGBA32UI;
+  const GLenum words = format.element_bytes == 4 ? GL_RGBA32UI : format.element_bytes == 2 ? GL_RGBA16UI : GL_RGBA8UI;
   glGenTextures(1, &texture.id);
   glBindTexture(format.target(), texture.id);
   glTexParameteri(format.target(), GL_TEXTURE_MIN_FILTER, GL_NEAREST);

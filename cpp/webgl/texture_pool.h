@@ -13,11 +13,11 @@ struct TextureFormat {
   int width;
   int height;
   int layers;  ///< 0 for a plain 2D texture.
-  bool half;   ///< 16 bits an element, not 32.
+  int element_bytes;
 
   bool operator==(const TextureFormat&) const = default;
   GLenum target() const { return layers > 0 ? GL_TEXTURE_2D_ARRAY : GL_TEXTURE_2D; }
-  int64_t bytes() const { return int64_t{width} * height * (layers > 0 ? layers : 1) * (half ? 8 : 16); }
+  int64_t bytes() const { return int64_t{width} * height * (layers > 0 ? layers : 1) * 4 * element_bytes; }
 };
 
 /// A texture and the framebuffer that draws to all of its layers.

@@ -25,14 +25,19 @@ TextureStorage::TextureStorage(DType dtype, int64_t count)
     : Storage(Device::WebGl, dtype, count, stored_bytes(dtype, count)),
       shift(row_shift(dtype, count)),
       format{1 << shift, static_cast<int>(ceil_div(texel_count(count), int64_t{1} << shift)), 0,
-             dtype == DType::Float16} {}
+             static_cast<int>(stored_bytes(dtype, 1))} {}
 
 TextureStorage::TextureStorage(DType dtype, int shift, int64_t rows, const Tiling& tiling)
     : Storage(Device::WebGl, dtype, 4 * rows << shift, stored_bytes(dtype, 4 * rows * tiling.columns)),
       shift(shift),
       tiling(tiling),
       format{tiling.columns * tiling.fold, static_cast<int>(ceil_div(rows / context().tile_rows(), tiling.fold)),
-             context().tile_rows(), false} {}
+             context().tile_rows(), 4} {}
+
+TextureStorage::TextureStorage(int shift, int height)
+    : Storage(Device::WebGl, DType::UInt8, int64_t{4} * height << shift, int64_t{4} * height << shift),
+      shift(shift),
+      format{1 << shift, height, 0, 1} {}
 
 TextureStorage::~TextureStorage() { replace_texture({}); }
 

@@ -18,6 +18,8 @@ class TextureStorage final : public Storage {
   TextureStorage(DType dtype, int64_t count);
   /// The output of the contraction shader, which only `Map` reads. Rows of its virtual matrix have 2^`shift` texels.
   TextureStorage(DType dtype, int shift, int64_t rows, const Tiling& tiling);
+  /// An image as a browser uploads it: a pixel to a texel, in bytes.
+  TextureStorage(int shift, int height);
   ~TextureStorage() override;
 
   static TextureStorage& of(const View& view) { return static_cast<TextureStorage&>(*view.storage); }

@@ -70,6 +70,16 @@ void uninstall() {
   delete std::exchange(current, nullptr);
 }
 
+View bind_image(int64_t height, int64_t width) {
+  const int side = context().options.max_texture_size;
+  check(std::max(height, width) <= side, kLimitExceeded, "an image of ", width, " by ", height,
+        " does not fit in this GPU's ", side, " by ", side, " textures");
+  const int shift = std::bit_width(static_cast<uint64_t>(width - 1));
+  const auto storage = make_ref<TextureStorage>(shift, static_cast<int>(height));
+  glBindTexture(GL_TEXTURE_2D, storage->texture().id);
+  return {storage, 0, {height, width, 4}, {int64_t{4} << shift, 4, 1}};
+}
+
 Statistics& statistics() {
   static Statistics counts;
   return counts;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include "core/view.h"
 
 namespace tw::webgl {
 
@@ -25,6 +25,9 @@ struct Statistics {
 void install(const Options& options = {});
 /// Deletes the back end's GL objects. No tensor may remain on the device.
 void uninstall();
+
+/// A [height, width, 4] uint8 view of a new texture, which is left bound for the caller to upload an image to.
+View bind_image(int64_t height, int64_t width);
 
 Statistics& statistics();
 int64_t pooled_bytes();

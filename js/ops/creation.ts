@@ -1,4 +1,5 @@
 import type { Tensor } from '../tensor.js';
+import type { DType } from '../types.js';
 import { factory, nativeOp, opReturning } from './op.js';
 import { anyDevice, device, dtype, floatDtype, input, ints, kind, number, scalar, spread } from './parameters.js';
 
@@ -42,3 +43,28 @@ export const manualSeed = opReturning<void>()('manualSeed', [kind<number | bigin
 export const rand = sized('rand');
 /** Standard normal random numbers. */
 export const randn = sized('randn');
+/** `rand`, with the shape of `input` and by default its dtype and device. */
+export const randLike = alike('randLike');
+/** `randn`, with the shape of `input` and by default its dtype and device. */
+export const randnLike = alike('randnLike');
+
+const indexDtype = kind<DType>()('dtype', 'int64');
+const bound = kind<number | bigint>();
+const randintParameters = [
+  bound('low', 0),
+  kind<number | bigint | readonly number[]>()('high'),
+  ints('size', null),
+  indexDtype,
+  device,
+] as const;
+const nativeRandint = nativeOp('randint', randintParameters);
+
+/** Uniform random integers from `low` up to but not including `high`. `randint(high, size)` starts from 0. */
+export const randint = factory(
+  'randint',
+  randintParameters,
+  ([low, high, size, ...rest]): Tensor =>
+    nativeRandint.call(size === null ? [0, low, high, ...rest] : [low, high, size, ...rest]),
+);
+/** The integers below `n`, in random order. */
+export const randperm = factory('randperm', [number('n'), indexDtype, device]);

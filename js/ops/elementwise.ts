@@ -1,5 +1,5 @@
 import { op } from './op.js';
-import { input, operand, other, scalar } from './parameters.js';
+import { flag, input, kind, number, operand, other, scalar, tensor } from './parameters.js';
 
 const unary = (name: string) => op(name, [input]);
 const binary = (name: string) => op(name, [operand('input'), other]);
@@ -36,6 +36,58 @@ export const tanh = unary('tanh');
 export const sigmoid = unary('sigmoid');
 /** Whether each element is NaN. */
 export const isnan = unary('isnan');
+/** Whether each element is infinite. */
+export const isinf = unary('isinf');
+/** Whether each element is neither infinite nor NaN. */
+export const isfinite = unary('isfinite');
+/** Rounds down. */
+export const floor = unary('floor');
+/** Rounds up. */
+export const ceil = unary('ceil');
+/** Rounds towards zero. */
+export const trunc = unary('trunc');
+/** What `trunc` removes. */
+export const frac = unary('frac');
+/** Rounds to `decimals` places, and halves to even. */
+export const round = op('round', [input, number('decimals', 0)]);
+/** 2 to the power of input. */
+export const exp2 = unary('exp2');
+/** e^input - 1, accurate near zero. */
+export const expm1 = unary('expm1');
+/** log(1 + input), accurate near zero. */
+export const log1p = unary('log1p');
+/** The base-2 logarithm. */
+export const log2 = unary('log2');
+/** The base-10 logarithm. */
+export const log10 = unary('log10');
+/** The inverse of `sigmoid`, after keeping input `eps` away from 0 and 1. */
+export const logit = op('logit', [input, number('eps', null)]);
+/** The tangent. */
+export const tan = unary('tan');
+/** The inverse sine. */
+export const asin = unary('asin');
+/** The inverse cosine. */
+export const acos = unary('acos');
+/** The inverse tangent. */
+export const atan = unary('atan');
+/** The hyperbolic sine. */
+export const sinh = unary('sinh');
+/** The hyperbolic cosine. */
+export const cosh = unary('cosh');
+/** The inverse hyperbolic sine. */
+export const asinh = unary('asinh');
+/** The inverse hyperbolic cosine. */
+export const acosh = unary('acosh');
+/** The inverse hyperbolic tangent. */
+export const atanh = unary('atanh');
+/** The error function. */
+export const erf = unary('erf');
+/** 1 - erf(input), accurate for large input. */
+export const erfc = unary('erfc');
+/** Replaces NaN and the infinities; by default with 0 and the dtype's extremes. */
+export const nanToNum = op('nanToNum', [input, number('nan', null), number('posinf', null), number('neginf', null)]);
+/** Flips every bit. */
+export const bitwiseNot = unary('bitwiseNot');
 /** Whether each element is zero. */
 export const logicalNot = unary('logicalNot');
 
@@ -45,8 +97,8 @@ export const add = op('add', [operand('input'), other, alpha, beta]);
 export const sub = op('sub', [operand('input'), other, alpha, beta]);
 /** alpha × input × other. */
 export const mul = op('mul', [operand('input'), other, alpha]);
-/** input / other. */
-export const div = binary('div');
+/** alpha × input / other, rounded if `roundingMode` is given. */
+export const div = op('div', [operand('input'), other, kind<'trunc' | 'floor'>()('roundingMode', null), alpha]);
 /** input to the power of exponent. */
 export const pow = op('pow', [operand('input'), operand('exponent')]);
 /** The larger of each pair, or NaN if either is. */
@@ -69,3 +121,48 @@ export const ge = binary('ge');
 export const logicalAnd = binary('logicalAnd');
 /** Whether either is not zero. */
 export const logicalOr = binary('logicalOr');
+/** Whether exactly one is not zero. */
+export const logicalXor = binary('logicalXor');
+/** The bits set in both. */
+export const bitwiseAnd = binary('bitwiseAnd');
+/** The bits set in either. */
+export const bitwiseOr = binary('bitwiseOr');
+/** The bits set in exactly one. */
+export const bitwiseXor = binary('bitwiseXor');
+/** input << other. */
+export const bitwiseLeftShift = binary('bitwiseLeftShift');
+/** input >> other, keeping the sign. */
+export const bitwiseRightShift = binary('bitwiseRightShift');
+/** input / other, rounded down. */
+export const floorDivide = binary('floorDivide');
+/** The remainder with the sign of input. */
+export const fmod = binary('fmod');
+/** The remainder with the sign of other. */
+export const remainder = binary('remainder');
+/** The angle of the point (other, input). */
+export const atan2 = binary('atan2');
+/** √(input² + other²). */
+export const hypot = binary('hypot');
+/** log(e^input + e^other). */
+export const logaddexp = op('logaddexp', [input, tensor('other')]);
+/** input × log(other), and zero where input is. */
+export const xlogy = binary('xlogy');
+/** Whether each pair differs by at most atol + rtol × abs(other). */
+export const isclose = op('isclose', [
+  input,
+  tensor('other'),
+  number('rtol', 1e-5),
+  number('atol', 1e-8),
+  flag('equalNan', false),
+]);
+
+/** input + value × tensor1 × tensor2. */
+export const addcmul = op('addcmul', [input, tensor('tensor1'), tensor('tensor2'), scalar('value', 1)]);
+/** input + value × tensor1 / tensor2. */
+export const addcdiv = op('addcdiv', [input, tensor('tensor1'), tensor('tensor2'), scalar('value', 1)]);
+/** input + weight × (end - input). */
+export const lerp = op('lerp', [input, tensor('end'), operand('weight')]);
+/** Keeps input between `min` and `max`. */
+export const clamp = op('clamp', [input, operand('min', null), operand('max', null)]);
+/** `value` where `mask` is true, and input elsewhere. */
+export const maskedFill = op('maskedFill', [input, tensor('mask'), operand('value')]);

@@ -1,5 +1,5 @@
-import { op } from './op.js';
-import { dim, input, tensor } from './parameters.js';
+import { op, opWithOutputs } from './op.js';
+import { dim, flag, input, number, tensor } from './parameters.js';
 
 const index = tensor('index');
 
@@ -7,5 +7,18 @@ const index = tensor('index');
 export const gather = op('gather', [input, dim, index]);
 /** The positions of `dim` that the 1-d `index` lists. */
 export const indexSelect = op('indexSelect', [input, dim, index]);
-/** `input` with each element of `src` added where `index` sends it along `dim`. */
-export const scatterAdd = op('scatterAdd', [input, dim, index, tensor('src')]);
+/** `gather`, with `indices` broadcast against `input`. */
+export const takeAlongDim = op('takeAlongDim', [input, tensor('indices'), number('dim', null)]);
+/** `input` with `src` in place of a slice. */
+export const sliceScatter = op('sliceScatter', [
+  input,
+  tensor('src'),
+  number('dim', 0),
+  number('start', null),
+  number('end', null),
+  number('step', 1),
+]);
+/** The elements where `mask` is true. It reads back their count. */
+export const maskedSelect = op('maskedSelect', [input, tensor('mask')]);
+/** A row of coordinates for each element that is not zero, or `asTuple` a tensor for each dimension. It reads back their count. */
+export const nonzero = opWithOutputs('nonzero', [input, flag('asTuple', false)], 'asTuple');

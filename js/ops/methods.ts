@@ -5,21 +5,31 @@ import type { DType, Operand } from '../types.js';
 import * as elementwise from './elementwise.js';
 import { where } from './functions.js';
 import * as indexing from './indexing.js';
-import { mutator, type Op } from './op.js';
+import { mutator, type Op, type Outputs, overwriting } from './op.js';
+import * as ordering from './ordering.js';
 import type { Arguments, Parameters } from './parameters.js';
 import * as products from './products.js';
+import * as rearranging from './rearranging.js';
 import * as reductions from './reductions.js';
+import * as sampling from './sampling.js';
+import * as scattering from './scattering.js';
 import * as tensorOnly from './tensor-only.js';
 import * as views from './views.js';
 
-/** A position, a slice such as '1:-1:2', '...' for all the dimensions not named, or null for a new dimension. */
-export type Subscript = number | string | null;
+/**
+ * A position, a slice such as '1:-1:2' or '::-1', '...' for all the dimensions not named, null for a new dimension, or a
+ * tensor of indices or of bools.
+ */
+export type Subscript = number | string | null | Tensor;
 
-type Method<F> = F extends {
-  parameters: readonly [unknown, ...infer Rest extends Parameters];
-  (...args: never): infer Result;
-}
-  ? (...args: Arguments<Rest>) => Result
+type Method<F> = F extends { parameters: readonly [unknown, ...infer Rest extends Parameters] }
+  ? F extends { pairedByDim: true }
+    ? <const A extends Arguments<Rest>>(
+        ...args: A
+      ) => A extends readonly [number, ...unknown[]] | readonly [{ dim: number }] ? ordering.ValuesAndIndices : Tensor
+    : F extends { flags: infer Flags extends string }
+      ? <const A extends Arguments<Rest>>(...args: A) => Outputs<A, Flags>
+      : (...args: Arguments<Rest>) => F extends (...args: never) => infer Result ? Result : never
   : never;
 type Methods<Ops> = { [Name in keyof Ops]: Method<Ops[Name]> };
 type InPlaceMethods<Ops> = { [Name in keyof Ops & string as `${Name}_`]: Method<Ops[Name]> };
@@ -37,6 +47,11 @@ export interface TensorMethods
   extends Methods<typeof elementwise>,
     InPlaceMethods<Omit<typeof elementwise, NeverInPlace>>,
     Methods<typeof indexing>,
+    Methods<typeof ordering>,
+    Methods<typeof rearranging>,
+    Methods<typeof sampling>,
+    Methods<typeof scattering>,
+    InPlaceMethods<typeof scattering & Pick<typeof rearranging, 'tril' | 'triu'> & Pick<typeof sampling, 'bernoulli'>>,
     Methods<typeof products>,
     Methods<typeof reductions>,
     Methods<typeof tensorOnly>,
@@ -44,11 +59,13 @@ export interface TensorMethods
     Record<keyof typeof CONVERSIONS, () => Tensor> {
   /** Python's square brackets: `x[1:, -1]` is `x.at('1:', -1)`. */
   at(...subscripts: Subscript[]): Tensor;
+  /** Assignment to square brackets: `x[1:, -1] = y` is `x.setAt(['1:', -1], y)`. It returns this tensor. */
+  setAt(indices: Subscript | readonly Subscript[], value: Operand): this;
   /** This tensor where `condition` is true, and `other` elsewhere. */
   where(condition: Tensor, other: Operand): Tensor;
 }
 
-const NEVER_IN_PLACE = ['isnan', 'maximum', 'minimum'] as const;
+const NEVER_IN_PLACE = ['isnan', 'isinf', 'isfinite', 'isclose', 'logaddexp', 'maximum', 'minimum'] as const;
 type NeverInPlace = (typeof NEVER_IN_PLACE)[number];
 
 function install(name: string, method: (this: Tensor, ...args: never[]) => unknown): void {
@@ -62,12 +79,31 @@ function installOp(name: string, op: unknown): void {
   install(name, Object.assign(method, { parameters: (op as Op).parameters }));
 }
 
-for (const family of [elementwise, indexing, products, reductions, tensorOnly, views]) {
+for (const family of [
+  elementwise,
+  indexing,
+  ordering,
+  products,
+  rearranging,
+  reductions,
+  sampling,
+  scattering,
+  tensorOnly,
+  views,
+]) {
   for (const [name, op] of Object.entries(family)) installOp(name, op);
 }
 for (const [name, op] of Object.entries(elementwise)) {
   if (!NEVER_IN_PLACE.includes(name as NeverInPlace))
     installOp(`${name}_`, mutator(`${name}_`, (op as unknown as Op).parameters));
+}
+for (const [name, op] of Object.entries({
+  ...scattering,
+  tril: rearranging.tril,
+  triu: rearranging.triu,
+  bernoulli: sampling.bernoulli,
+})) {
+  installOp(`${name}_`, overwriting(name, op.parameters));
 }
 for (const [name, dtype] of Object.entries<DType>(CONVERSIONS)) {
   install(name, function () {
@@ -78,6 +114,11 @@ for (const [name, dtype] of Object.entries<DType>(CONVERSIONS)) {
 const at = new NativeFunction<Tensor>('at', 'at', ['input', 'the indices']);
 install('at', function (...subscripts) {
   return at.call([this, subscripts]);
+});
+const setAt = new NativeFunction('set_at', 'setAt', ['input', 'indices', 'value']);
+install('setAt', function (indices: unknown, value: Operand) {
+  setAt.call([this, indices, value]);
+  return this;
 });
 install('where', function (condition: Tensor, other: Operand) {
   return where(condition, this, other);

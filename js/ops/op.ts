@@ -1,3 +1,4 @@
+import { Handle, scope } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
 import type { Tensor } from '../tensor.js';
 import { type Arguments, flag, type Parameters, requiresGrad, resolve } from './parameters.js';
@@ -68,12 +69,55 @@ export function factory<const P extends Parameters>(name: string, parameters: P,
   });
 }
 
-/** An activation, with `inplace` as its last parameter. */
-export function activation<const P extends Parameters>(name: string, parameters: P) {
-  const [fresh, inPlace] = [nativeOp(name, parameters), mutator(`${name}_`, parameters as Parameters)];
-  return customOp(
-    name,
-    [...parameters, flag('inplace', false)],
-    (values): Tensor => (values.pop() ? (inPlace as (...args: unknown[]) => Tensor)(...values) : fresh.call(values)),
+/** An op with `inplace` after PyTorch's other parameters, and before any `extras` of ours. */
+export function activation<const P extends Parameters, const Extras extends Parameters = []>(
+  name: string,
+  parameters: P,
+  extras?: Extras,
+) {
+  const taken = [...parameters, ...(extras ?? [])];
+  const [fresh, inPlace] = [nativeOp(name, taken), nativeOp(name, taken, `${snakeCase(name)}_`)];
+  return customOp(name, [...parameters, flag('inplace', false), ...((extras ?? []) as Extras)], (values): Tensor => {
+    if (!values.splice(parameters.length, 1)[0]) return fresh.call(values);
+    inPlace.call(values);
+    return values[0] as Tensor;
+  });
+}
+
+/** Gives several tensors when one of `Flags` is true, and otherwise one. */
+export type OpWithOutputs<P extends Parameters, Flags extends string> = { parameters: P; flags: Flags } & (<
+  const A extends Arguments<P>,
+>(
+  ...args: A
+) => Outputs<A, Flags>);
+
+export type Outputs<A, Flags extends string> = A extends readonly [
+  ...unknown[],
+  { [Flag in Flags]: Record<Flag, true> }[Flags] | true,
+]
+  ? [Tensor, Tensor, ...Tensor[]]
+  : Tensor;
+
+/** An op whose `_flags` ask for more outputs. They matter only to its type. */
+export function opWithOutputs<const P extends Parameters, Flags extends string>(
+  name: string,
+  parameters: P,
+  ..._flags: Flags[]
+) {
+  return op(name, parameters) as unknown as OpWithOutputs<P, Flags>;
+}
+
+const overwrite = new NativeFunction('update_', 'update_');
+
+/** The in-place form of an op that has no fused one: its result, copied over its first argument. */
+export function overwriting(name: string, parameters: Parameters): Op {
+  const target = nativeOp(`${name}_`, parameters, snakeCase(name));
+  return customOp(`${name}_`, parameters, ([self, ...rest]) =>
+    scope(() => {
+      // The gradient may need the values from before the write.
+      const before = self instanceof Handle && (self as Tensor).requiresGrad ? (self as Tensor).clone() : self;
+      overwrite.call([self, target.call([before, ...rest])], `${name}_`);
+      return self as Tensor;
+    }),
   );
 }

@@ -8,12 +8,15 @@ export interface Parameter<Name extends string = string, Type = unknown, Optiona
   readonly name: Name;
   readonly optional: Optional;
   readonly fallback?: Type;
-  /** Whether its integers may be given as separate arguments. */
+  /** Whether its items may be given as separate arguments. */
   readonly spreads?: boolean;
+  /** Whether a plain object in its place is its value, and not the named arguments. */
+  readonly takesObject?: boolean;
 }
 
 export type Parameters = readonly Parameter[];
 type TypeOf<P> = P extends Parameter<string, infer Type> ? Type : never;
+type ItemOf<P> = Extract<TypeOf<P>, readonly unknown[]>[number];
 
 /** Every parameter's value, by name. */
 export type Values<P extends Parameters> = { [Each in P[number] as Each['name']]: TypeOf<Each> };
@@ -31,7 +34,7 @@ export type Arguments<P extends Parameters> = P extends readonly [
       | (P[number]['optional'] extends true ? [] : never)
       | [Named<P>]
       | [TypeOf<First> | (First['optional'] extends true ? undefined : never), ...Arguments<Rest>]
-      | (First extends { spreads: true } ? number[] | [...number[], Named<Rest>] : never)
+      | (First extends { spreads: true } ? ItemOf<First>[] | [...ItemOf<First>[], Named<Rest>] : never)
   : [];
 
 interface Kind<Type> {
@@ -59,6 +62,12 @@ export const flag = kind<boolean>();
 
 export const spread = <const Name extends string>(name: Name) => ({ ...ints(name), spreads: true as const });
 
+export const spreadTensors = <const Name extends string>(name: Name) => ({ ...tensors(name), spreads: true as const });
+
+export const fusedActivation = kind<'relu' | 'relu6' | 'sigmoid' | 'tanh' | 'silu' | 'hardswish' | 'gelu'>()(
+  'activation',
+  null,
+);
 export const input = tensor('input');
 export const other = operand('other');
 export const dim = number('dim');
@@ -76,7 +85,12 @@ function invalid(caller: string, problem: string): never {
 /** One value for each parameter, from a call's arguments, which it may reuse. */
 export function resolve(caller: string, parameters: Parameters, args: unknown[]): unknown[] {
   const last = args[args.length - 1];
-  const named = !(last instanceof Handle) && isPlainObject(last) ? (args.pop() as Record<string, unknown>) : undefined;
+  const named =
+    !(last instanceof Handle) &&
+    isPlainObject(last) &&
+    !(args.length === 1 && parameters[0]?.takesObject && !(parameters[0].name in last))
+      ? (args.pop() as Record<string, unknown>)
+      : undefined;
   for (let i = 0; i < args.length; i++) {
     if (parameters[i]?.spreads && !Array.isArray(args[i])) args.push(args.splice(i));
   }

@@ -9,3 +9,19 @@ export const mm = op('mm', [input, tensor('mat2')]);
 export const bmm = op('bmm', [input, tensor('mat2')]);
 /** beta × input + alpha × mat1 mat2. */
 export const addmm = op('addmm', [input, tensor('mat1'), tensor('mat2'), scalar('beta', 1), scalar('alpha', 1)]);
+/** beta × input + alpha × the products of two batches. */
+export const baddbmm = op('baddbmm', [
+  input,
+  tensor('batch1'),
+  tensor('batch2'),
+  scalar('beta', 1),
+  scalar('alpha', 1),
+]);
+/** The product of a matrix and a vector. */
+export const mv = op('mv', [input, tensor('vec')]);
+/** The dot product of two vectors. */
+export const dot = op('dot', [input, tensor('tensor')]);
+/** The outer product of two vectors. */
+export const outer = op('outer', [input, tensor('vec2')]);
+/** The sum of a matrix's diagonal. */
+export const trace = op('trace', [input]);

@@ -1,7 +1,15 @@
-import { op } from './op.js';
-import { dtype, input, ints, keepdim, number } from './parameters.js';
+import type { Ints } from '../types.js';
+import { op, opReturning } from './op.js';
+import { dtype, flag, input, ints, keepdim, kind, number, tensor } from './parameters.js';
 
 const dims = ints('dim', null);
+const dispersion = [
+  input,
+  kind<Ints | boolean>()('dim', null),
+  flag('unbiased', true),
+  keepdim,
+  number('correction', null),
+] as const;
 
 /** The sum over `dim`, or over everything. Integers and bools give `int64`. */
 export const sum = op('sum', [input, dims, keepdim, dtype]);
@@ -19,3 +27,39 @@ export const argmin = op('argmin', [input, number('dim', null), keepdim]);
 export const softmax = op('softmax', [input, number('dim'), dtype]);
 /** The logarithm of `softmax`, computed stably. */
 export const logSoftmax = op('logSoftmax', [input, number('dim'), dtype]);
+/** The product over `dim`, or over everything. */
+export const prod = op('prod', [input, dims, keepdim, dtype]);
+/** Whether some element is not zero. */
+export const any = op('any', [input, dims, keepdim]);
+/** Whether no element is zero. */
+export const all = op('all', [input, dims, keepdim]);
+/** How many elements are not zero. */
+export const countNonzero = op('countNonzero', [input, dims]);
+/** The logarithm of the sum of exponentials, computed stably. */
+export const logsumexp = op('logsumexp', [input, dims, keepdim]);
+/** The sum of squares. */
+export const sumSquare = op('sumSquare', [input, dims, keepdim]);
+/** The mean of squares. */
+export const meanSquare = op('meanSquare', [input, dims, keepdim]);
+/** The logarithm of the sum. */
+export const logSum = op('logSum', [input, dims, keepdim]);
+/** The standard deviation. */
+export const std = op('std', dispersion);
+/** Running sums along `dim`. */
+export const cumsum = op('cumsum', [input, number('dim'), dtype]);
+/** Running products along `dim`. */
+export const cumprod = op('cumprod', [input, number('dim'), dtype]);
+/** Whether the shapes and all the elements are equal. It reads back the answer. */
+export const equal = opReturning<boolean>()('equal', [input, tensor('other')]);
+/** Whether `isclose` holds everywhere. It reads back the answer. */
+export const allclose = opReturning<boolean>()('allclose', [
+  input,
+  tensor('other'),
+  number('rtol', 1e-5),
+  number('atol', 1e-8),
+  flag('equalNan', false),
+]);
+/** The variance. */
+const variance = op('var', dispersion);
+
+export { variance as var };

@@ -1,6 +1,6 @@
 // The ops that PyTorch offers only as methods.
 import type { Tensor } from '../tensor.js';
-import { mutator, op, opReturning } from './op.js';
+import { customOp, mutator, op, opReturning } from './op.js';
 import { flag, input, kind, number, operand, spread, tensor } from './parameters.js';
 
 export type MemoryFormat = 'contiguous_format' | 'channels_last' | 'channels_last_3d';
@@ -34,3 +34,14 @@ export const backward = opReturning<void>()('backward', [
   flag('createGraph', false),
   kind<Tensor | readonly Tensor[]>()('inputs', null),
 ]);
+
+/** Repeats the whole tensor along each dimension. */
+export const repeat = op('repeat', [input, spread('repeats')]);
+/** A view of windows along `dimension`, as a new last dimension. */
+export const unfold = op('unfold', [input, number('dimension'), number('size'), number('step')]);
+/** `expand`, to the shape of `other`. */
+export const expandAs = customOp(
+  'expandAs',
+  [input, tensor('other')],
+  ([self, other]): Tensor => expand(self as Tensor, (other as Tensor).shape),
+);

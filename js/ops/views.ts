@@ -1,4 +1,5 @@
-import { op } from './op.js';
+import type { Tensor } from '../tensor.js';
+import { op, opReturning } from './op.js';
 import { dim, input, ints, number, spread } from './parameters.js';
 
 /** The same elements in another shape, where one size may be -1. A view if possible, and otherwise a copy. */
@@ -27,3 +28,13 @@ export const select = op('select', [input, dim, number('index')]);
 export const clone = op('clone', [input]);
 /** The same elements, outside the autograd graph. */
 export const detach = op('detach', [input]);
+/** Repeats dimensions of size 1, without copying, to reach `size`. */
+export const broadcastTo = op('broadcastTo', [input, ints('size')], 'expand');
+/** A diagonal of two dimensions, as a new last dimension. */
+export const diagonal = op('diagonal', [input, number('offset', 0), number('dim1', 0), number('dim2', 1)]);
+/** Views of `dim` in parts of one size, or of each size listed. */
+export const split = opReturning<Tensor[]>()('split', [input, ints('splitSizeOrSections'), number('dim', 0)]);
+/** Views of `dim` in at most `chunks` equal parts. */
+export const chunk = opReturning<Tensor[]>()('chunk', [input, number('chunks'), number('dim', 0)]);
+/** A view of each position of `dim`. */
+export const unbind = opReturning<Tensor[]>()('unbind', [input, number('dim', 0)]);

@@ -90,6 +90,21 @@ function read(): unknown {
   return list;
 }
 
+let callbackError: { thrown: unknown } | undefined;
+
+/** Wraps a function for C++ to call. It reports failure, and the call that led to it then throws what it threw. */
+export function callback(body: () => void): () => boolean {
+  return () => {
+    try {
+      body();
+      return true;
+    } catch (thrown) {
+      callbackError = { thrown };
+      return false;
+    }
+  };
+}
+
 /** A C++ function, found by name on its first call. */
 export class NativeFunction<Result = unknown> {
   private index = -1;
@@ -113,6 +128,11 @@ export class NativeFunction<Result = unknown> {
     position = 0;
     if (status % MOVED === RETURNED) return read() as Result;
 
+    if (callbackError) {
+      const { thrown } = callbackError;
+      callbackError = undefined;
+      throw thrown;
+    }
     const [code, text] = [read() as string, read() as string];
     if (status % MOVED !== BAD_ARGUMENT) throw new TensorweftError(code as ErrorCode, `${caller}: ${text}`);
     const name = this.parameterNames[Number(code)] ?? 'an argument';

@@ -10,6 +10,7 @@ export interface NativeModule {
   allocateWorker(): number;
   threadCount(): number;
   usesRelaxedSimd(): boolean;
+  setNextCallback(callback: () => boolean): void;
   GL: {
     registerContext(gl: WebGL2RenderingContext, attributes: { majorVersion: number }): number;
     makeContextCurrent(id: number): boolean;

@@ -48,6 +48,12 @@ export function prepareWebGl(caller: string): void {
   installed = true;
 }
 
+/** Copies an image into the texture that C++ has just bound. */
+export function uploadImage(image: TexImageSource, width: number, height: number): void {
+  const gl = context as WebGL2RenderingContext;
+  gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, width, height, gl.RGBA_INTEGER, gl.UNSIGNED_BYTE, image);
+}
+
 /** The devices that work here. */
 export function devices(): Device[] {
   native('devices');

@@ -77,6 +77,19 @@ test('what the GPU cannot hold is refused, with the way out', async () => {
   expect(messages).toEqual([...patterns.map((pattern) => expect.stringMatching(pattern)), 3]);
 });
 
+test('a canvas, a bitmap and a video frame give the same pixels on both devices', async () => {
+  const [expected, ...images] = await inPage(async (tw) => {
+    const canvas = new OffscreenCanvas(1, 1);
+    const image = tw.randint(256, [3, 2, 5], { dtype: 'uint8' });
+    await tw.toPixels(image, canvas);
+    const sources = [canvas, await createImageBitmap(canvas), new VideoFrame(canvas, { timestamp: 0 })];
+    return [image, ...sources.flatMap((source) => tw.devices().map((device) => tw.fromPixels(source, { device })))].map(
+      (each) => each.tolist(),
+    );
+  });
+  expect(images).toEqual(Array(6).fill(expected));
+});
+
 test('a ResNet-18 gives the same logits on both devices', async () => {
   const [error, largest] = await inPage(async (tw) => {
     const { ResNet18 } = await import('/examples/classify/resnet.js');

@@ -4,10 +4,13 @@
 
 #include "ops/copying.h"
 #include "ops/indexing.h"
+#include "ops/ordering.h"
 #include "ops/pointwise.h"
 #include "ops/random.h"
 #include "ops/reductions.h"
 #include "ops/resampling.h"
+#include "ops/scans.h"
+#include "ops/scattering.h"
 #include "test/native/support.h"
 
 namespace tw::test {
@@ -92,6 +95,24 @@ TEST_P(Kernels, ResamplingMatchesPlainLoops) {
     const auto [found, chosen] = maxima(input, dim, taps, true);
     ASSERT_EQ(values_of(found), largest);
     ASSERT_EQ(values_of(gather(input, dim, chosen)), largest);
+  }
+}
+
+TEST_P(Kernels, ScansAndSortsMatchTheStandardLibrary) {
+  for (int round = 0; round < 8; ++round) {
+    const int64_t size = round < 2 ? random.between(1000, 3000) : random.between(1, 70);
+    const Tensor input = random.tensor({3, size}, round % 2 == 0 ? DType::Float32 : DType::Int32, device);
+    const Values values = values_of(input);
+    Values sums(values.size());
+    Values order(values.size());
+    for (int64_t start = 0; start < std::ssize(values); start += size) {
+      const std::span row(order.begin() + start, size);
+      std::inclusive_scan(values.begin() + start, values.begin() + start + size, sums.begin() + start);
+      std::iota(row.begin(), row.end(), 0);
+      std::ranges::stable_sort(row, std::greater(), [&](double i) { return values[start + static_cast<int64_t>(i)]; });
+    }
+    ASSERT_EQ(values_of(cumsum(input, 1)), sums);
+    ASSERT_EQ(values_of(argsort(input, 1, true)), order);
   }
 }
 

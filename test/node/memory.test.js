@@ -93,6 +93,13 @@ test('a graph a million ops deep runs backward and is freed', () => {
   expect(made).toEqual([0, 0]);
 });
 
+test('a named tuple is an array with names, and a scope keeps its members', () => {
+  const result = tw.scope(() => tw.tensor([1, 3, 2]).max(0));
+  const [values, indices] = result;
+  expect([result.values, result.indices]).toEqual([values, indices]);
+  expect([values.item(), indices.item()]).toEqual([3, 1]);
+});
+
 test('JavaScript values choose the dtype', () => {
   const tensors = [
     tw.tensor([1, 2]),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import torch
 import torch.nn.functional as F
+
 from encoding import camel_case, dtype_name, encode_argument, encode_gradients, encode_values, gradients_of, outputs_of
 from samples import FLOATS, T
 from training import training_runs
@@ -63,10 +64,12 @@ def run(case, dtype):
 def expectation(case, dtype):
     arguments, outputs, leaves = run(case, dtype)
     record = arguments | {"outputs": [encode_values(output, DIGITS) for output in outputs]}
-    if first := gradients_of(outputs, leaves):
+    if case.order > 0 and (first := gradients_of(outputs, leaves)):
         record["gradients"] = encode_gradients(first, leaves, DIGITS)
         try:
-            if second := gradients_of(first, leaves):
+            second = case.order > 1 and gradients_of(first, leaves)
+            # Some of PyTorch's own second derivatives overflow to NaN.
+            if second and not any(each.isnan().any() for each in second if each is not None):
                 record["secondGradients"] = encode_gradients(second, leaves, DIGITS)
         except RuntimeError:  # PyTorch has no second derivative for some ops.
             pass
@@ -101,5 +104,6 @@ def write_lines(name, rows):
 
 for table in sorted((HERE / "table").glob("*.py")):
     cases = importlib.import_module(f"table.{table.stem}").CASES
-    write_lines(f"ops/{table.stem}", [record for case in cases for record in records(case)])
+    extra = {"mayReadBack": True} if table.stem == "counting" else {}
+    write_lines(f"ops/{table.stem}", [record | extra for case in cases for record in records(case)])
 write_lines("training", training_runs())

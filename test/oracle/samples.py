@@ -50,11 +50,13 @@ class Case:
     dtypes: list = field(default_factory=lambda: FLOATS)
     reference: object = None
     """What PyTorch runs, where it has no op of this name and signature."""
+    order: int = 2
+    """The highest derivative to compare."""
 
 
-def case(op, *args, dtypes=FLOATS, reference=None, **kwargs):
+def case(op, *args, dtypes=FLOATS, reference=None, order=2, **kwargs):
     """`op` is a function of torch, "F.name" or ".method"."""
-    return Case(op, args, kwargs, dtypes, reference)
+    return Case(op, args, kwargs, dtypes, reference, order)
 
 
 def each(ops, *args, **kwargs):

@@ -1,8 +1,9 @@
 """Short training runs, whose losses and final state the library must follow."""
 
 import torch
-from encoding import camel_case, dtype_name, encode_values
 from torch import nn
+
+from encoding import camel_case, dtype_name, encode_values
 
 STEPS = 6
 OPTIMIZERS = [

@@ -95,7 +95,7 @@ function decodeArguments(tw, record, dtype, device, layout) {
 }
 
 /** The first way in which one run differs from PyTorch, or null. */
-export function runCase(tw, record, dtype, device, layout, { mayReadBack = false, tolerances = TOLERANCES } = {}) {
+export function runCase(tw, record, dtype, device, layout, tolerances = TOLERANCES) {
   const { args, named, leaves } = decodeArguments(tw, record, dtype, device, layout);
   const readBacks = tw.stats().readBacks;
   const result = callOp(tw, record.op, args, named);
@@ -115,7 +115,7 @@ export function runCase(tw, record, dtype, device, layout, { mayReadBack = false
     }
   }
 
-  if (!mayReadBack && tw.stats().readBacks > readBacks) return 'it read back from the GPU';
+  if (!record.mayReadBack && tw.stats().readBacks > readBacks) return 'it read back from the GPU';
   const dtypes = outputs.map((output) => output.dtype);
   if (String(dtypes) !== String(record.dtypes[dtype])) return `dtypes ${dtypes}, expected ${record.dtypes[dtype]}`;
   for (const [name, actual, expected] of checks) {

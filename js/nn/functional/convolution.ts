@@ -1,9 +1,9 @@
 import { op } from '../../ops/op.js';
-import { input, ints, tensor } from '../../ops/parameters.js';
+import { fusedActivation, input, ints, tensor } from '../../ops/parameters.js';
 import { dilation, groups, namedPadding, padding, stride } from '../spatial.js';
 
 const operands = [input, tensor('weight'), tensor('bias', null)] as const;
-const convolution = (name: string) => op(name, [...operands, stride, namedPadding, dilation, groups]);
+const convolution = (name: string) => op(name, [...operands, stride, namedPadding, dilation, groups, fusedActivation]);
 const transposed = (name: string) =>
   op(name, [...operands, stride, padding, ints('outputPadding', 0), groups, dilation]);
 

@@ -1,5 +1,7 @@
 export * from './activations.js';
 export * from './convolution.js';
+export * from './images.js';
 export * from './losses.js';
 export * from './normalization.js';
 export * from './pooling.js';
+export * from './sequences.js';

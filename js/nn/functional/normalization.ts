@@ -1,5 +1,5 @@
 import { op } from '../../ops/op.js';
-import { flag, input, kind, number, tensor } from '../../ops/parameters.js';
+import { flag, input, ints, kind, number, tensor } from '../../ops/parameters.js';
 import type { Tensor } from '../../tensor.js';
 
 const statistic = kind<Tensor | null>();
@@ -15,4 +15,29 @@ export const batchNorm = op('batchNorm', [
   flag('training', false),
   number('momentum', 0.1),
   eps,
+]);
+/** Normalises each channel of each item of the batch. */
+export const instanceNorm = op('instanceNorm', [
+  input,
+  tensor('runningMean', null),
+  tensor('runningVar', null),
+  ...affine,
+  flag('useInputStats', true),
+  number('momentum', 0.1),
+  eps,
+]);
+/** Normalises each group of channels of each item of the batch. */
+export const groupNorm = op('groupNorm', [input, number('numGroups'), ...affine, eps]);
+/** Normalises over the last dimensions. */
+export const layerNorm = op('layerNorm', [input, ints('normalizedShape'), ...affine, eps]);
+/** Divides by the root mean square over the last dimensions. */
+export const rmsNorm = op('rmsNorm', [input, ints('normalizedShape'), tensor('weight', null), number('eps', null)]);
+/** Divides by the p-norm along `dim`. */
+export const normalize = op('normalize', [input, number('p', 2), ints('dim', 1), number('eps', 1e-12)]);
+/** The cosine of the angle between vectors along `dim`. */
+export const cosineSimilarity = op('cosineSimilarity', [
+  tensor('x1'),
+  tensor('x2'),
+  number('dim', 1),
+  number('eps', 1e-8),
 ]);

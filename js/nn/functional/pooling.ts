@@ -1,15 +1,9 @@
-import { op } from '../../ops/op.js';
-import { type Arguments, flag, input, number, type Parameters } from '../../ops/parameters.js';
-import type { Tensor } from '../../tensor.js';
+import { op, opWithOutputs } from '../../ops/op.js';
+import { flag, input, number, type Parameters } from '../../ops/parameters.js';
 import { ceilMode, dilation, kernelSize, outputSize, padding, returnIndices, windowStride } from '../spatial.js';
 
-/** Gives the values, or with `returnIndices` the values and their positions in each flattened image. */
-type MaxPool<P extends Parameters> = <const A extends Arguments<P>>(
-  ...args: A
-) => A extends readonly [...unknown[], { returnIndices: true }] ? [Tensor, Tensor] : Tensor;
-
 const maximum = <const P extends Parameters>(name: string, parameters: P) =>
-  op(name, parameters) as unknown as MaxPool<P>;
+  opWithOutputs(name, parameters, 'returnIndices');
 const maxPool = (name: string) =>
   maximum(name, [input, kernelSize, windowStride, padding, dilation, ceilMode, returnIndices]);
 const avgPool = (name: string) =>

@@ -1,4 +1,5 @@
 import torch
+
 from samples import ALL, T, case, each
 
 ONCE = ["float32"]

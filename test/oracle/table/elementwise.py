@@ -1,10 +1,12 @@
 import torch
+
 from samples import ALL, FLOATS, INTEGERS, NUMBERS, T, V, case, each, fixed, inf, nan
 
 EDGES = V(nan, inf, -inf, 0, -1, 1, 0.0009765625, -9, 50, 1000, -1000, grad=False)
 LEFT_EDGES = V(nan, 1, inf, -inf, 0, -3, -9, 0, inf, -1, 2, 5, grad=False)
 RIGHT_EDGES = V(1, nan, inf, 3, 0, 3, 0.5, -1, -inf, 5, -2, -inf, grad=False)
 SIGNED = FLOATS + ["int32", "int64", "int8"]
+WIDE = ["float32", "float64"]
 
 CASES = [
     *each("abs neg relu square .abs_ .relu_", T(7), dtypes=NUMBERS),
@@ -52,4 +54,30 @@ CASES = [
         torch.float16,
         dtypes=["float32"],
     ),
+    *each("floor ceil trunc round", T(7), dtypes=NUMBERS),
+    case("round", V(0.5, 1.5, 2.5, -0.5)),
+    *[case("round", V(12.375, -147.25), decimals=places, dtypes=WIDE) for places in (1, -1)],
+    *each("frac exp2 expm1 tan atan sinh cosh asinh erf erfc", T(7)),
+    *each("log1p log2 log10 acosh", T(5, low=1.125), dtypes=FLOATS + ["int32"]),
+    *each("asin acos atanh", T(7, low=-0.875, high=0.875)),
+    *each("floor ceil trunc round frac exp2 expm1 log1p log2 log10 tan asin acos atan sinh cosh", EDGES),
+    *each("asinh acosh atanh erf erfc isinf isfinite logit", EDGES),
+    case("nan_to_num", EDGES, posinf=7, neginf=-7),
+    case("logit", V(0, 0.25, 0.5, 1), 0.125),
+    case("bitwise_not", T(4), dtypes=INTEGERS + ["bool"]),
+    *each("bitwise_and bitwise_or bitwise_xor logical_xor", T(5, high=9), T(5, high=9), dtypes=INTEGERS + ["bool"]),
+    *each("bitwise_left_shift bitwise_right_shift", T(5, low=-99, high=99), V(0, 1, 3, 7, 70), dtypes=INTEGERS),
+    *each("fmod remainder floor_divide", V(-1, 7, -7, 6, 5), V(5, -2, -2, 3, 2), dtypes=SIGNED, order=0),
+    *each("fmod remainder", T(6, high=9), T(6, low=1), dtypes=NUMBERS),
+    *[case("div", V(-7, 7, 21, -1), V(2, -2, 7, 3), rounding_mode=mode, dtypes=SIGNED) for mode in ("trunc", "floor")],
+    case("fmod", V(2.0**100, 16777215), V(7, 0.375), dtypes=WIDE, order=0),
+    *each("atan2 hypot logaddexp xlogy", T(2, 3), T(3, low=0.25)),
+    *each("atan2 hypot logaddexp xlogy fmod isclose", LEFT_EDGES, RIGHT_EDGES),
+    case("isclose", V(1, 2, nan), V(1.125, 3, nan), 0.25, equal_nan=True),
+    *each("addcmul addcdiv .addcmul_", T(3), T(3), T(3, low=1), value=0.5),
+    case("lerp", T(4), T(4), T(4, low=0, high=1)),
+    case("clamp", V(-2, -1, 0, 1, 2), -1, 1, dtypes=SIGNED),
+    case("clamp", V(-2, 0.5, 2), V(-1, 0, 0), V(1, 1, 1)),
+    case(".clamp_", EDGES, max=0.5),
+    case(".masked_fill", T(2, 3), fixed([True, False, True]), 1, dtypes=ALL),
 ]

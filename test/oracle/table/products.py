@@ -1,4 +1,4 @@
-from samples import NUMBERS, T, V, case, nan
+from samples import FLOATS, NUMBERS, T, V, case, each, nan
 
 
 def gemm(a, b, c=None, alpha=1, beta=1, trans_a=False, trans_b=False):
@@ -30,4 +30,15 @@ CASES = [
     case("gemm", T(4, 3), T(2, 2, 4), c=T(), trans_a=True, trans_b=True, reference=gemm),
     case("F.linear", T(2, 2, 4), T(3, 4), T(3)),
     case("F.linear", T(4), T(3, 4)),
+    case("baddbmm", T(2), T(2, 2, 3), T(2, 3, 2), beta=0.5, alpha=2),
+    case("mv", T(2, 3), T(3)),
+    *each("dot outer", T(3), T(3), dtypes=NUMBERS),
+    case("trace", T(3, 4), dtypes=["float32", "int32"]),
+    *[case("cdist", T(2, 3), T(2, 2, 3), p, dtypes=["float32", "float64"]) for p in (1, 2, 3)],
+    case("cdist", T(2, 3), T(2, 3), compute_mode="use_mm_for_euclid_dist", dtypes=["float32"]),
+    case("einsum", "bij, bjk -> bki", T(2, 2, 3), T(1, 3, 2)),
+    case("einsum", "ii", T(3, 3)),
+    case("einsum", "...i,i,j", T(2, 3), T(3), T(2), dtypes=FLOATS + ["int64"]),
+    case("tensordot", T(2, 3, 2), T(3, 2)),
+    case("tensordot", T(2, 3), T(2, 2), [[0], [-1]]),
 ]

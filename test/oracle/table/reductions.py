@@ -1,5 +1,8 @@
 import torch
-from samples import ALL, NUMBERS, T, V, case, each, inf, nan
+
+from samples import ALL, NUMBERS, T, V, case, each, fixed, inf, nan
+
+WITH_ZEROS = T(data=[[2, 0, 3], [0, 1, 0], [1, 2, 3]])
 
 CASES = [
     *each("sum amax amin", T(3, 5), dtypes=ALL),
@@ -16,4 +19,27 @@ CASES = [
     *each("softmax log_softmax", T(2, 5), -1),
     *each("softmax log_softmax", T(3, 2), 0),
     case("softmax", V(0.5, -1e9, -inf), 0, dtypes=["float32", "float64"]),
+    *each("prod any all count_nonzero max min", T(2, 3, low=0), dtypes=ALL),
+    *each("prod any all count_nonzero logsumexp max min median var std", T(3, 4, distinct=True), 1),
+    case("prod", WITH_ZEROS, 1),
+    case("cumprod", WITH_ZEROS, 1, order=1),
+    *each("any all prod logsumexp", T(0, 2), 0),
+    *each("max min median", V(3, nan, 1, grad=False)),
+    case("max", T(3), T(3)),
+    case("median", V(1, 2, 2, 5)),
+    case("logsumexp", T(data=[[-inf, -inf], [1000, 1000]], grad=False), 1),
+    case("prod", T(2, 2, 2, low=1), [0, 2], reference=lambda x, _: x.prod(2).prod(0)),
+    *each("var std", T(2, 3, 2), [0, 2], correction=0, keepdim=True),
+    case("var", T(4), False),
+    case("sum_square", T(2, 3), 1, reference=lambda x, dim: x.square().sum(dim), dtypes=NUMBERS),
+    case("mean_square", T(2, 3), 0, reference=lambda x, dim: x.square().mean(dim)),
+    case("log_sum", T(2, 3, low=1), 0, reference=lambda x, dim: x.sum(dim).log()),
+    *[case("linalg.vector_norm", T(2, 3, low=0.25), order, 1) for order in (0, 1, 2, 3, -1, 0.5, inf, -inf)],
+    *each("cumsum cumprod", T(2, 5, low=1), 1, dtypes=ALL),
+    case("cumsum", T(3, 5), 0),
+    *each("sort argsort", T(2, 7), descending=True, stable=True, dtypes=ALL),
+    case("sort", V(3, nan, -inf, 1, nan, grad=False), stable=True),
+    case("topk", T(5, 2, distinct=True), 2, 0, False),
+    *[case("searchsorted", V(1, 3, 3, 5, 7), V(0, 3, 4, 9), right=right, dtypes=NUMBERS) for right in (False, True)],
+    case("searchsorted", T(data=[[2, 1], [4, 6]]), T(data=[[2], [5]]), sorter=fixed([[1, 0], [0, 1]])),
 ]

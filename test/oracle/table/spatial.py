@@ -1,4 +1,5 @@
 import torch.nn.functional as F
+
 from samples import FLOATS, T, case, each, inf, nan
 
 RAMP = T(data=[[[[0, 1, 2], [3, 4, 5], [6, 7, 8]]]])
@@ -37,4 +38,53 @@ CASES = [
     case("F.adaptive_avg_pool2d", T(1, 3, 2), [None, 3]),
     case("F.adaptive_avg_pool3d", T(1, 3, 2, 3), 2),
     case("F.adaptive_max_pool2d", T(1, 5, 3), 2, return_indices=True),
+    case(
+        "F.conv2d",
+        T(1, 2, 3, 3),
+        T(2, 2, 2, 2),
+        T(2),
+        activation="silu",
+        reference=lambda *args, activation: F.silu(F.conv2d(*args)),
+    ),
+    case(
+        "F.conv1d",
+        T(1, 2, 4, grad=False),
+        T(2, 2, 2, grad=False),
+        activation="relu6",
+        reference=lambda *args, activation: F.relu6(F.conv1d(*args)),
+    ),
+    case("F.pad", T(1, 2), [1, 0], value=-inf),
+    case("F.pad", T(0, 2), [0, 0, 0, 2], value=7, dtypes=["float32", "int8"]),
+    *[case("F.pad", T(1, 3, 4), [2, -1, 1, 2], mode) for mode in ("constant", "reflect", "replicate", "circular")],
+    case("F.interpolate", T(data=[[[0, 4]]]), scale_factor=2, mode="linear"),
+    *[
+        case("F.interpolate", T(1, 1, 3, 4), [4, 3], mode=mode)
+        for mode in ("nearest", "nearest-exact", "bilinear", "bicubic", "area")
+    ],
+    *[
+        case("F.interpolate", T(1, 1, 2, 3), scale_factor=1.5, mode=mode, align_corners=True)
+        for mode in ("bilinear", "bicubic")
+    ],
+    *[
+        case("F.interpolate", T(1, 1, 5, 4), 2, mode=mode, antialias=True, dtypes=["float32", "float64"])
+        for mode in ("bilinear", "bicubic")
+    ],
+    case("F.interpolate", T(1, 1, 2, 2, 2), [3, 1, 2], mode="trilinear"),
+    case(
+        "F.interpolate",
+        T(3, 2),
+        5,
+        mode="linear",
+        dims=0,
+        reference=lambda x, size, mode, dims: F.interpolate(x.T[None], size, mode=mode)[0].T,
+    ),
+    *[
+        case("F.grid_sample", T(1, 2, 3, 3), T(1, 2, 2, 2, low=-1.5, high=1.5), mode, outside, outside == "border")
+        for mode in ("bilinear", "nearest", "bicubic")
+        for outside in ("zeros", "border", "reflection")
+    ],
+    case("F.grid_sample", T(1, 1, 2, 2, 3), T(1, 1, 2, 1, 3, low=-1, high=1), align_corners=False),
+    case("F.pixel_shuffle", T(1, 4, 1, 2), 2),
+    case("F.pixel_unshuffle", T(1, 2, 4), 2),
+    case("F.unfold", T(1, 2, 3, 3), 2, [1, 2], [0, 1], 2),
 ]

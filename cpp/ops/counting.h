@@ -1,0 +1,20 @@
+// Ops whose result's shape depends on the data. On a GPU each reads back that size, and only that.
+#pragma once
+
+#include "ops/ordering.h"
+
+namespace tw {
+
+/// The positions, along each dimension, of the elements that are not zero.
+Tensors nonzero_positions(const Tensor& input);
+Selection nonzero(const Tensor& input, bool as_tuple);
+Tensor masked_select(const Tensor& input, const Tensor& mask);
+Selection unique(const Tensor& input, bool sorted, bool return_inverse, bool return_counts, std::optional<int64_t> dim);
+Tensor bincount(const Tensor& input, const OptionalTensor& weights, int64_t minlength);
+Tensor repeat_interleave(const Tensor& input, const Operand& repeats, std::optional<int64_t> dim,
+                         std::optional<int64_t> output_size = {});
+
+/// The value of a one-element tensor.
+int64_t read_integer(const Tensor& tensor);
+
+}  // namespace tw

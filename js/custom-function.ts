@@ -1,0 +1,88 @@
+import { TensorweftError } from './errors.js';
+import { isGradEnabled, noGrad } from './grad-mode.js';
+import { zeros } from './ops/creation.js';
+import { scope } from './runtime/lifetime.js';
+import { callback, nativeFunction } from './runtime/message.js';
+import { native } from './runtime/native.js';
+import { Tensor } from './tensor.js';
+
+type MaybeTensors = (Tensor | null)[];
+
+/** Passes from `forward` to `backward`. Other properties may be set on it, but tensors must be saved. */
+export interface FunctionContext {
+  /** Whether each argument of `forward` needs a gradient. */
+  readonly needsInputGrad: readonly boolean[];
+  saveForBackward(...tensors: MaybeTensors): void;
+  /** What was saved, during `backward`. */
+  savedTensors: Tensor[];
+  [property: string]: unknown;
+}
+
+interface Definition<Args extends unknown[], Result> {
+  readonly name: string;
+  forward(context: FunctionContext, ...args: Args): Result;
+  backward(context: FunctionContext, ...gradients: Tensor[]): Tensor | MaybeTensors | null;
+}
+
+const record = nativeFunction<[Tensor[], Tensor[], MaybeTensors], Tensor[]>('record_custom', 'apply');
+const takeArguments = nativeFunction<[], [MaybeTensors, Tensor[]]>('custom_arguments', 'backward');
+const giveResults = nativeFunction<[MaybeTensors], null>('custom_results', 'backward');
+
+/** Holds only the outputs' forms, because a node that held their handles would never be freed. */
+function backwardOf(
+  definition: Definition<never, unknown>,
+  context: FunctionContext,
+  forms: Pick<Tensor, 'shape' | 'dtype' | 'device'>[],
+) {
+  const { needsInputGrad } = context;
+  return callback(() =>
+    scope(() => {
+      const [gradients, saved] = takeArguments();
+      context.savedTensors = saved;
+      const filled = forms.map(({ shape, ...options }, index) => gradients[index] ?? zeros(shape, options));
+      const results = [definition.backward(context, ...filled)].flat();
+      if (results.length !== needsInputGrad.length) {
+        const counts = `${results.length} gradients for ${needsInputGrad.length} arguments`;
+        throw new TensorweftError(
+          'AUTOGRAD',
+          `backward: ${definition.name} gave ${counts}; give null for those that have none`,
+        );
+      }
+      giveResults(results.filter((_, index) => needsInputGrad[index]));
+    }),
+  );
+}
+
+/** Extend it with a static `forward` and `backward`, as in PyTorch, and call `apply`. */
+// biome-ignore lint/complexity/noStaticOnlyClass: PyTorch's API is a class to extend.
+export class CustomFunction {
+  static apply<Args extends unknown[], Result extends Tensor | Tensor[]>(
+    this: Definition<Args, Result>,
+    ...args: Args
+  ): Result {
+    // biome-ignore lint/complexity/noThisInStatic: it is the user's subclass.
+    return applyFunction(this, args);
+  }
+}
+
+function applyFunction<Args extends unknown[], Result extends Tensor | Tensor[]>(
+  definition: Definition<Args, Result>,
+  args: Args,
+): Result {
+  const needsInputGrad = args.map((arg) => isGradEnabled() && arg instanceof Tensor && arg.requiresGrad);
+  const saved: MaybeTensors = [];
+  const context: FunctionContext = {
+    needsInputGrad,
+    savedTensors: [],
+    saveForBackward: saved.splice.bind(saved, 0, Infinity),
+  };
+  return scope(() => {
+    const result = noGrad(() => definition.forward(context, ...args));
+    if (!needsInputGrad.includes(true)) return result;
+    const outputs = [result].flat() as Tensor[];
+    const forms = outputs.map(({ shape, dtype, device }) => ({ shape, dtype, device }));
+    native('apply').module.setNextCallback(backwardOf(definition as never, context, forms));
+    const recorded = record(args.filter((_, index) => needsInputGrad[index]) as Tensor[], outputs, saved.splice(0));
+    return (Array.isArray(result) ? recorded : recorded[0]) as Result;
+  });
+}

@@ -1,0 +1,93 @@
+// Images, as [channels, height, width] like torchvision's.
+import { describe, TensorweftError } from '../errors.js';
+import { scope } from '../runtime/lifetime.js';
+import { nativeFunction } from '../runtime/message.js';
+import { uploadImage } from '../runtime/webgl.js';
+import type { Tensor } from '../tensor.js';
+import { full } from './creation.js';
+import { tensor } from './data.js';
+import { customOp } from './op.js';
+import { device, input, kind } from './parameters.js';
+
+/** Anything shaped like an `ImageData`: four bytes to a pixel. */
+export interface Pixels {
+  data: Uint8ClampedArray | Uint8Array;
+  width: number;
+  height: number;
+}
+
+type Canvas = HTMLCanvasElement | OffscreenCanvas;
+
+const bindImage = nativeFunction<[number, number, 'webgl'], Tensor>('bind_image', 'fromPixels');
+
+/** The size of the picture itself, not of the element that shows it. */
+function sizeOf(source: unknown): [width: number, height: number] {
+  const image = Object(source) as Record<string, number | undefined>;
+  const width = image.videoWidth ?? image.displayWidth ?? image.naturalWidth ?? image.width;
+  const height = image.videoHeight ?? image.displayHeight ?? image.naturalHeight ?? image.height;
+  if (width && height) return [width, height];
+  throw new TensorweftError(
+    'INVALID_ARGUMENT',
+    `fromPixels: ${describe(source)} has no pixels; an image or a video must have loaded`,
+  );
+}
+
+function pixelsOf(source: Pixels | TexImageSource, width: number, height: number): Pixels['data'] {
+  if ('data' in source) return source.data as Pixels['data'];
+  const context = new OffscreenCanvas(width, height).getContext('2d') as OffscreenCanvasRenderingContext2D;
+  context.drawImage(source, 0, 0);
+  return context.getImageData(0, 0, width, height).data;
+}
+
+/** A `uint8` [channels, height, width] tensor of an image, canvas, video, video frame or `ImageData`. */
+export const fromPixels = customOp(
+  'fromPixels',
+  [{ ...kind<Pixels | TexImageSource>()('source'), takesObject: true }, kind<1 | 3 | 4>()('channels', 3), device],
+  (values) =>
+    scope((): Tensor => {
+      const [source, channels, device] = values as [Pixels | TexImageSource, number, 'cpu' | 'webgl'];
+      if (![1, 3, 4].includes(channels))
+        throw new TensorweftError('INVALID_ARGUMENT', 'fromPixels: channels must be 1, 3 or 4');
+      const [width, height] = sizeOf(source);
+      const direct = device === 'webgl' && !('data' in source);
+      const rgba = direct
+        ? bindImage(height, width, device)
+        : tensor(pixelsOf(source, width, height), { shape: [height, width, 4], device });
+      if (direct) uploadImage(source, width, height);
+      return rgba.narrow(2, 0, channels).permute(2, 0, 1).clone();
+    }),
+);
+
+/** The RGBA pixels of an image of 1, 3 or 4 channels, also drawn on `canvas` if given. Floats run from 0 to 1, and integers to 255. */
+export const toPixels = customOp(
+  'toPixels',
+  [input, kind<Canvas>()('canvas', null)],
+  async (values): Promise<Pixels> => {
+    const [image, canvas] = values as [Tensor, Canvas | null];
+    const [channels = 0, height = 0, width = 0, ...extra] = image.ndim === 2 ? [1, ...image.shape] : image.shape;
+    if (![1, 3, 4].includes(channels) || !width || !height || extra.length > 0) {
+      throw new TensorweftError(
+        'SHAPE_MISMATCH',
+        `toPixels: shape [${image.shape.join(', ')}] is not [1, 3 or 4, height, width]`,
+      );
+    }
+    const { reading } = scope(() => {
+      const levels = image
+        .detach()
+        .float()
+        .mul(image.dtype === 'bool' || image.dtype.startsWith('float') ? 255 : 1);
+      const rgba = full([height, width, 4], 255, 'uint8', image.device);
+      rgba.permute(2, 0, 1).narrow(0, 0, Math.max(channels, 3)).copy_(levels.round().clamp(0, 255));
+      return { reading: rgba.read() };
+    });
+    const data = new Uint8ClampedArray((await reading).buffer as ArrayBuffer);
+    if (canvas) {
+      Object.assign(canvas, { width, height });
+      const context = (canvas as OffscreenCanvas).getContext('2d');
+      if (!context)
+        throw new TensorweftError('INVALID_ARGUMENT', "toPixels: the canvas is in use by a context other than '2d'");
+      context.putImageData(new ImageData(data, width, height), 0, 0);
+    }
+    return { data, width, height };
+  },
+);

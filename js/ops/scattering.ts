@@ -1,0 +1,32 @@
+import type { Tensor } from '../tensor.js';
+import { op } from './op.js';
+import { dim, flag, input, kind, operand, scalar, tensor } from './parameters.js';
+
+const index = tensor('index');
+
+/** `input` with each element of `src` put where `index` sends it along `dim`. */
+export const scatter = op('scatter', [input, dim, index, operand('src'), kind<'add' | 'multiply'>()('reduce', null)]);
+/** `input` with each element of `src` added where `index` sends it along `dim`. */
+export const scatterAdd = op('scatterAdd', [input, dim, index, tensor('src')]);
+/** `input` combined with each element of `src` where `index` sends it along `dim`. */
+export const scatterReduce = op('scatterReduce', [
+  input,
+  dim,
+  index,
+  tensor('src'),
+  kind<'sum' | 'prod' | 'mean' | 'amax' | 'amin'>()('reduce'),
+  flag('includeSelf', true),
+]);
+/** `input` with alpha × each slice of `source` added at the position that `index` lists. */
+export const indexAdd = op('indexAdd', [input, dim, index, tensor('source'), scalar('alpha', 1)]);
+/** `input` with each slice of `source` at the position that `index` lists. */
+export const indexCopy = op('indexCopy', [input, dim, index, tensor('source')]);
+/** `input` with `value` at the positions that `index` lists. */
+export const indexFill = op('indexFill', [input, dim, index, operand('value')]);
+/** `input` with `values` put, or added, at `indices`. A mask among them reads back its count. */
+export const indexPut = op('indexPut', [
+  input,
+  kind<readonly (Tensor | null)[]>()('indices'),
+  tensor('values'),
+  flag('accumulate', false),
+]);

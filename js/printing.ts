@@ -1,0 +1,95 @@
+// Tensors as text, in the layout that PyTorch prints.
+import { scope } from './runtime/lifetime.js';
+import type { Tensor } from './tensor.js';
+
+const PREFIX = 'tensor(';
+const LINE_WIDTH = 80;
+const PRECISION = 4;
+/** A tensor with more elements shows only those near its edges. */
+const THRESHOLD = 1000;
+const EDGE = 3;
+
+type Value = number | bigint;
+
+/** One notation for all of a tensor's floats. */
+function floatFormat(values: number[]): (value: number) => string {
+  const sizes = values.filter((value) => Number.isFinite(value) && value !== 0).map(Math.abs);
+  const [smallest, largest] = [
+    sizes.reduce((a, b) => Math.min(a, b), Infinity),
+    sizes.reduce((a, b) => Math.max(a, b), 0),
+  ];
+  const scientific = largest / smallest > 1000 || largest > 1e8 || smallest < 1e-4;
+  const whole = sizes.every(Number.isInteger);
+  return (value) => {
+    if (!Number.isFinite(value)) return Number.isNaN(value) ? 'nan' : value > 0 ? 'inf' : '-inf';
+    if (scientific)
+      return value.toExponential(PRECISION).replace(/([+-])(\d)$/, (_, sign, digit) => `${sign}0${digit}`);
+    return whole ? `${value.toFixed(0)}.` : value.toFixed(PRECISION);
+  };
+}
+
+/** The values that will be shown, in row-major order. */
+function shownValues(tensor: Tensor, elided: boolean[]): Value[] {
+  return scope(() => {
+    let shown = tensor.detach();
+    for (const [dim, elides] of elided.entries()) {
+      // Two windows of the edge's size, one at each end.
+      if (elides)
+        shown = shown
+          .unfold(dim, EDGE, shown.size(dim) - EDGE)
+          .movedim(-1, dim + 1)
+          .flatten(dim, dim + 1);
+    }
+    return Array.from<Value>(shown.toTypedArray());
+  });
+}
+
+function layOut(texts: string[], shape: number[], elided: boolean[], dim: number): string {
+  const size = shape[dim];
+  if (size === undefined) return texts[0] ?? '';
+  const count = elided[dim] ? 2 * EDGE : size;
+  const each = texts.length / count;
+  const items = Array.from({ length: count }, (_, i) =>
+    layOut(texts.slice(i * each, (i + 1) * each), shape, elided, dim + 1),
+  );
+  const indent = ' '.repeat(PREFIX.length + dim + 1);
+  const isLast = dim === shape.length - 1;
+  const perLine = Math.max(1, Math.floor((LINE_WIDTH - indent.length + 1) / ((items[0]?.length ?? 0) + 2)));
+  if (elided[dim]) items.splice(EDGE, 0, isLast ? ' ...' : '...');
+  if (!isLast) return `[${items.join(`,${'\n'.repeat(shape.length - dim - 1)}${indent}`)}]`;
+  const lines = Array.from({ length: Math.ceil(items.length / perLine) }, (_, i) =>
+    items.slice(i * perLine, (i + 1) * perLine).join(', '),
+  );
+  return `[${lines.join(`,\n${indent}`)}]`;
+}
+
+export function formatTensor(tensor: Tensor): string {
+  if (tensor.handle < 0) return `${PREFIX}disposed)`;
+  const { shape, dtype, device, requiresGrad } = tensor;
+  const isEmpty = tensor.numel() === 0;
+  const elided = shape.map((size) => tensor.numel() > THRESHOLD && size > 2 * EDGE);
+  const values = shownValues(tensor, elided);
+  const format = dtype.startsWith('float')
+    ? floatFormat(values as number[])
+    : dtype === 'bool'
+      ? (value: number) => String(value !== 0)
+      : String;
+  const texts = (values as number[]).map((value) => format(value));
+  const width = texts.reduce((widest, text) => Math.max(widest, text.length), 0);
+
+  const parts = [
+    isEmpty
+      ? '[]'
+      : layOut(
+          texts.map((text) => text.padStart(width)),
+          shape,
+          elided,
+          0,
+        ),
+  ];
+  if (isEmpty && shape.length > 1) parts.push(`shape=[${shape.join(', ')}]`);
+  if (device !== 'cpu') parts.push(`device='${device}'`);
+  if (dtype !== 'float32' && (isEmpty || (dtype !== 'int64' && dtype !== 'bool'))) parts.push(`dtype='${dtype}'`);
+  if (requiresGrad) parts.push('requiresGrad=true');
+  return `${PREFIX}${parts.join(', ')})`;
+}
