@@ -9,6 +9,10 @@ add_link_options(
   -sMIN_WEBGL_VERSION=2 -sMAX_WEBGL_VERSION=2 -sGL_ENABLE_GET_PROC_ADDRESS=0 -sGL_SUPPORT_AUTOMATIC_ENABLE_EXTENSIONS=0
   -sEXPORTED_FUNCTIONS=__emscripten_stack_restore)
 
+# Every small op runs through these, so they too are built for speed.
+set_source_files_properties(cpp/core/access_plan.cpp cpp/core/backend.cpp cpp/core/shape.cpp cpp/core/view.cpp
+                            cpp/ops/operands.cpp cpp/ops/pointwise.cpp PROPERTIES COMPILE_OPTIONS -O3)
+
 foreach(threading "" "-threads")
   # Workers run kernels alone, so they need shared memory but none of the pthreads runtime.
   set(sharing $<$<BOOL:${threading}>:-sSHARED_MEMORY>)

@@ -1,6 +1,11 @@
 // The GPU's helpers for cpp/elementwise/definitions.inc. GLSL leaves its own functions undefined at the edges of their
 // domains and loose elsewhere, so each helper spells out those cases.
 
+V clip(V a, V low, V high) {
+  V raised = select(less(a, low), low, a);
+  return select(less(high, raised), high, raised);
+}
+
 #if FLOATING
 
 #define INFINITY from_bits(uvec4(0x7f800000u))

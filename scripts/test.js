@@ -15,3 +15,4 @@ if (args[0] !== 'native') {
   const node = ['--experimental-vm-modules', '--disable-warning=ExperimentalWarning'];
   run(process.execPath, [...node, npmProgram('jest'), ...args, ...skipped], { env });
 }
+if (full && args.length === 0) run(process.execPath, ['scripts/conformance.js']);

@@ -19,12 +19,6 @@ void collapse(Dims& shape, std::span<Dims> strides) {
 }
 
 AccessPlan::AccessPlan(std::span<const View> inputs, const View& leader) {
-  const auto matches_leader = [&](const View& input) { return input.strides == leader.strides; };
-  if (leader.is_contiguous() && std::ranges::all_of(inputs, matches_leader)) {  // The usual case, made quick.
-    shape.push_back(leader.numel());
-    strides.assign(inputs.size() + 1, {1});
-    return;
-  }
   const Dims order = leader.memory_order();
   const auto reorder = [&](const Dims& dims) {
     Dims reordered;

@@ -47,6 +47,20 @@ struct Reduce {
   View out;
 };
 
+/// Like `Reduce` with `Max` or `Min`, but gives the int32 position of the first extreme. NaN is the most extreme.
+struct FindExtreme {
+  Reduction reduction;
+  View input;
+  View out;
+};
+
+/// Softmax, or its logarithm, along the middle of a contiguous [outer, size, inner] of float32 or float64.
+struct Softmax {
+  bool logarithmic;
+  View input;
+  View out;
+};
+
 /// Replaces a whole [outer, size, inner] storage of a compute type with its running sums or products.
 struct Scan {
   Reduction reduction;
@@ -161,7 +175,7 @@ struct Require {
   std::string message;
 };
 
-using Command = std::variant<Map, Transfer, Iota, Random, Reduce, Scan, Sort, Gemm, Convolution,
+using Command = std::variant<Map, Transfer, Iota, Random, Reduce, FindExtreme, Softmax, Scan, Sort, Gemm, Convolution,
                              ConvolutionInputGradient, ConvolutionWeightGradient, Resample, Gather, Scatter, Require>;
 
 }  // namespace tw

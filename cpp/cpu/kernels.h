@@ -9,6 +9,8 @@ void run(const Map& command);
 void run(const Iota& command);
 void run(const Random& command);
 void run(const Reduce& command);
+void run(const FindExtreme& command);
+void run(const Softmax& command);
 void run(const Scan& command);
 void run(const Sort& command);
 void run(const Resample& command);

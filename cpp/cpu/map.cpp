@@ -125,9 +125,26 @@ bool try_transposing_copy(const Map& command, const AccessPlan& plan) {
   return true;
 }
 
+/// One block that needs no conversion or gathering. Planning it would cost more than running it.
+template <class T>
+bool try_single_block(const Map& command) {
+  const auto& [expression, compute, inputs, out] = command;
+  const int64_t count = out.numel();
+  if (count > Evaluator<T>::kBlock || out.dtype() != compute || !out.is_contiguous()) return false;
+  std::array<const T*, Expression::kMaxInputs> blocks;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].dtype() != compute || inputs[i].strides != out.strides) return false;
+    blocks[i] = inputs[i].template data<T>();
+  }
+  Evaluator<T>(expression, static_cast<int>(count))
+      .evaluate(blocks.data(), out.template data<T>(), static_cast<int>(count));
+  return true;
+}
+
 }  // namespace
 
 void run(const Map& command) {
+  if (visit_compute_type(command.compute, [&]<class T>(T) { return try_single_block<T>(command); })) return;
   const AccessPlan plan(command.inputs, command.out);
   if (try_transposing_copy(command, plan)) return;
   visit_compute_type(command.compute, [&]<class T>(T) {

@@ -5,32 +5,6 @@
 namespace tw::cpu {
 namespace {
 
-template <class T, class Combine>
-T reduce_run(Combine combine, const T* from, int count) {
-  constexpr int kStep = kLanes<T>;
-  T result = from[0];
-  int done = 1;
-  if (count >= 4 * kStep) {
-    // Four chains hide the latency of an addition.
-    auto a = load(from);
-    auto b = load(from + kStep);
-    auto c = load(from + 2 * kStep);
-    auto d = load(from + 3 * kStep);
-    for (done = 4 * kStep; done + 4 * kStep <= count; done += 4 * kStep) {
-      a = combine(a, load(from + done));
-      b = combine(b, load(from + done + kStep));
-      c = combine(c, load(from + done + 2 * kStep));
-      d = combine(d, load(from + done + 3 * kStep));
-    }
-    a = combine(combine(a, b), combine(c, d));
-    a = combine(a, hn::Reverse(Tag<T>(), a));
-    if constexpr (kStep == 4) a = combine(a, hn::Reverse2(Tag<T>(), a));
-    result = hn::GetLane(a);
-  }
-  for (; done < count; ++done) result = combine_elements(combine, result, from[done]);
-  return result;
-}
-
 /// Combines `count` rows, `stride` apart, into `to`.
 template <class T, class Combine>
 void reduce_rows(Combine combine, const T* from, ptrdiff_t stride, int count, T* to, int width) {

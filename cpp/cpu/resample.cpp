@@ -33,6 +33,28 @@ struct Positions {
   }
 };
 
+/// One position of long rows, a tap at a time: the loops are then as plain as they can be.
+template <class T, Mode kMode>
+void blend_long_rows(const int32_t* sources, const T* weights, int tap_count, const T* input, T* out, int width) {
+  const Tag<T> d;
+  for (int tap = 0; tap < tap_count && sources[tap] != Taps::kNone; tap += 2) {
+    const bool has_second = tap + 1 < tap_count && sources[tap + 1] != Taps::kNone;
+    const T* first = input + sources[tap] * width;
+    const T* second = has_second ? input + sources[tap + 1] * width : first;
+    const auto first_weight = splat(d, weights[tap]);
+    const auto second_weight = splat(d, has_second ? weights[tap + 1] : 0);
+    const auto pair = [&](int i) {
+      if constexpr (kMode == Mode::Max) return larger(d, load(first + i), load(second + i));
+      const auto scaled = load(first + i) * first_weight;
+      return has_second ? multiply_add(load(second + i), second_weight, scaled) : scaled;
+    };
+    for (int i = 0; tap == 0 && i < width; i += kLanes<T>) store<T>(pair(i), out + i);
+    for (int i = 0; tap > 0 && i < width; i += kLanes<T>) {
+      store<T>(kMode == Mode::Max ? larger(d, load(out + i), pair(i)) : load(out + i) + pair(i), out + i);
+    }
+  }
+}
+
 template <class T, Mode kMode>
 void resample_rows(const Taps& taps, const T* weights, int begin, int end, const Rows<T>& rows) {
   const Tag<T> d;
@@ -40,6 +62,12 @@ void resample_rows(const Taps& taps, const T* weights, int begin, int end, const
   const auto tap_count = static_cast<int>(taps.width);
   for (int position = begin; position < end; ++position) {
     const int32_t* sources = taps.sources.data() + position * tap_count;
+    if (kMode != Mode::Route && !rows.chosen && rows.width >= 16 && rows.width % kLanes<T> == 0 &&
+        sources[0] != Taps::kNone) {
+      blend_long_rows<T, kMode>(sources, weights + position * tap_count, tap_count, rows.input,
+                                rows.out + position * rows.width, rows.width);
+      continue;
+    }
     for (int i = 0; i < rows.width; i += kLanes<T>) {
       auto result = zero(d);
       auto winner = zero(integers);

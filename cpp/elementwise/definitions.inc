@@ -73,6 +73,7 @@ TW_ELEMENTWISE(bitwise_right_shift, 2, Bitwise,    shift_right(d, a, b),        
 TW_ELEMENTWISE(logical_xor, 2, Predicate,  truth(d, hn::Xor(a != zero(d), b != zero(d))), "V(notEqual(nonzero(a), nonzero(b)))")
 
 TW_ELEMENTWISE(where,       3, Any,        select(a != zero(d), b, c),              "select(nonzero(a), b, c)")
+TW_ELEMENTWISE(clip,        3, Any,        clip(a, b, c),                           "clip(a, b, c)")
 // clang-format on
 
 #undef TW_ELEMENTWISE

@@ -28,7 +28,12 @@ HWY_INLINE void store(Vector<T> value, T* to) {
 
 template <class D>
 HWY_INLINE hn::Vec<D> splat(D d, hn::TFromD<D> value) {
-  return hn::Set(d, value);
+  auto vector = hn::Set(d, value);
+#ifdef __wasm__
+  // V8 builds a constant vector from scratch, in four instructions, wherever it stands. Hidden, it leaves the loop.
+  if (__builtin_constant_p(value)) asm("" : "+r"(vector.raw));
+#endif
+  return vector;
 }
 
 template <class D>
@@ -39,6 +44,17 @@ HWY_INLINE hn::Vec<D> zero(D d) {
 template <class M, class V>
 HWY_INLINE V select(M mask, V yes, V no) {
   return hn::IfThenElse(mask, yes, no);
+}
+
+/// `a` kept from `low` to `high`. A NaN in `a` stays, and one in a bound is ignored.
+template <class V>
+HWY_INLINE V clip(V a, V low, V high) {
+#ifdef __wasm__
+  if constexpr (std::is_same_v<hn::TFromV<V>, float>)
+    return V{wasm_f32x4_pmin(wasm_f32x4_pmax(a.raw, low.raw), high.raw)};
+#endif
+  const V raised = select(a < low, low, a);
+  return select(high < raised, high, raised);
 }
 
 /// a * b + c. Highway's wasm `MulAdd` never fuses, so the relaxed instruction is wrapped here.

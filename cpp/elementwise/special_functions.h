@@ -27,7 +27,7 @@ HWY_INLINE hn::Vec<D> within(D d, hn::Vec<D> a, double low, double high, Fast fa
 /// e^a as 2^n e^r, with |r| at most ln(2) / 2.
 HWY_INLINE Floats exponential(F32 d, Floats a) {
   const hn::RebindToSigned<F32> integers;
-  const Floats x = select(a < splat(d, -104), splat(d, -104), select(a > splat(d, 89), splat(d, 89), a));
+  const Floats x = clip(a, splat(d, -104), splat(d, 89));
   // Adding 1.5 × 2^23 rounds to an integer and leaves it in the low bits, where wasm's own conversion is slow.
   const Floats magic = splat(d, 0x1.8p23F);
   const Floats shifted = multiply_add(x, splat(d, 1.44269504F), magic);

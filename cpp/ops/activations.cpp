@@ -34,18 +34,13 @@ Tensor normalise_exponentials(const Tensor& input, int64_t dim, MaybeDType dtype
   if (x.numel() == 0) return clone(x);
 
   const DType wide = compute_type(x.dtype());
-  const View peak = reduce(x, dims, Reduction::Max, wide).view();
-  const View out = View::empty(x.shape(), x.view().memory_order(), wide, x.device());
-  map(out, wide, [](Term value, Term largest) { return exp(value - largest); }, x.view(), peak);
-  const Tensor total = reduce(Tensor(out), dims, Reduction::Sum, wide);
-  if (logarithmic) {
-    const auto formula = [](Term value, Term largest, Term log_total) { return value - largest - log_total; };
-    map(out, wide, formula, x.view(), peak, log(total).view());
-  } else {
-    map(out, wide, [](Term value, Term sum) { return value / sum; }, out, total.view());
-  }
+  const View rows = at_least_1d(x).view();
+  const Dims order = rows.memory_order();
+  const int d = wrap_dim(dim, x.rank());
+  const View out = View::empty(rows.shape, order, wide, x.device());
+  dispatch(Softmax{logarithmic, slabs(rows, order, d, wide), slabs(out, order, d, wide)});
 
-  const Tensor result(dense(out, x.dtype()));
+  const Tensor result(dense(x.rank() > 0 ? out : out.select(0, 0), x.dtype()));
   const auto gradient = [=, y = Saved::output(result)](const Tensor& g) {
     if (logarithmic) {
       const auto formula = [](Term g, Term y, Term total) { return g - exp(y) * total; };

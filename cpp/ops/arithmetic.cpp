@@ -190,6 +190,10 @@ Tensor lerp(const Tensor& input, const Tensor& end, const Operand& weight, Into 
 
 Tensor clamp(const Tensor& input, const std::optional<Operand>& min, const std::optional<Operand>& max, Into into) {
   check(min || max, kInvalidArgument, "give min, max or both");
+  const auto is_plain = [](const std::optional<Operand>& bound) {
+    return bound && bound->is_number() && !std::isnan(bound->as_number()->as<double>());
+  };
+  if (is_plain(min) && is_plain(max)) return run_op(Op::clip, std::array<Tensor, 3>{input, *min, *max}, into);
   const auto raise = [](Term x, Term low) { return where(logical_or(lt(x, low), isnan(low)), low, x); };
   const auto lower = [](Term x, Term high) { return where(logical_or(gt(x, high), isnan(high)), high, x); };
   if (!max) return pointwise("clamp", Typing::Any, into, raise, input, *min);

@@ -12,7 +12,7 @@ using Kind = Expression::Step::Kind;
 using Gradients = std::array<std::optional<Term>, 3>;
 
 /// The gradients for the operands of y = op(a, b, c), given the gradient g for y. Ops not listed are flat.
-Gradients gradients(Op op, Term g, Term y, Term a, Term b) {
+Gradients gradients(Op op, Term g, Term y, Term a, Term b, Term c) {
   // clang-format off
   switch (op) {
     case Op::abs:        return {g * sign(a)};
@@ -54,6 +54,7 @@ Gradients gradients(Op op, Term g, Term y, Term a, Term b) {
     case Op::maximum:    return {where(lt(a, b), 0, where(eq(a, b), g / 2, g)), where(gt(a, b), 0, where(eq(a, b), g / 2, g))};
     case Op::minimum:    return {where(gt(a, b), 0, where(eq(a, b), g / 2, g)), where(lt(a, b), 0, where(eq(a, b), g / 2, g))};
     case Op::where:      return {std::nullopt, where(a, g, 0), where(a, 0, g)};
+    case Op::clip:       return {where(logical_or(lt(a, b), gt(a, c)), 0, g)};  // The bounds are constants.
     default:             return {};
   }
   // clang-format on
@@ -111,7 +112,8 @@ Derivative differentiate(const Expression& function, int input_count, int input)
     const auto& [kind, op, operands] = function.steps[s];
     const std::optional<Term> gradient = sums[s];
     if (!gradient || !varies[s]) continue;
-    const Gradients parts = gradients(op, *gradient, values[s], values[operands[0]], values[operands[1]]);
+    const Gradients parts =
+        gradients(op, *gradient, values[s], values[operands[0]], values[operands[1]], values[operands[2]]);
     for (int i = 0; i < info(op).arity; ++i) {
       const std::optional<Term>& part = parts[i];
       std::optional<Term>& sum = sums[operands[i]];

@@ -85,6 +85,13 @@ View on_device(const View& view, Device device) {
   return out;
 }
 
+View slabs(const View& view, const Dims& order, int dim, DType dtype) {
+  const View ordered = contiguous(view.permute(order), dtype);
+  const auto place = static_cast<int>(std::ranges::find(order, dim) - order.begin());
+  const Dims shape{numel(ordered.shape.first(place)), ordered.shape[place], numel(ordered.shape.from(place + 1))};
+  return {ordered.storage, ordered.offset, shape, contiguous_strides(shape)};
+}
+
 Dims per_dimension(const Dims& values, int count, std::string_view name, int64_t minimum) {
   check(values.size() == 1 || values.size() == count, kInvalidArgument, name, " must be one integer or ", count,
         ", but is ", values);

@@ -54,6 +54,9 @@ View dense(const View& view, DType dtype);
 View contiguous(const View& view, DType dtype);
 View on_device(const View& view, Device device);
 
+/// `view` laid out densely in `order`, copied only if need be, as the [outer, size, inner] around `dim`.
+View slabs(const View& view, const Dims& order, int dim, DType dtype);
+
 /// One value for each of `count` dimensions, given once or for each.
 Dims per_dimension(const Dims& values, int count, std::string_view name, int64_t minimum);
 

@@ -20,7 +20,9 @@ Signature signature(Typing typing, std::span<const Tensor> operands) {
         "bool tensors are not supported; use a logical op, or convert with to()");
   check(!is_floating(dtype) || typing != Typing::Bitwise, kInvalidDType, "expected integers or bools, but got ", dtype);
   Dims shape = operands[0].shape();
-  for (const Tensor& operand : operands.subspan(1)) shape = broadcast_shapes(shape, operand.shape());
+  for (const Tensor& operand : operands.subspan(1)) {
+    if (operand.shape() != shape) shape = broadcast_shapes(shape, operand.shape());
+  }
   return {{shape, typing == Typing::Predicate ? DType::Bool : dtype, common_device(operands)}, dtype};
 }
 
@@ -38,7 +40,11 @@ void evaluate(Expression expression, DType dtype, std::span<const Tensor> operan
         "the 'webgl' device has no float64; convert with to('float32') first");
   std::vector<View> inputs;
   inputs.reserve(operands.size());
-  for (const Tensor& operand : operands) inputs.push_back(apart_from(operand.view(), out).expand(out.shape));
+  for (const Tensor& operand : operands) {
+    View& input = inputs.emplace_back(operand.view());
+    if (input.storage == out.storage) input = apart_from(input, out);
+    if (input.shape != out.shape) input = input.expand(out.shape);
+  }
   dispatch(Map{std::move(expression), compute_type(dtype), std::move(inputs), out});
 }
 

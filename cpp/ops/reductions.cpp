@@ -51,11 +51,13 @@ Tensor position_of_extreme(const Tensor& input, std::optional<int64_t> dim, bool
     const Tensor flat = position_of_extreme(flatten(detach(input)), 0, false, reduction);
     return keepdim ? view(flat, Dims::filled(input.rank(), 1)) : flat;
   }
-  const auto matches = [](Term x, Term best) { return logical_or(eq(x, best), isnan(x)); };
-  const Tensor found =
-      pointwise("argmax", Typing::Predicate, matches, input, reduce(input, reduced, reduction, input.dtype()));
-  const Tensor candidates = where(found, positions_along(input, static_cast<int>(reduced[0])), INT32_MAX);
-  return drop_reduced(to(reduce(candidates, reduced, Reduction::Min, DType::Int32), DType::Int64), reduced, keepdim);
+  const auto d = static_cast<int>(reduced[0]);
+  check(input.size(d) > 0, kShapeMismatch, "shape ", input.shape(), " has no elements to choose from along ", reduced);
+  const Dims order = input.view().memory_order();
+  const View out = View::empty(input.shape().with(d, 1), order, DType::Int32, input.device());
+  const View rows = slabs(input.view(), order, d, compute_type(input.dtype()));
+  dispatch(FindExtreme{reduction, rows, {out.storage, 0, {rows.shape[0], rows.shape[2]}, {rows.shape[2], 1}}});
+  return drop_reduced(Tensor(contiguous(out, DType::Int64)), reduced, keepdim);
 }
 
 }  // namespace

@@ -18,14 +18,6 @@ Taps transposed(const Taps& taps, int64_t size) {
   return builder.build();
 }
 
-/// `view` densely in `order`, as [outer, size, inner].
-View slabs(const View& view, const Dims& order, int dim, DType dtype) {
-  const View ordered = contiguous(view.permute(order), dtype);
-  const auto place = static_cast<int>(std::ranges::find(order, dim) - order.begin());
-  const Dims shape{numel(ordered.shape.first(place)), ordered.shape[place], numel(ordered.shape.from(place + 1))};
-  return {ordered.storage, ordered.offset, shape, contiguous_strides(shape)};
-}
-
 Tensor resample(Mode mode, const Tensor& input, const Dims& order, int dim, const Taps& taps, const Tensor& chosen) {
   const DType dtype = compute_type(input.dtype());
   const View out = View::empty(input.shape().with(dim, position_count(taps)), order, dtype, input.device());

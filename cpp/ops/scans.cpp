@@ -11,10 +11,7 @@ namespace {
 Tensor scan(const Tensor& input, int dim, Reduction reduction) {
   const View out = View::empty(input.shape(), compute_type(input.dtype()), input.device());
   copy(input.view(), out);
-  if (input.rank() > 0) {
-    const Dims shape{numel(out.shape.first(dim)), out.shape[dim], numel(out.shape.from(dim + 1))};
-    dispatch(Scan{reduction, {out.storage, 0, shape, contiguous_strides(shape)}});
-  }
+  if (input.rank() > 0) dispatch(Scan{reduction, slabs(out, Dims::iota(out.rank()), dim, out.dtype())});
   return Tensor(dense(out, input.dtype()));
 }
 

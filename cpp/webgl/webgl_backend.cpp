@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "elementwise/in_passes.h"
 #include "elementwise/term.h"
 #include "webgl/context.h"
 #include "webgl/kernels.h"
@@ -11,6 +12,9 @@
 namespace tw::webgl {
 
 static void run(const ProductCommand auto& command) { ProductLowering{contract, 4}(command); }
+
+static void run(const FindExtreme& command) { run_in_passes(command); }
+static void run(const Softmax& command) { run_in_passes(command); }
 
 static void run(const Transfer& command) {
   const auto& [source, out] = command;

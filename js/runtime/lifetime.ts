@@ -39,6 +39,11 @@ class Scope {
     this.sweepAt = Math.max(1024, 2 * this.tensors.length);
   }
 
+  /** Most tensors that are disposed by hand were made just before, and can then be collected young. */
+  forget(tensor: Handle): void {
+    if (this.tensors[this.tensors.length - 1] === tensor) this.tensors.pop();
+  }
+
   /** Empties the scope, giving the tensors that still belong to it. */
   take(): Handle[] {
     const owned = this.tensors.filter((tensor) => tensor.owner === this);
@@ -66,6 +71,7 @@ function keepOne(tensor: Handle): void {
 
 function disown(tensor: Handle): void {
   if (tensor.owner === 'collector') collector.unregister(tensor);
+  else tensor.owner?.forget(tensor);
   tensor.owner = null;
 }
 

@@ -119,10 +119,10 @@ export class NativeFunction<Result = unknown> {
   call(args: readonly unknown[], caller = this.caller): Result {
     const runtime = native(caller);
     if (this.index < 0) this.index = runtime.module.findFunction(this.name);
-    for (const value of args) if (typeof value === 'string' && value === 'webgl') runtime.prepareWebGl(caller);
+    if (args.includes('webgl')) runtime.prepareWebGl(caller);
 
     position = 0;
-    for (const value of args) write(value, runtime, caller, 0);
+    for (let i = 0; i < args.length; i++) write(args[i], runtime, caller, 0);
     const status = runtime.module.call(this.index);
     if (status >= MOVED || slots.length === 0) locateMessage(runtime, 0);
     position = 0;

@@ -13,7 +13,8 @@ const INTRODUCTION = `# Ops
 Generated from the source by \`npm run fixtures\`. Every op runs on both \`'cpu'\` and \`'webgl'\`.
 
 *Forms* are \`f\` for a function, \`m\` for a method of its first argument, and \`_\` for an in-place method. A tick under
-*Gradient* means that its gradients are tested against PyTorch's.
+*Gradient* means that its gradients are tested against PyTorch's. Also here: \`tw.linalg.vectorNorm\`, \`tw.autograd.grad\`,
+\`tw.autograd.Function\`, and the methods \`at\` and \`setAt\`.
 `;
 
 /** @param {string} folder */
@@ -42,8 +43,10 @@ export function opList(tw) {
   const tables = SECTIONS.flatMap(([folder, owner]) =>
     filesIn(folder).flatMap(({ name: file, text }) => {
       const functions = owner === 'tw' ? tw : tw.nn.functional;
-      const rows = [...text.matchAll(/\/\*\*((?:(?!\*\/).)*)\*\/\nexport const (\w+) =/g)].flatMap(
-        ([, comment, name]) => {
+      const rows = [...text.matchAll(/\/\*\*((?:(?!\*\/).)*)\*\/\n(?:export )?const (\w+) =/g)].flatMap(
+        ([, comment, declared]) => {
+          const name = declared === 'variance' ? 'var' : declared; // A reserved word cannot be declared.
+
           const isMethod = owner === 'tw' && name in methods;
           const parameters = (functions[name] ?? (isMethod ? methods[name] : undefined))?.parameters;
           if (!parameters) return [];

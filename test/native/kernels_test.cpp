@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "ops/activations.h"
 #include "ops/copying.h"
 #include "ops/indexing.h"
 #include "ops/ordering.h"
@@ -71,10 +72,23 @@ TEST_P(Kernels, ReductionsMatchPlainLoops) {
   }
 }
 
+TEST_P(Kernels, SoftmaxAndArgmaxAgreeAcrossLayoutsAndWithFloat64) {
+  for (int round = 0; round < 12; ++round) {
+    const Tensor input = random.tensor(shape(round), DType::Float32, device);
+    const Tensor precise = tensor_of(values_of(input), input.shape(), DType::Float64);
+    const int dim = round % 3;
+    ASSERT_EQ(values_of(argmax(input, dim)), values_of(argmax(precise, dim)));
+    const Values actual = values_of(log_softmax(input, dim));
+    const Values expected = values_of(log_softmax(precise, dim));
+    for (size_t i = 0; i < actual.size(); ++i) ASSERT_NEAR(actual[i], expected[i], 1e-5);
+  }
+}
+
 TEST_P(Kernels, ResamplingMatchesPlainLoops) {
   for (int round = 0; round < 24; ++round) {
-    const Tensor input = random.tensor(round == 0 ? Dims{2, 4000, 1} : shape(round), DType::Float32, device);
-    const int dim = (round + 1) % 3;
+    const Tensor input =
+        random.tensor(round < 2 ? Dims{2, 4000, 1 + 31 * round} : shape(round), DType::Float32, device);
+    const int dim = round < 2 ? 1 : round % 3;
     const int64_t positions = random.between(1, 12);
     TapsBuilder builder(positions);
     for (int64_t p = 0; p < 2 * positions; ++p)
@@ -94,6 +108,7 @@ TEST_P(Kernels, ResamplingMatchesPlainLoops) {
     ASSERT_EQ(values_of(weighted_sums(input, dim, taps)), sums);
     const auto [found, chosen] = maxima(input, dim, taps, true);
     ASSERT_EQ(values_of(found), largest);
+    ASSERT_EQ(values_of(maxima(input, dim, taps, false).values), largest);
     ASSERT_EQ(values_of(gather(input, dim, chosen)), largest);
   }
 }

@@ -93,6 +93,15 @@ test('a graph a million ops deep runs backward and is freed', () => {
   expect(made).toEqual([0, 0]);
 });
 
+test("a matmul's gradient needs no buffer of all the products, which would be 8 GB", () => {
+  const corners = tw.scope(() => {
+    const [a, b] = [tw.ones(2048, 256, { requiresGrad: true }), tw.ones(256, 4096, { requiresGrad: true })];
+    a.matmul(b).sum().backward();
+    return [a.grad.at(-1, -1).item(), b.grad.at(-1, -1).item()];
+  });
+  expect(corners).toEqual([4096, 2048]);
+});
+
 test('a named tuple is an array with names, and a scope keeps its members', () => {
   const result = tw.scope(() => tw.tensor([1, 3, 2]).max(0));
   const [values, indices] = result;

@@ -79,19 +79,18 @@ function callOp(tw, op, args, named) {
 
 function decodeArguments(tw, record, dtype, device, layout) {
   const leaves = [];
-  let hasTensors = false;
   const decode = (value) => {
     if (Array.isArray(value)) return value.map(decode);
     if (value?.number) return parseNumber(value);
     if (!value?.shape) return value;
-    hasTensors = true;
     const tensor = makeTensor(tw, value, dtype, device);
     if (value.leaf) leaves.push(tensor.requiresGrad_());
     return LAYOUTS[layout](tw, tensor);
   };
   const args = record.args.map(decode);
   const named = Object.fromEntries(Object.entries(record.named).map(([name, value]) => [name, decode(value)]));
-  return { args, named: hasTensors ? named : { ...named, device }, leaves };
+  const isFactory = tw[record.op]?.parameters.some(({ name, fallback }) => name === 'device' && fallback === 'cpu');
+  return { args, named: isFactory ? { ...named, device } : named, leaves };
 }
 
 /** The first way in which one run differs from PyTorch, or null. */

@@ -33,6 +33,7 @@ CASES = [
     *each("F.nll_loss F.cross_entropy", T(3, 4), fixed([1, 2, 0]), CLASS_WEIGHT, ignore_index=2),
     *each("F.nll_loss F.cross_entropy", T(2, 4, 2), fixed([[1, -100], [0, 3]]), reduction="none"),
     case("F.cross_entropy", T(4), fixed(2)),
+    case("F.cross_entropy", T(2, 4), fixed([1, 2]), None, False, 2),
     case("F.cross_entropy", T(3, 4), fixed([1, -100, 0]), CLASS_WEIGHT, label_smoothing=0.25),
     case("F.cross_entropy", T(2, 4), T(2, 4, low=0, high=1), CLASS_WEIGHT, label_smoothing=0.25, reduction="sum"),
     *each(ACTIVATIONS.replace("F.hardsigmoid", ""), V(-4, -2.5, -1, -0.125, 0.5, 1, 2.5, 6, 7)),

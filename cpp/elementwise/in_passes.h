@@ -1,0 +1,11 @@
+// Commands as several simpler ones, for a back end or a shape with no kernel of its own.
+#pragma once
+
+#include "core/commands.h"
+
+namespace tw {
+
+void run_in_passes(const FindExtreme& command);
+void run_in_passes(const Softmax& command);
+
+}  // namespace tw
