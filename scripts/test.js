@@ -12,7 +12,7 @@ if (args[0] !== 'native') {
   await buildPackage();
   const env = { ...process.env, CHROMIUM: await chromium() };
   const skipped = full ? [] : ['--testPathIgnorePatterns=/test/full/'];
-  const node = ['--experimental-vm-modules', '--disable-warning=ExperimentalWarning'];
+  const node = ['--experimental-vm-modules', '--no-warnings'];
   run(process.execPath, [...node, npmProgram('jest'), ...args, ...skipped], { env });
 }
 if (full && args.length === 0) run(process.execPath, ['scripts/conformance.js']);

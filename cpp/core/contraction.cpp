@@ -14,7 +14,7 @@ View grouped(const View& images, int64_t groups) {
 
 /// `images` as `grouped` gives it, with adjacent channels, inside a border of zeros that makes it `extent` in size.
 View channels_last(const View& images, int64_t groups, const Dims& border, const Dims& extent, int64_t alignment) {
-  const View source = grouped(images, groups);
+  View source = grouped(images, groups);
   const int channel_dim = source.rank() - 1;
   const int64_t channels = source.shape.back();
   if (channels == 1) alignment = 1;  // Neighbouring pixels fill a vector better than padding would.

@@ -8,6 +8,7 @@ Dims::Dims(std::initializer_list<int64_t> items) {
 
 // A plain loop: the default copy would be wasm's memory.copy, a call out of the module that dominates a small op.
 [[clang::no_builtin("memcpy", "memmove")]] Dims& Dims::operator=(const Dims& other) noexcept {
+  if (this == &other) return *this;
   size_ = other.size_;
   for (int i = 0; i < size_; ++i) items_[i] = other.items_[i];
   return *this;

@@ -42,8 +42,8 @@ void sort(const Sort& command) {
       std::sort(positions, positions + size, [&](int32_t i, int32_t j) {
         const T a = keys[command.descending ? j : i];
         const T b = keys[command.descending ? i : j];
-        const bool a_is_nan = a != a;  // NOLINT(misc-redundant-expression)
-        const bool b_is_nan = b != b;  // NOLINT(misc-redundant-expression)
+        const bool a_is_nan = a != a;
+        const bool b_is_nan = b != b;
         return a == b || (a_is_nan && b_is_nan) ? i < j : a < b || b_is_nan;
       });
     }

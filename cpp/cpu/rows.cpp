@@ -23,11 +23,14 @@ void for_each_row(const View& input, const Body& body) {
   });
 }
 
+/// A function of its own, so that the loop has all the registers.
 template <class Function>
-HWY_INLINE void map_row(const float* from, float* to, int size, Function function) {
-  int i = 0;
-  for (; i + kStep <= size; i += kStep) store<float>(function(load(from + i)), to + i);
-  if (i < size) hn::StoreN(function(hn::LoadN(F32(), from + i, size - i)), F32(), to + i, size - i);
+HWY_NOINLINE void map_row(const float* from, float* to, int size, Function function) {
+  float rest[kStep];
+  const int whole = size & -kStep;
+  // The last, partial vector is made in `rest`, by the same code.
+  for (int i = 0; i < size; i += kStep) store<float>(function(load(from + i)), i < whole ? to + i : rest);
+  std::copy(rest, rest + (size - whole), to + whole);
 }
 
 }  // namespace
@@ -56,11 +59,11 @@ void run(const Softmax& command) {
     float* out = command.out.data<float>() + row * size;
     // Whether or not this keeps a NaN, the sum below does.
     const Floats peak = splat(d, reduce_run([](Floats a, Floats b) { return hn::Max(a, b); }, values, size));
-    map_row(values, out, size, [&](Floats x) { return exponential(d, x - peak); });
+    map_row(values, out, size, [peak](Floats x) { return exponential(F32(), x - peak); });
     const float total = reduce_run([](Floats a, Floats b) { return a + b; }, out, size);
     const Floats factor = splat(d, command.logarithmic ? std::log(total) : 1 / total);
-    if (command.logarithmic) return map_row(values, out, size, [&](Floats x) { return x - peak - factor; });
-    map_row(out, out, size, [&](Floats x) { return x * factor; });
+    if (command.logarithmic) return map_row(values, out, size, [=](Floats x) { return x - peak - factor; });
+    map_row(out, out, size, [=](Floats x) { return x * factor; });
   });
 }
 

@@ -52,8 +52,8 @@ Taps antialiasing_taps(const Resize& resize, Filter filter) {
   TapsBuilder builder(resize.to);
   for (int64_t position = 0; position < resize.to; ++position) {
     const double centre = (static_cast<double>(position) + 0.5) * resize.scale;
-    const int64_t start = std::max<int64_t>(0, static_cast<int64_t>(centre - reach + 0.5));
-    const int64_t stop = std::min(resize.from, static_cast<int64_t>(centre + reach + 0.5));
+    const int64_t start = std::max<int64_t>(0, std::llround(centre - reach));
+    const int64_t stop = std::min<int64_t>(resize.from, std::llround(centre + reach));
     const auto weight = [&](int64_t tap) {
       return weight_at((static_cast<double>(tap) + 0.5 - centre) / widening, filter, -0.5);
     };

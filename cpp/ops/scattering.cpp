@@ -1,5 +1,7 @@
 #include "ops/scattering.h"
 
+#include <cmath>
+
 #include "ops/arithmetic.h"
 #include "ops/copying.h"
 #include "ops/creation.h"

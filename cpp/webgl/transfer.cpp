@@ -166,7 +166,7 @@ void check_context() {
 void upload(const View& source, const View& out) {
   const View stored = as_stored(source);
   TextureStorage& storage = TextureStorage::of(out);
-  const auto texel_bytes = static_cast<size_t>(4 * item_size(stored.dtype()));
+  const size_t texel_bytes = size_t{4} * item_size(stored.dtype());
   const size_t row_bytes = storage.format.width * texel_bytes;
   const size_t bytes = stored.numel() * item_size(stored.dtype());
   const size_t full_rows = bytes / row_bytes;
