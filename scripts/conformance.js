@@ -20,7 +20,10 @@ await page.evaluate(
 
 const samples = join(root, 'build', 'op-db.jsonl');
 const names = JSON.stringify(chosenOps.length > 0 ? chosenOps : await page.evaluate('db.opNames(tw)'));
-run(await pytorch(), ['-B', '-W', 'ignore', 'test/oracle/op_db.py', samples], {
+const python = await pytorch();
+// PyTorch's samples import this, and conda-forge does not have it.
+run(python, ['-m', 'pip', 'install', '--quiet', 'expecttest==0.3.0']);
+run(python, ['-B', '-W', 'ignore', 'test/oracle/op_db.py', samples], {
   input: names,
   stdio: ['pipe', 'inherit', 'inherit'],
 });

@@ -42,7 +42,7 @@ export async function condaEnvironment(name, packages) {
     mkdirSync(cache, { recursive: true });
     rmSync(prefix, { recursive: true, force: true });
     const source = ['--override-channels', '--channel', 'conda-forge'];
-    run(await findInstaller(), ['create', '--yes', '--quiet', '--prefix', prefix, ...source, ...packages]);
+    run(await findInstaller(), ['create', '--yes', '--prefix', prefix, ...source, ...packages]);
     writeFileSync(stamp, '');
   }
   return prefix;

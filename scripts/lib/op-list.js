@@ -43,7 +43,7 @@ export function opList(tw) {
   const tables = SECTIONS.flatMap(([folder, owner]) =>
     filesIn(folder).flatMap(({ name: file, text }) => {
       const functions = owner === 'tw' ? tw : tw.nn.functional;
-      const rows = [...text.matchAll(/\/\*\*((?:(?!\*\/).)*)\*\/\n(?:export )?const (\w+) =/g)].flatMap(
+      const rows = [...text.matchAll(/\/\*\*((?:(?!\*\/).)*)\*\/\n(?:export )?const (\w+) =/gs)].flatMap(
         ([, comment, declared]) => {
           const name = declared === 'variance' ? 'var' : declared; // A reserved word cannot be declared.
 

@@ -53,7 +53,7 @@ export async function recentNode() {
 /** Python with the PyTorch that the test fixtures come from. */
 export async function pytorch() {
   return join(
-    await condaEnvironment('pytorch', ['python=3.12', 'pytorch-cpu=2.10', 'numpy', 'safetensors', 'expecttest']),
+    await condaEnvironment('pytorch', ['python=3.12', 'pytorch-cpu=2.10', 'numpy', 'safetensors']),
     'bin',
     'python',
   );
