@@ -24,9 +24,14 @@ add_custom_target(shaders DEPENDS ${EMBEDDED_SHADERS})
 
 # Kernels are built for speed, and everything else for size.
 file(GLOB KERNEL_SOURCES CONFIGURE_DEPENDS cpp/cpu/*.cpp)
-file(GLOB CORE_SOURCES CONFIGURE_DEPENDS cpp/core/*.cpp cpp/elementwise/*.cpp cpp/autograd/*.cpp cpp/ops/*.cpp)
+file(GLOB CORE_SOURCES CONFIGURE_DEPENDS cpp/core/*.cpp cpp/elementwise/*.cpp cpp/autograd/*.cpp cpp/ops/*.cpp
+     cpp/program/*.cpp)
 file(GLOB WEBGL_SOURCES CONFIGURE_DEPENDS cpp/webgl/*.cpp)
 file(GLOB BINDING_SOURCES CONFIGURE_DEPENDS bindings/*.cpp)
+
+# Parsing these takes most of the time that a file takes to compile.
+set(STANDARD_HEADERS <algorithm> <array> <cmath> <functional> <map> <memory> <optional> <span> <string> <unordered_map>
+                     <variant> <vector>)
 
 include_directories(cpp . ${CMAKE_BINARY_DIR}/generated)
 include_directories(SYSTEM ${CMAKE_BINARY_DIR}/highway)

@@ -11,7 +11,8 @@ add_link_options(
 
 # Every small op runs through these, so they too are built for speed.
 set_source_files_properties(cpp/core/access_plan.cpp cpp/core/backend.cpp cpp/core/shape.cpp cpp/core/view.cpp
-                            cpp/ops/operands.cpp cpp/ops/pointwise.cpp PROPERTIES COMPILE_OPTIONS -O3)
+                            cpp/ops/operands.cpp cpp/ops/pointwise.cpp
+                            PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 
 foreach(threading "" "-threads")
   # Workers run kernels alone, so they need shared memory but none of the pthreads runtime.
@@ -20,11 +21,13 @@ foreach(threading "" "-threads")
   add_library(common${threading} OBJECT EXCLUDE_FROM_ALL ${CORE_SOURCES} ${WEBGL_SOURCES} ${BINDING_SOURCES})
   add_dependencies(common${threading} shaders)
   target_compile_options(common${threading} PRIVATE -Os ${sharing})
+  target_precompile_headers(common${threading} PRIVATE ${STANDARD_HEADERS})
 
   foreach(instructions simd relaxed)
     set(binary ${instructions}${threading})
     add_executable(${binary} ${KERNEL_SOURCES})
     target_link_libraries(${binary} common${threading})
+    target_precompile_headers(${binary} PRIVATE ${STANDARD_HEADERS} <hwy/highway.h>)
     target_link_options(${binary} PRIVATE ${sharing})
     # Loop strength reduction turns constant offsets into additions and reorders the micro-kernel until it spills.
     target_compile_options(${binary} PRIVATE -O3 "SHELL:-mllvm -disable-lsr" ${sharing}

@@ -95,6 +95,9 @@ EMSCRIPTEN_BINDINGS(tensorweft) {
   install_gradient_ops();
   define_runtime();
   define_ops();
+  define_sparse_ops();
+  define_training_ops();
+  define_onnx_ops();
   define_custom_functions();
   emscripten::function("findFunction", find_function);
   emscripten::function("call", call);

@@ -30,7 +30,7 @@ function sharedGlue(binaries) {
 const wiring = (binaries, core) => ({
   name: 'wiring',
   setup(build) {
-    build.onResolve({ filter: /^\.\.\/index\.js$/ }, () => ({ path: core, external: true }));
+    build.onResolve({ filter: /^(\.\.\/)+index\.js$/ }, () => ({ path: core, external: true }));
     build.onResolve({ filter: /^#glue\// }, ({ path }) => ({ path, namespace: 'glue' }));
     build.onResolve({ filter: /^#platform$/ }, () => ({
       path: join(root, 'js', 'platform', `${build.initialOptions.platform}.ts`),
@@ -48,7 +48,11 @@ export async function bundle(binaries) {
   mkdirSync(join(dist, 'wasm'), { recursive: true });
   for (const binary of binaries) copyFileSync(join(wasmFolder, `${binary}.wasm`), join(dist, 'wasm', `${binary}.wasm`));
 
-  const entryPoints = { index: join(root, 'js', 'index.ts'), io: join(root, 'js', 'io', 'index.ts') };
+  const entryPoints = {
+    index: join(root, 'js', 'index.ts'),
+    io: join(root, 'js', 'io', 'index.ts'),
+    onnx: join(root, 'js', 'onnx', 'index.ts'),
+  };
   const common = { entryPoints, bundle: true, target: 'es2022', define: { BUILT_BINARIES: JSON.stringify(binaries) } };
   await build({
     ...common,

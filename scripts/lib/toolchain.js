@@ -50,13 +50,11 @@ export async function recentNode() {
   return join(await condaEnvironment('node', ['nodejs=24']), 'bin', 'node');
 }
 
-/** Python with the PyTorch that the test fixtures come from. */
+/** Python with PyTorch and the other libraries that tests and benchmarks compare against. */
 export async function pytorch() {
-  return join(
-    await condaEnvironment('pytorch', ['python=3.12', 'pytorch-cpu=2.10', 'numpy', 'safetensors']),
-    'bin',
-    'python',
-  );
+  const models = ['pytorch-cpu=2.10', 'torchvision', 'transformers'];
+  const formats = ['numpy', 'scipy', 'safetensors', 'onnx=1.21', 'onnxscript'];
+  return join(await condaEnvironment('pytorch', ['python=3.12', ...models, ...formats]), 'bin', 'python');
 }
 
 /** Environment variables under which `ruff` runs. */

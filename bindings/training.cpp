@@ -1,0 +1,7 @@
+#include "bindings/registry.h"
+
+namespace tw::bindings {
+
+void define_training_ops() {}
+
+}  // namespace tw::bindings
