@@ -1,38 +1,12 @@
-import { createWriteStream, existsSync } from 'node:fs';
-import { mkdir, readFile, rename } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
-import { cache } from '../../scripts/lib/shell.js';
+import { readFile } from 'node:fs/promises';
+import { hubFile } from '../lib/hub.js';
 
-/**
- * The path of a file from Hugging Face, downloaded on first use.
- * @param {string} repository
- * @param {string} name
- */
-async function cached(repository, name) {
-  const path = join(cache, 'models', repository, name);
-  if (existsSync(path)) return path;
-  const url = `https://huggingface.co/${repository}/resolve/main/${name}`;
-  console.error(`Downloading ${url}`);
-  try {
-    const response = await fetch(url);
-    if (!response.ok) throw new Error(`the server answered ${response.status}`);
-    await mkdir(dirname(path), { recursive: true });
-    // Renamed only when whole, so that an interrupted download is not mistaken for the file.
-    await pipeline(/** @type {any} */ (response.body), createWriteStream(`${path}.partial`));
-    await rename(`${path}.partial`, path);
-  } catch (cause) {
-    throw new Error(`Could not download ${url}: ${/** @type {Error} */ (cause).message}`, { cause });
-  }
-  return path;
-}
-
-export const downloadWeights = () => cached('timm/resnet18.a1_in1k', 'model.safetensors');
+export const downloadWeights = () => hubFile('timm/resnet18.a1_in1k', 'model.safetensors');
 
 /**
  * The names of ImageNet's classes, which timm's repository lacks and this one's configuration lists.
  * @returns {Promise<Record<number, string>>}
  */
 export async function downloadLabels() {
-  return JSON.parse(await readFile(await cached('microsoft/resnet-50', 'config.json'), 'utf8')).id2label;
+  return JSON.parse(await readFile(await hubFile('microsoft/resnet-50', 'config.json'), 'utf8')).id2label;
 }
