@@ -81,6 +81,11 @@ double allocate_worker() {
 
 void add_function(std::string name, Invoker invoker) { functions.push_back({std::move(name), std::move(invoker)}); }
 
+Invoker* find_invoker(const std::string& name) {
+  const int index = find_function(name);
+  return index < 0 ? nullptr : &functions[index].invoker;
+}
+
 #ifdef __wasm_atomics__
 // A worker has no embind, only the raw exports. The loader also knows a threaded binary by this one.
 extern "C" EMSCRIPTEN_KEEPALIVE void serve_pool(cpu::Scratch* scratch) { cpu::serve(*scratch); }
