@@ -1,25 +1,34 @@
-import { open } from 'node:fs/promises';
+import { open, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
+import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
-import type { Binary } from '../runtime/binaries.js';
-import { download } from './fetch.js';
+import { compileUrl, download } from './fetch.js';
+import type { Platform } from './platform.js';
 
 export { availableParallelism as coreCount } from 'node:os';
 
-export const binaryUrl = (binary: Binary): string => join(__dirname, '..', 'wasm', `${binary}.wasm`);
-
 export const whyNoSharedMemory = (): string | null => null;
+
+export const defaultBinary: Platform['defaultBinary'] = async (choose) => ({
+  wasm: join(__dirname, '..', 'wasm', `${choose()}.wasm`),
+});
+
+const isRemote = (location: string): boolean => /^(https?|data|blob):/.test(location);
+const pathOf = (location: string): string => (location.startsWith('file:') ? fileURLToPath(location) : location);
+
+export const compileFile: Platform['compileFile'] = async (location) =>
+  isRemote(location) ? compileUrl(location) : WebAssembly.compile(await readFile(pathOf(location)));
 
 /** The contents of a path or a URL. */
 export async function openFile(location: string): Promise<Response> {
-  if (/^(https?|data|blob):/.test(location)) return download(location);
-  const file = await open(location.startsWith('file:') ? new URL(location) : location);
+  if (isRemote(location)) return download(location);
+  const file = await open(pathOf(location));
   return new Response(Readable.toWeb(file.createReadStream({ highWaterMark: 1 << 20 })) as ReadableStream);
 }
 
-export function startWorker(source: string, argument: unknown, onError: (error: unknown) => void): void {
+export const startWorker: Platform['startWorker'] = (argument, onError) => {
+  const source = `${WORKER_SOURCE}; onmessage({ data: require('node:worker_threads').workerData });`;
   // Inherited flags such as --input-type=module would stop the worker from starting.
-  const options = { eval: true, workerData: argument, execArgv: [] };
-  new Worker(`(${source})(require('node:worker_threads').workerData)`, options).on('error', onError).unref();
-}
+  new Worker(source, { eval: true, workerData: argument, execArgv: [] }).on('error', onError).unref();
+};

@@ -1,9 +1,11 @@
 import createSingleThreaded from '#glue/single';
 import createThreaded from '#glue/threads';
-import { binaryUrl, coreCount, openFile, whyNoSharedMemory } from '#platform';
+import * as ownPlatform from '#platform';
 import { describe, TensorweftError } from '../errors.js';
+import type { Platform } from '../platform/platform.js';
 import { type Binary, chooseBinary } from './binaries.js';
 import { type Native, native, setNative } from './native.js';
+import { sendWarningsTo, warn } from './warnings.js';
 import { prepareWebGl, useContext } from './webgl.js';
 import { startWorkers } from './workers.js';
 
@@ -36,21 +38,18 @@ let starting: Promise<void> | undefined;
 let binary: Binary;
 let threadsLimitedBy: string | null = null;
 
-async function compile(wasm: InitOptions['wasm'], choose: () => Binary): Promise<WebAssembly.Module> {
-  const isLocation = wasm === undefined || typeof wasm === 'string' || 'href' in wasm;
-  const location = !isLocation
-    ? undefined
-    : wasm === undefined
-      ? binaryUrl(choose())
-      : String(wasm).replace(/\/$/, () => `/${choose()}.wasm`);
+async function compile(
+  platform: Platform,
+  wasm: NonNullable<InitOptions['wasm']>,
+  choose: () => Binary,
+): Promise<WebAssembly.Module> {
+  const isLocation = typeof wasm === 'string' || 'href' in Object(wasm);
+  const location = isLocation ? String(wasm).replace(/\/$/, () => `/${choose()}.wasm`) : null;
   try {
-    const bytes = location === undefined ? wasm : await (await openFile(location)).arrayBuffer();
-    return await WebAssembly.compile(bytes as BufferSource);
+    return await (location === null ? WebAssembly.compile(wasm as BufferSource) : platform.compileFile(location));
   } catch (cause) {
-    const source = location ?? 'the bytes given';
-    throw new TensorweftError('LOAD_FAILED', `init: could not load wasm from ${source}: ${(cause as Error).message}`, {
-      cause,
-    });
+    const message = `init: could not load wasm from ${location ?? 'the bytes given'}: ${(cause as Error).message}`;
+    throw new TensorweftError('LOAD_FAILED', message, { cause });
   }
 }
 
@@ -82,39 +81,48 @@ async function instantiate(compiled: WebAssembly.Module, threaded: boolean): Pro
   }
 }
 
-async function start({ threads: asked, wasm, gl, onWarning = console.warn, ...unknown }: InitOptions): Promise<void> {
+async function start(platform: Platform, options: InitOptions): Promise<void> {
+  const { threads: asked, wasm: given, gl, onWarning, ...unknown } = options;
   const [stray] = Object.keys(unknown);
   if (stray) throw new TensorweftError('INVALID_ARGUMENT', `init: there is no option '${stray}'`);
-  const threads = asked ?? Math.min(coreCount(), DEFAULT_MAX_THREADS);
+  const threads = asked ?? Math.min(platform.coreCount(), DEFAULT_MAX_THREADS);
   if (!Number.isInteger(threads) || threads < 1 || threads > MAX_THREADS) {
     throw new TensorweftError(
       'INVALID_ARGUMENT',
       `init: threads is ${describe(threads)}, but must be from 1 to ${MAX_THREADS}`,
     );
   }
+  sendWarningsTo(onWarning);
 
-  const obstacle = whyNoSharedMemory();
-  const compiled = await compile(wasm, () => chooseBinary(threads > 1, obstacle === null));
+  const obstacle = platform.whyNoSharedMemory();
+  const choose = () => chooseBinary(threads > 1, obstacle === null);
+  const { wasm, reason } = given == null ? await platform.defaultBinary(choose) : { wasm: given };
+  const compiled = await compile(platform, wasm, choose);
   const threaded = WebAssembly.Module.exports(compiled).some(({ name }) => name === 'serve_pool');
   const runtime = await instantiate(compiled, threaded);
   binary = `${runtime.module.usesRelaxedSimd() ? 'relaxed' : 'simd'}${threaded ? '-threads' : ''}`;
 
-  if (threaded) threadsLimitedBy = await startWorkers(runtime, compiled, threads);
-  else if (threads > 1) threadsLimitedBy = obstacle ?? 'the wasm binary has no threads';
+  if (threaded) threadsLimitedBy = await startWorkers(platform, runtime, compiled, threads);
+  else if (threads > 1) threadsLimitedBy = reason ?? obstacle ?? 'the wasm binary has no threads';
   // A page without isolation is ordinary, so that alone is worth a warning only if threads were asked for.
   if (threadsLimitedBy && (threaded || asked))
-    onWarning(`Tensorweft is using fewer threads than wanted: ${threadsLimitedBy}`);
+    warn(`Tensorweft is using fewer threads than wanted: ${threadsLimitedBy}`);
   useContext(gl);
   setNative(runtime);
 }
 
-/** Loads the library. Later calls wait for the first and ignore their options; after a failure it can be called again. */
-export function init(options: InitOptions = {}): Promise<void> {
-  starting ??= start(options).catch((error) => {
+/** @internal Entries share one copy of this file, but each finds binaries in its own way. */
+export function initOn(platform: Platform, options: InitOptions = {}): Promise<void> {
+  starting ??= start(platform, options).catch((error) => {
     starting = undefined;
     throw error;
   });
   return starting;
+}
+
+/** Loads the library. Later calls wait for the first and ignore their options; after a failure it can be called again. */
+export function init(options?: InitOptions): Promise<void> {
+  return initOn(ownPlatform, options);
 }
 
 /** How the library is running. */

@@ -1,24 +1,12 @@
-// A worker is a second instance of the wasm module on the same memory. It runs kernels and nothing else, so it needs
-// no glue code: only a stack.
-import { startWorker } from '#platform';
+import type { Platform } from '../platform/platform.js';
 import type { Native } from './native.js';
 
 /** A worker that cannot load may never say so. */
 const START_TIMEOUT_MS = 10_000;
 
-/** Text, so that no bundler or coverage tool rewrites it to use helpers that the worker lacks. */
-const WORKER_SOURCE = `({ module, memory, stack }) => {
-  const imports = {};
-  for (const { module: group, name, kind } of WebAssembly.Module.imports(module)) {
-    (imports[group] ??= {})[name] = kind === 'memory' ? memory : () => { throw new Error(name + ' is not for workers'); };
-  }
-  const { exports } = new WebAssembly.Instance(module, imports);
-  exports._emscripten_stack_restore(stack);
-  exports.serve_pool(stack);
-}`;
-
 /** Brings the pool to `threads`, counting the caller's. Gives the reason if it falls short. */
 export async function startWorkers(
+  platform: Platform,
   native: Native,
   module: WebAssembly.Module,
   threads: number,
@@ -31,7 +19,7 @@ export async function startWorkers(
     for (let started = 1; started < threads; started++) {
       const stack = native.module.allocateWorker();
       if (stack === 0) throw new Error('out of memory');
-      startWorker(WORKER_SOURCE, { module, memory: native.memory, stack }, fail);
+      platform.startWorker({ module, memory: native.memory, stack }, fail);
     }
   } catch (error) {
     fail(error);

@@ -8,7 +8,10 @@ import { chromium } from './toolchain.js';
 
 /** @type {Record<string, string>} */
 const CONTENT_TYPES = { '.js': 'text/javascript', '.wasm': 'application/wasm', '.html': 'text/html' };
-const IMPORTS = { tensorweft: '/dist/browser/index.js', 'tensorweft/io': '/dist/browser/io.js' };
+const IMPORTS = {
+  tensorweft: '/dist/browser/index.js',
+  ...Object.fromEntries(['io', 'onnx', 'inline'].map((entry) => [`tensorweft/${entry}`, `/dist/browser/${entry}.js`])),
+};
 const BLANK_PAGE = `<!doctype html><script type="importmap">${JSON.stringify({ imports: IMPORTS })}</script>`;
 
 /**

@@ -1,78 +1,92 @@
 // Turns js/ and the wasm binaries into dist/.
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fail, npmProgram, root, run } from './shell.js';
+import { npmProgram, root, run } from './shell.js';
 import { wasmFolder } from './wasm.js';
+import { coreEntry, coreFromRealm, embeddedModule, generatedImports, sources } from './wiring.js';
+
+/** Entries that build on the core, each from a folder of js/. */
+export const ADD_ONS = ['io', 'onnx'];
 
 const dist = join(root, 'dist');
 
-/**
- * Emscripten's JavaScript for these binaries, which must be the same for all of them.
- * @param {string[]} binaries
- */
-function sharedGlue(binaries) {
-  // The loader fetches the binary, so the glue's own search for it must not attract bundlers.
-  const texts = binaries.map((binary) =>
-    readFileSync(join(wasmFolder, `${binary}.js`), 'utf8')
-      .replace(`new URL("${binary}.wasm",import.meta.url).href`, '""')
-      .replace(`"${binary}.wasm"`, '""')
-      .replace('import.meta.url', '""'),
-  );
-  if (new Set(texts).size > 1) fail(`The glue code of ${binaries.join(' and ')} differs, so they cannot share it.`);
-  return texts[0] ?? 'export default null;';
+/** @type {(path: string, text: string) => void} */
+const write = (path, text) => writeFileSync(join(dist, path), text);
+
+/** @type {Record<string, import('esbuild').BuildOptions>} */
+const PLATFORMS = {
+  // Names stay, because errors and printed modules show those of classes.
+  browser: { platform: 'browser', format: 'esm', minifySyntax: true, minifyWhitespace: true },
+  node: { platform: 'node', format: 'cjs' },
+};
+
+/** @param {string[]} binaries */
+async function writeScripts(binaries) {
+  const esbuild = await import('esbuild');
+  const worker = await esbuild.transform(readFileSync(join(sources, 'platform', 'worker.ts')), { loader: 'ts' });
+  const define = { BUILT_BINARIES: JSON.stringify(binaries), WORKER_SOURCE: JSON.stringify(worker.code) };
+
+  /** @type {(platform: string, file: string, options: import('esbuild').BuildOptions) => Promise<any>} */
+  const build = (platform, file, options) =>
+    esbuild.build({
+      ...(PLATFORMS[platform] ?? PLATFORMS.browser),
+      ...options,
+      bundle: true,
+      target: 'es2022',
+      outfile: join(dist, file),
+      define: { ...define, ...options.define },
+      plugins: [generatedImports(binaries, platform), ...(options.plugins ?? [])],
+    });
+
+  const borrowed = new Set();
+  for (const name of ADD_ONS) {
+    const addOn = {
+      entryPoints: [join(sources, name, 'index.ts')],
+      plugins: [coreFromRealm([...ADD_ONS, 'platform'], borrowed)],
+    };
+    await build('browser', `browser/${name}.js`, { ...addOn, banner: { js: "import './index.js';" } });
+    await build('node', `node/${name}.cjs`, { ...addOn, banner: { js: "'use strict'; require('./index.cjs');" } });
+  }
+
+  const survey = { entryPoints: [join(sources, 'index.ts')], write: false, metafile: true };
+  const [{ exports }] = Object.values((await build('browser', 'survey.js', survey)).metafile.outputs);
+  const stdin = { contents: coreEntry(exports, borrowed), resolveDir: sources };
+  await Promise.all([
+    build('node', 'node/index.cjs', { stdin, banner: { js: "'use strict';" } }),
+    build('browser', 'browser/index.js', { stdin }),
+    build('inline', 'browser/inline.js', { stdin }),
+    build('browser', 'browser/global.js', {
+      stdin,
+      format: 'iife',
+      globalName: 'tw',
+      define: { 'import.meta.url': 'scriptUrl' },
+      banner: { js: "'use strict'; { const scriptUrl = globalThis.document?.currentScript?.src;" },
+      footer: { js: '}' },
+    }),
+  ]);
+  write('browser/embedded.js', embeddedModule(binaries));
+  write('browser/worker.js', worker.code);
+  // Jest and older Node.js cannot `require` a module, so CommonJS is the build, and `import` goes through to it.
+  for (const entry of ['index', ...ADD_ONS]) write(`node/${entry}.js`, `export * from './${entry}.cjs';\n`);
 }
 
-/**
- * @param {string[]} binaries
- * @param {string} core What the other entries import the core from, so that all share one runtime.
- * @returns {import('esbuild').Plugin}
- */
-const wiring = (binaries, core) => ({
-  name: 'wiring',
-  setup(build) {
-    build.onResolve({ filter: /^(\.\.\/)+index\.js$/ }, () => ({ path: core, external: true }));
-    build.onResolve({ filter: /^#glue\// }, ({ path }) => ({ path, namespace: 'glue' }));
-    build.onResolve({ filter: /^#platform$/ }, () => ({
-      path: join(root, 'js', 'platform', `${build.initialOptions.platform}.ts`),
-    }));
-    build.onLoad({ filter: /./, namespace: 'glue' }, ({ path }) => ({
-      contents: sharedGlue(binaries.filter((binary) => binary.endsWith('threads') === path.endsWith('threads'))),
-    }));
-  },
-});
+/** One set of declarations, marked as CommonJS so that both kinds of module can use it, and a stub beside each entry. */
+function writeTypes() {
+  run(npmProgram('tsc'), ['--project', root]);
+  write('types/package.json', '{ "type": "commonjs" }\n');
+  for (const entry of ['index', 'inline', ...ADD_ONS]) {
+    const folder = ADD_ONS.includes(entry) ? `${entry}/` : '';
+    const stub = `/// <reference lib="esnext.disposable" />\nexport * from '../types/${folder}index.js';\n`;
+    write(`browser/${entry}.d.ts`, stub);
+    if (entry !== 'inline') for (const extension of ['ts', 'cts']) write(`node/${entry}.d.${extension}`, stub);
+  }
+}
 
 /** @param {string[]} binaries */
 export async function bundle(binaries) {
-  const { build } = await import('esbuild');
   rmSync(dist, { recursive: true, force: true });
   mkdirSync(join(dist, 'wasm'), { recursive: true });
   for (const binary of binaries) copyFileSync(join(wasmFolder, `${binary}.wasm`), join(dist, 'wasm', `${binary}.wasm`));
-
-  const entryPoints = {
-    index: join(root, 'js', 'index.ts'),
-    io: join(root, 'js', 'io', 'index.ts'),
-    onnx: join(root, 'js', 'onnx', 'index.ts'),
-  };
-  const common = { entryPoints, bundle: true, target: 'es2022', define: { BUILT_BINARIES: JSON.stringify(binaries) } };
-  await build({
-    ...common,
-    platform: 'browser',
-    format: 'esm',
-    minifySyntax: true,
-    minifyWhitespace: true,
-    outdir: join(dist, 'browser'),
-    plugins: [wiring(binaries, './index.js')],
-  });
-  await build({
-    ...common,
-    platform: 'node',
-    format: 'cjs',
-    outdir: join(dist, 'node'),
-    outExtension: { '.js': '.cjs' },
-    plugins: [wiring(binaries, './index.cjs')],
-  });
-  // `import` goes through to the CommonJS build, so that it shares one runtime with `require`.
-  for (const entry of Object.keys(entryPoints))
-    writeFileSync(join(dist, 'node', `${entry}.js`), `export * from './${entry}.cjs';\n`);
-  run(npmProgram('tsc'), ['--project', root]);
+  await writeScripts(binaries);
+  writeTypes();
 }

@@ -1,0 +1,12 @@
+import type { Binary } from '../runtime/binaries.js';
+
+/** What starting up needs from its surroundings. The bundler resolves '#platform' to a neighbour of this file. */
+export interface Platform {
+  coreCount(): number;
+  whyNoSharedMemory(): string | null;
+  /** The location or the bytes of the binary to use when `init` is given none, and why, if it is not the one chosen. */
+  defaultBinary(choose: () => Binary): Promise<{ wasm: string | Uint8Array; reason?: string }>;
+  compileFile(location: string): Promise<WebAssembly.Module>;
+  /** Runs worker.ts on `argument`, in a new thread. */
+  startWorker(argument: unknown, onError: (error: unknown) => void): void;
+}
