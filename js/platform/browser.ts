@@ -4,6 +4,9 @@ import { fromBase64, startBlobWorker, startWorkerAt } from './web.js';
 export { download as openFile } from './fetch.js';
 export { compileFile, coreCount, whyNoSharedMemory } from './web.js';
 
+/** Only Node.js has one. */
+export const disk = null as typeof import('./disk.js') | null;
+
 /** The package's other files, unless a bundler has taken this script and left them behind, as esbuild does. */
 function neighbours() {
   const script = import.meta.url;

@@ -1,12 +1,13 @@
 import { open, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
+import { pathOf } from './disk.js';
 import { compileUrl, download } from './fetch.js';
 import type { Platform } from './platform.js';
 
 export { availableParallelism as coreCount } from 'node:os';
+export * as disk from './disk.js';
 
 export const whyNoSharedMemory = (): string | null => null;
 
@@ -14,16 +15,16 @@ export const defaultBinary: Platform['defaultBinary'] = async (choose) => ({
   wasm: join(__dirname, '..', 'wasm', `${choose()}.wasm`),
 });
 
-const isRemote = (location: string): boolean => /^(https?|data|blob):/.test(location);
-const pathOf = (location: string): string => (location.startsWith('file:') ? fileURLToPath(location) : location);
-
-export const compileFile: Platform['compileFile'] = async (location) =>
-  isRemote(location) ? compileUrl(location) : WebAssembly.compile(await readFile(pathOf(location)));
+export const compileFile: Platform['compileFile'] = async (location) => {
+  const path = pathOf(location);
+  return path === null ? compileUrl(location) : WebAssembly.compile(await readFile(path));
+};
 
 /** The contents of a path or a URL. */
 export async function openFile(location: string): Promise<Response> {
-  if (isRemote(location)) return download(location);
-  const file = await open(pathOf(location));
+  const path = pathOf(location);
+  if (path === null) return download(location);
+  const file = await open(path);
   return new Response(Readable.toWeb(file.createReadStream({ highWaterMark: 1 << 20 })) as ReadableStream);
 }
 
