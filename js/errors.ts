@@ -14,6 +14,7 @@ export type ErrorCode =
   | 'OUT_OF_MEMORY'
   | 'LOAD_FAILED'
   | 'INVALID_FILE'
+  | 'UNSUPPORTED'
   | 'INTERNAL';
 
 /** Every error that the library throws. Its message starts with the name of the function that failed. */

@@ -7,6 +7,10 @@ export { compileFile, coreCount, whyNoSharedMemory } from './web.js';
 /** Only Node.js has one. */
 export const disk = null as typeof import('./disk.js') | null;
 
+export const urlOf = (location: string): URL => new URL(new Request(location).url);
+
+export const followLinks = async (url: URL): Promise<URL> => url;
+
 /** The package's other files, unless a bundler has taken this script and left them behind, as esbuild does. */
 function neighbours() {
   const script = import.meta.url;

@@ -1,6 +1,7 @@
-import { open, readFile } from 'node:fs/promises';
+import { open, readFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
+import { pathToFileURL } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import { pathOf } from './disk.js';
 import { compileUrl, download } from './fetch.js';
@@ -27,6 +28,16 @@ export async function openFile(location: string): Promise<Response> {
   const file = await open(path);
   return new Response(Readable.toWeb(file.createReadStream({ highWaterMark: 1 << 20 })) as ReadableStream);
 }
+
+/** A path or a URL, as a URL. */
+export function urlOf(location: string): URL {
+  const path = pathOf(location);
+  return path === null ? new URL(location) : pathToFileURL(path);
+}
+
+/** Where a file really is, after any symbolic links. */
+export const followLinks = async (url: URL): Promise<URL> =>
+  url.protocol === 'file:' ? pathToFileURL(await realpath(url)) : url;
 
 export const startWorker: Platform['startWorker'] = (argument, onError) => {
   const source = `${WORKER_SOURCE}; onmessage({ data: require('node:worker_threads').workerData });`;
