@@ -28,7 +28,7 @@ void Message::put_string(std::string_view text) {
   for (const char letter : text) slots[position_++] = letter;
 }
 
-int Handles::add(Tensor tensor) {
+int Handles::add(AnyTensor tensor) {
   if (free_.empty()) {
     tensors_.emplace_back();
     free_.reserve(tensors_.capacity());  // So that releasing never allocates.
@@ -36,17 +36,20 @@ int Handles::add(Tensor tensor) {
   }
   const int handle = free_.back();
   free_.pop_back();
+  sparse_count_ += tensor.is_sparse() ? 1 : 0;
   tensors_[handle] = std::move(tensor);
   return handle;
 }
 
 void Handles::release(int handle) {
+  sparse_count_ -= tensors_[handle].is_sparse() ? 1 : 0;
   tensors_[handle] = {};
   free_.push_back(handle);
 }
 
 int64_t Handles::count(Device device) const {
-  return std::ranges::count_if(tensors_, [&](const Tensor& tensor) { return tensor && tensor.device() == device; });
+  return std::ranges::count_if(tensors_,
+                               [&](const AnyTensor& each) { return each.values && each.values.device() == device; });
 }
 
 Handles& handles() {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "autograd/tensor.h"
+#include "ops/sparse_tensor.h"
 
 namespace tw::bindings {
 
@@ -38,14 +38,23 @@ class Message {
 /// The tensors that JavaScript holds, by number.
 class Handles {
  public:
-  int add(Tensor tensor);
+  int add(Tensor tensor) { return add(AnyTensor{std::move(tensor)}); }
+  int add(AnyTensor tensor);
   void release(int handle);
-  const Tensor& operator[](int handle) const { return tensors_[handle]; }
+  const AnyTensor& any(int handle) const { return tensors_[handle]; }
+  /// A dense tensor. This is where every op that has no sparse form refuses a sparse tensor.
+  const Tensor& operator[](int handle) const {
+    const AnyTensor& tensor = any(handle);
+    if (tensor.is_sparse()) refuse_sparse(tensor);
+    return tensor.values;
+  }
+  bool holds_sparse() const { return sparse_count_ > 0; }
   int64_t count(Device device) const;
 
  private:
-  std::vector<Tensor> tensors_;
+  std::vector<AnyTensor> tensors_;
   std::vector<int> free_;
+  int sparse_count_ = 0;
 };
 
 Handles& handles();

@@ -12,6 +12,8 @@ namespace tw::bindings {
 using Invoker = std::function<void(Message&)>;
 
 void add_function(std::string name, Invoker invoker);
+/// The latest definition of `name`, or null. It lasts until the next is added.
+Invoker* find_invoker(const std::string& name);
 
 /// Which argument was not of its parameter's type.
 struct BadArgument {

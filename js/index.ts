@@ -1,4 +1,5 @@
 import './ops/methods.js';
+import './internal.js';
 
 export * as autograd from './autograd.js';
 export { type ErrorCode, TensorweftError } from './errors.js';
@@ -18,13 +19,11 @@ export * from './ops/rearranging.js';
 export * from './ops/reductions.js';
 export * from './ops/sampling.js';
 export * from './ops/scattering.js';
+export * from './ops/sparse-creation.js';
 export type { MemoryFormat } from './ops/tensor-only.js';
 export * from './ops/views.js';
 export * as optim from './optim/index.js';
-export type { Binary } from './runtime/binaries.js';
-export { type DeviceMemory, memory, type Stats, stats } from './runtime/counters.js';
-export { type Info, type InitOptions, info, init } from './runtime/init.js';
-export { keep, scope } from './runtime/lifetime.js';
-export { devices } from './runtime/webgl.js';
+export * from './runtime/index.js';
+export * as sparse from './sparse.js';
 export { type Destination, Tensor } from './tensor.js';
-export type { Device, DType, Ints, Nested, Operand, Scalar, TypedArray } from './types.js';
+export type { Device, DType, Ints, Layout, Nested, Operand, Scalar, TypedArray } from './types.js';

@@ -44,15 +44,15 @@ function shownValues(tensor: Tensor, elided: boolean[]): Value[] {
   });
 }
 
-function layOut(texts: string[], shape: number[], elided: boolean[], dim: number): string {
+function layOut(texts: string[], shape: number[], elided: boolean[], margin: number, dim = 0): string {
   const size = shape[dim];
   if (size === undefined) return texts[0] ?? '';
   const count = elided[dim] ? 2 * EDGE : size;
   const each = texts.length / count;
   const items = Array.from({ length: count }, (_, i) =>
-    layOut(texts.slice(i * each, (i + 1) * each), shape, elided, dim + 1),
+    layOut(texts.slice(i * each, (i + 1) * each), shape, elided, margin, dim + 1),
   );
-  const indent = ' '.repeat(PREFIX.length + dim + 1);
+  const indent = ' '.repeat(margin + dim + 1);
   const isLast = dim === shape.length - 1;
   const perLine = Math.max(1, Math.floor((LINE_WIDTH - indent.length + 1) / ((items[0]?.length ?? 0) + 2)));
   if (elided[dim]) items.splice(EDGE, 0, isLast ? ' ...' : '...');
@@ -63,10 +63,10 @@ function layOut(texts: string[], shape: number[], elided: boolean[], dim: number
   return `[${lines.join(`,\n${indent}`)}]`;
 }
 
-export function formatTensor(tensor: Tensor): string {
-  if (tensor.handle < 0) return `${PREFIX}disposed)`;
-  const { shape, dtype, device, requiresGrad } = tensor;
-  const isEmpty = tensor.numel() === 0;
+/** The nested brackets of a dense tensor, for a line that has `margin` characters before them. */
+function formatElements(tensor: Tensor, margin: number): string {
+  if (tensor.numel() === 0) return '[]';
+  const { shape, dtype } = tensor;
   const elided = shape.map((size) => tensor.numel() > THRESHOLD && size > 2 * EDGE);
   const values = shownValues(tensor, elided);
   const format = dtype.startsWith('float')
@@ -76,18 +76,32 @@ export function formatTensor(tensor: Tensor): string {
       : String;
   const texts = (values as number[]).map((value) => format(value));
   const width = texts.reduce((widest, text) => Math.max(widest, text.length), 0);
+  const padded = texts.map((text) => text.padStart(width));
+  return layOut(padded, shape, elided, margin);
+}
 
-  const parts = [
-    isEmpty
-      ? '[]'
-      : layOut(
-          texts.map((text) => text.padStart(width)),
-          shape,
-          elided,
-          0,
-        ),
-  ];
-  if (isEmpty && shape.length > 1) parts.push(`shape=[${shape.join(', ')}]`);
+/** A line for each of the tensors that a sparse one is made of, and the start of a last line. */
+function formatSparse(tensor: Tensor): string {
+  const lines = scope(() => {
+    const indices =
+      tensor.layout === 'sparse_csr'
+        ? { crowIndices: tensor.crowIndices(), colIndices: tensor.colIndices() }
+        : { indices: tensor.indices() };
+    return Object.entries({ ...indices, values: tensor.values() }).map(
+      ([name, part]) => `${name}=${formatElements(part, PREFIX.length + name.length + 1)}`,
+    );
+  });
+  const summary = `shape=[${tensor.shape.join(', ')}], nnz=${tensor.nnz}, layout='${tensor.layout}'`;
+  return [...lines, summary].join(`,\n${' '.repeat(PREFIX.length)}`);
+}
+
+export function formatTensor(tensor: Tensor): string {
+  if (tensor.handle < 0) return `${PREFIX}disposed)`;
+  const { shape, dtype, device, requiresGrad } = tensor;
+  const isEmpty = tensor.nnz === 0;
+  const isDense = tensor.layout === 'strided';
+  const parts = [isDense ? formatElements(tensor, PREFIX.length) : formatSparse(tensor)];
+  if (isDense && isEmpty && shape.length > 1) parts.push(`shape=[${shape.join(', ')}]`);
   if (device !== 'cpu') parts.push(`device='${device}'`);
   if (dtype !== 'float32' && (isEmpty || (dtype !== 'int64' && dtype !== 'bool'))) parts.push(`dtype='${dtype}'`);
   if (requiresGrad) parts.push('requiresGrad=true');

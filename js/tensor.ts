@@ -4,7 +4,7 @@ import { formatTensor } from './printing.js';
 import { Handle, isPlainObject, keep, track } from './runtime/lifetime.js';
 import { NativeFunction, nativeFunction, wrapHandlesWith } from './runtime/message.js';
 import { readLater, readNow } from './runtime/transfer.js';
-import type { Device, DType, Nested, TypedArray } from './types.js';
+import type { Device, DType, Layout, Nested, TypedArray } from './types.js';
 
 /** A device, a dtype, a tensor with both, or either by name. */
 export type Destination = Device | DType | Tensor | { device?: Device | null; dtype?: DType | null };
@@ -18,6 +18,8 @@ const strides = property<number[]>('strides', 'stride');
 const storageOffset = property<number>('storage_offset', 'storageOffset');
 const dtype = property<DType>('dtype');
 const device = property<Device>('device');
+const layout = property<Layout>('layout');
+const nnz = property<number>('nnz');
 const requiresGrad = property<boolean>('requires_grad', 'requiresGrad');
 const isLeaf = property<boolean>('is_leaf', 'isLeaf');
 const grad = property<Tensor | null>('grad');
@@ -81,8 +83,13 @@ export class Tensor extends Handle {
   }
 
   /** How the elements are stored. */
-  get layout(): 'strided' {
-    return 'strided';
+  get layout(): Layout {
+    return layout(this);
+  }
+
+  /** How many entries are stored: for a dense tensor, all its elements. */
+  get nnz(): number {
+    return nnz(this);
   }
 
   /** The number of dimensions. */

@@ -7,6 +7,9 @@ export type DType =
 /** Where a tensor's elements live. */
 export type Device = 'cpu' | 'webgl';
 
+/** How a tensor's elements are stored: all of them, or only some, by coordinates or in compressed rows. */
+export type Layout = 'strided' | 'sparse_coo' | 'sparse_csr';
+
 /** A single value. A safe integer counts as a Python `int`, and any other number as a `float`. */
 export type Scalar = number | bigint | boolean;
 

@@ -168,6 +168,32 @@ struct Scatter {
   View out;
 };
 
+/// Reduces the entries from starts[s] to starts[s + 1] into row s of a whole [rows, width] storage. Entry e is row e of
+/// `source`, which is contiguous and of the same compute type. A row with no entries is 1 for `Prod`, and otherwise 0.
+/// With picks and weights, this is the product of a CSR matrix and a dense one. The index tables are contiguous int32.
+struct ReduceSegments {
+  /// A fragment loops over its segment, so on a GPU `RowMap` cuts longer ones up and reduces them in passes.
+  static constexpr int kLongestOnGpu = 128;
+
+  Reduction reduction;
+  View source;
+  View starts;
+  View picks;    ///< Optional: entry e is row picks[e] instead.
+  View weights;  ///< Optional, for `Sum` with picks: a contiguous factor for each entry.
+  View places;   ///< Optional, ascending: segment s goes to row places[s] instead.
+  View out;
+};
+
+/// out[e] = the dot product of rows a_rows[e] of `a` and b_rows[e] of `b`, which are contiguous and of one compute
+/// type.
+struct SampledProduct {
+  View a;
+  View b;
+  View a_rows;
+  View b_rows;
+  View out;
+};
+
 /// Raises an error if the single int32 in `violated` is not zero: at once on the CPU, by the next read on a GPU.
 struct Require {
   View violated;
@@ -176,6 +202,7 @@ struct Require {
 };
 
 using Command = std::variant<Map, Transfer, Iota, Random, Reduce, FindExtreme, Softmax, Scan, Sort, Gemm, Convolution,
-                             ConvolutionInputGradient, ConvolutionWeightGradient, Resample, Gather, Scatter, Require>;
+                             ConvolutionInputGradient, ConvolutionWeightGradient, Resample, Gather, Scatter,
+                             ReduceSegments, SampledProduct, Require>;
 
 }  // namespace tw

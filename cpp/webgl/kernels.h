@@ -14,6 +14,8 @@ void run(const Sort& command);
 void run(const Resample& command);
 void run(const Gather& command);
 void run(const Scatter& command);
+void run(const ReduceSegments& command);
+void run(const SampledProduct& command);
 void contract(const Contraction& product);
 
 /// The function of glsl/prelude.glsl that combines two vectors.

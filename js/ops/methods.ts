@@ -13,6 +13,7 @@ import * as rearranging from './rearranging.js';
 import * as reductions from './reductions.js';
 import * as sampling from './sampling.js';
 import * as scattering from './scattering.js';
+import * as sparse from './sparse.js';
 import * as tensorOnly from './tensor-only.js';
 import * as views from './views.js';
 
@@ -54,6 +55,7 @@ export interface TensorMethods
     InPlaceMethods<typeof scattering & Pick<typeof rearranging, 'tril' | 'triu'> & Pick<typeof sampling, 'bernoulli'>>,
     Methods<typeof products>,
     Methods<typeof reductions>,
+    Methods<typeof sparse>,
     Methods<typeof tensorOnly>,
     Methods<typeof views>,
     Record<keyof typeof CONVERSIONS, () => Tensor> {
@@ -88,6 +90,7 @@ for (const family of [
   reductions,
   sampling,
   scattering,
+  sparse,
   tensorOnly,
   views,
 ]) {

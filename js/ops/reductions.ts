@@ -3,6 +3,8 @@ import { op, opReturning } from './op.js';
 import { dtype, flag, input, ints, keepdim, kind, number, tensor } from './parameters.js';
 
 const dims = ints('dim', null);
+// For sparse tensors: whether to leave absent entries out, and not count them as zeros.
+const storedOnly = flag('storedOnly', false);
 const dispersion = [
   input,
   kind<Ints | boolean>()('dim', null),
@@ -12,13 +14,13 @@ const dispersion = [
 ] as const;
 
 /** The sum over `dim`, or over everything. Integers and bools give `int64`. */
-export const sum = op('sum', [input, dims, keepdim, dtype]);
+export const sum = op('sum', [input, dims, keepdim, dtype, storedOnly]);
 /** The mean over `dim`, or over everything. */
-export const mean = op('mean', [input, dims, keepdim, dtype]);
+export const mean = op('mean', [input, dims, keepdim, dtype, storedOnly]);
 /** The largest value over `dim`, or over everything. Ties share the gradient. */
-export const amax = op('amax', [input, dims, keepdim]);
+export const amax = op('amax', [input, dims, keepdim, storedOnly]);
 /** The smallest value over `dim`, or over everything. Ties share the gradient. */
-export const amin = op('amin', [input, dims, keepdim]);
+export const amin = op('amin', [input, dims, keepdim, storedOnly]);
 /** The first position of the largest value along `dim`, or in the flattened tensor. */
 export const argmax = op('argmax', [input, number('dim', null), keepdim]);
 /** The first position of the smallest value along `dim`, or in the flattened tensor. */
@@ -28,7 +30,7 @@ export const softmax = op('softmax', [input, number('dim'), dtype]);
 /** The logarithm of `softmax`, computed stably. */
 export const logSoftmax = op('logSoftmax', [input, number('dim'), dtype]);
 /** The product over `dim`, or over everything. */
-export const prod = op('prod', [input, dims, keepdim, dtype]);
+export const prod = op('prod', [input, dims, keepdim, dtype, storedOnly]);
 /** Whether some element is not zero. */
 export const any = op('any', [input, dims, keepdim]);
 /** Whether no element is zero. */
@@ -36,13 +38,13 @@ export const all = op('all', [input, dims, keepdim]);
 /** How many elements are not zero. */
 export const countNonzero = op('countNonzero', [input, dims]);
 /** The logarithm of the sum of exponentials, computed stably. */
-export const logsumexp = op('logsumexp', [input, dims, keepdim]);
+export const logsumexp = op('logsumexp', [input, dims, keepdim, storedOnly]);
 /** The sum of squares. */
-export const sumSquare = op('sumSquare', [input, dims, keepdim]);
+export const sumSquare = op('sumSquare', [input, dims, keepdim, storedOnly]);
 /** The mean of squares. */
-export const meanSquare = op('meanSquare', [input, dims, keepdim]);
+export const meanSquare = op('meanSquare', [input, dims, keepdim, storedOnly]);
 /** The logarithm of the sum. */
-export const logSum = op('logSum', [input, dims, keepdim]);
+export const logSum = op('logSum', [input, dims, keepdim, storedOnly]);
 /** The standard deviation. */
 export const std = op('std', dispersion);
 /** Running sums along `dim`. */

@@ -1,0 +1,87 @@
+// Index structure that is prepared on the CPU, once, for kernels on either device.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/commands.h"
+
+namespace tw {
+
+/// A list of int32 that is filled on the CPU, and then copied to a GPU when first used there.
+class Table {
+ public:
+  Table() = default;
+  explicit Table(int64_t count) : host_(View::empty({count}, DType::Int32, Device::Cpu)) {}
+  explicit Table(std::span<const int32_t> items);
+  /// Shares a contiguous 1-d view that will not be written again.
+  explicit Table(View host) : host_(std::move(host)) {}
+  /// 0 to count - 1.
+  static Table iota(int64_t count);
+
+  explicit operator bool() const { return static_cast<bool>(host_); }
+  int64_t size() const { return host_.shape[0]; }
+  std::span<int32_t> items() const { return {host_.data<int32_t>(), static_cast<size_t>(size())}; }
+  /// Undefined if the table is.
+  const View& on(Device device) const;
+
+ private:
+  View host_;
+  mutable View uploaded_;
+};
+
+using Keys = std::vector<uint64_t>;
+
+/// Sorts `keys` in linear time, whatever their range, moving `items` with them. Ties keep their order.
+void sort_by_key(Keys& keys, std::span<int32_t> items);
+
+/// Sends each of a list of entries to a row of a matrix. Fetching rows for the entries needs only that list. Reducing
+/// the entries into their rows needs its inverse, which is built on first use, at a cost that follows the entries
+/// alone. Matrices are contiguous, and for a reduction, of a compute type.
+class RowMap {
+ public:
+  RowMap(Table targets, int64_t rows) : targets(std::move(targets)), rows(rows) {}
+
+  int64_t size() const { return targets.size(); }
+
+  /// out[e] = source[targets[e]].
+  View fetch(const View& source) const;
+  /// out[r] = the reduction of the source[e] whose target is r; with none, 1 for `Prod` and otherwise 0.
+  View reduce(Reduction reduction, const View& source) const;
+  /// out[r] = the sum of weights[e] * source[from.targets[e]] over the entries whose target is r.
+  View weighted_sums(const View& weights, const RowMap& from, const View& source) const;
+
+  int32_t count_entries(int32_t row) const {
+    const auto [begin, end] = segment_of(row);
+    return end - begin;
+  }
+  /// Calls `visit` with each entry whose target is `row`, in order.
+  template <class Visit>
+  void for_each_entry(int32_t row, const Visit& visit) const {
+    const Table& order = inverse().order;
+    for (auto [at, end] = segment_of(row); at < end; ++at) visit(order ? order.items()[at] : at);
+  }
+
+  const Table targets;
+  const int64_t rows;
+
+ private:
+  struct Inverse {
+    Table order;   ///< The entries by target. Undefined if they already are.
+    Table starts;  ///< Of each segment in that order, and then the end.
+    Table places;  ///< Where most rows are empty, only the others have segments, and these are their rows.
+    std::vector<Table> gpu_passes;  ///< The starts for each pass.
+    View picks_origin;              ///< The targets that `picks` is in order.
+    Table picks;
+  };
+
+  Inverse& inverse() const;
+  std::pair<int32_t, int32_t> segment_of(int32_t row) const;
+  const Table& in_order(const Table& table) const;
+  View run(ReduceSegments command) const;
+
+  mutable std::optional<Inverse> inverse_;
+};
+
+}  // namespace tw
