@@ -6,6 +6,7 @@
 #include "cpu/cpu_backend.h"
 #include "cpu/thread_pool.h"
 #include "ops/backward.h"
+#include "webgl/faults.h"
 
 namespace tw::bindings {
 namespace {
@@ -77,6 +78,10 @@ double allocate_worker() {
   return memory != nullptr ? reinterpret_cast<uintptr_t>(memory + kStackBytes) : 0;
 }
 
+double live_bytes() {
+  return static_cast<double>(Storage::live_bytes(Device::Cpu) + Storage::live_bytes(Device::WebGl));
+}
+
 }  // namespace
 
 void add_function(std::string name, Invoker invoker) { functions.push_back({std::move(name), std::move(invoker)}); }
@@ -110,6 +115,8 @@ EMSCRIPTEN_BINDINGS(tensorweft) {
   emscripten::function("reserveMessage", reserve_message);
   emscripten::function("messageCapacity", +[] { return static_cast<double>(message.capacity()); });
   emscripten::function("allocateWorker", allocate_worker);
+  emscripten::function("liveBytes", live_bytes);
+  emscripten::function("abandonContext", webgl::abandon_context);
   emscripten::function("threadCount", cpu::thread_count);
   emscripten::function("usesRelaxedSimd", cpu::uses_relaxed_simd);
 }

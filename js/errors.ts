@@ -13,6 +13,7 @@ export type ErrorCode =
   | 'LIMIT_EXCEEDED'
   | 'OUT_OF_MEMORY'
   | 'LOAD_FAILED'
+  | 'SAVE_FAILED'
   | 'INVALID_FILE'
   | 'UNSUPPORTED'
   | 'INTERNAL';

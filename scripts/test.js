@@ -2,7 +2,7 @@
 import { runNativeTests } from './lib/native.js';
 import { buildPackage } from './lib/package.js';
 import { npmProgram, run } from './lib/shell.js';
-import { chromium } from './lib/toolchain.js';
+import { chromium, firefox, oldestNode, recentNode, valkey } from './lib/toolchain.js';
 
 const full = process.argv.includes('--full');
 const args = process.argv.slice(2).filter((arg) => arg !== '--full');
@@ -10,6 +10,8 @@ const args = process.argv.slice(2).filter((arg) => arg !== '--full');
 if (args.length === 0 || args[0] === 'native') await runNativeTests(args.slice(1));
 if (args[0] !== 'native') {
   await buildPackage();
+  // Installed beforehand, so that no test spends its time limit on it, and no two do it at once.
+  for (const install of [firefox, oldestNode, recentNode, valkey]) await install();
   const env = { ...process.env, CHROMIUM: await chromium() };
   const skipped = full ? [] : ['--testPathIgnorePatterns=/test/full/'];
   const node = ['--experimental-vm-modules', '--no-warnings'];

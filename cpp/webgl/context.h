@@ -30,6 +30,8 @@ struct Context {
   int64_t queued_work = 0;
 };
 
+/// Throws while the context is lost.
 Context& context();
+void discard_context();
 
 }  // namespace tw::webgl

@@ -8,10 +8,36 @@ namespace {
 
 /// Operations between flushes: about 0.1 s on a weak GPU. Windows resets one that stays busy for 2 s.
 constexpr int64_t kWorkBetweenFlushes = int64_t{1} << 31;
+/// A draw with fewer fragments than a GPU has lanes would take no less time.
+constexpr int64_t kMinBlockWidth = 256;
+
+/// Draws the whole target in blocks of bounded work: bands of rows, or where two rows are too much, parts of those.
+void draw_in_blocks(const TextureFormat& target, int64_t fragment_cost) {
+  const int64_t fragments = ceil_div(kWorkBetweenFlushes, fragment_cost);
+  // Even, because fragments are shaded in squares of four.
+  const int64_t band = round_up(ceil_div(fragments, target.width), 2);
+  const int64_t span = std::max(round_up(fragments / 2, 2), kMinBlockWidth);
+  int64_t& queued_work = context().queued_work;
+  for (int64_t y = 0; y < target.height; y += band) {
+    for (int64_t x = 0; x < target.width; x += span) {
+      const int64_t rows = std::min(band, target.height - y);
+      const int64_t columns = std::min(span, target.width - x);
+      glViewport(static_cast<GLint>(x), static_cast<GLint>(y), static_cast<GLsizei>(columns),
+                 static_cast<GLsizei>(rows));
+      glDrawArrays(GL_TRIANGLES, 0, 3);
+      ++statistics().draws;
+      queued_work += rows * columns * fragment_cost;
+      if (queued_work < kWorkBetweenFlushes) continue;
+      glFlush();
+      queued_work = 0;
+    }
+  }
+}
 
 }  // namespace
 
 void draw(Shader& shader, const View& out, int64_t fragment_cost) {
+  check_not_lost();
   Context& gl = context();
   TextureStorage& storage = TextureStorage::of(out);
   shader.size("OUT_SHIFT", storage.shift).define("ENCODE", concat("encode_", out.dtype()));
@@ -27,21 +53,7 @@ void draw(Shader& shader, const View& out, int64_t fragment_cost) {
     glBindTexture(texture.format.target(), texture.id);
   }
   glBindFramebuffer(GL_FRAMEBUFFER, target.framebuffer);
-
-  const int height = target.format.height;
-  const int64_t row_cost = target.format.width * std::max<int64_t>(fragment_cost, 1);
-  const int band = static_cast<int>(std::min<int64_t>(round_up(ceil_div(kWorkBetweenFlushes, row_cost), 2), height));
-  for (int y = 0; y < height; y += band) {
-    const int rows = std::min(band, height - y);
-    glViewport(0, y, target.format.width, rows);
-    glDrawArrays(GL_TRIANGLES, 0, 3);
-    ++statistics().draws;
-    gl.queued_work += rows * row_cost;
-    if (gl.queued_work >= kWorkBetweenFlushes) {
-      glFlush();
-      gl.queued_work = 0;
-    }
-  }
+  draw_in_blocks(target.format, std::max<int64_t>(fragment_cost, 1));
   storage.replace_texture(target);
 }
 

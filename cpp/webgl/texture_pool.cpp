@@ -4,19 +4,15 @@
 #include <array>
 
 #include "core/error.h"
+#include "webgl/faults.h"
 
 namespace tw::webgl {
 namespace {
 
 /// Keeps the search for a match short when the textures are tiny.
 constexpr size_t kMaxIdleTextures = 1024;
-/// Asking for errors stalls the pipeline, so only allocations that could plausibly fail are checked.
+/// Asking for errors stalls the pipeline, so it is done only once for this much new memory.
 constexpr int64_t kCheckedBytes = int64_t{32} << 20;
-
-void destroy(const Texture& texture) {
-  glDeleteFramebuffers(1, &texture.framebuffer);
-  glDeleteTextures(1, &texture.id);
-}
 
 Texture create(const TextureFormat& format) {
   Texture texture{format};
@@ -44,6 +40,11 @@ Texture create(const TextureFormat& format) {
 
 }  // namespace
 
+void delete_texture(const Texture& texture) {
+  glDeleteFramebuffers(1, &texture.framebuffer);
+  glDeleteTextures(1, &texture.id);
+}
+
 Texture TexturePool::acquire(const TextureFormat& format) {
   if (const auto match = std::ranges::find(idle_, format, &Texture::format); match != idle_.end()) {
     const Texture texture = *match;
@@ -51,17 +52,26 @@ Texture TexturePool::acquire(const TextureFormat& format) {
     idle_bytes_ -= format.bytes();
     return texture;
   }
+  unchecked_bytes_ += format.bytes();
+  return unchecked_bytes_ < kCheckedBytes ? create(format) : create_checked(format);
+}
+
+Texture TexturePool::create_checked(const TextureFormat& format) {
+  check_context();  // So that an error below is this texture's alone, and spoils nothing else.
   const Texture texture = create(format);
-  if (format.bytes() < kCheckedBytes || glGetError() != GL_OUT_OF_MEMORY) return texture;
-  destroy(texture);
+  if (take_errors() == GL_NO_ERROR) {
+    unchecked_bytes_ = 0;
+    return texture;
+  }
+  delete_texture(texture);
+  check_not_lost();
   check(!idle_.empty(), kOutOfMemory, "out of GPU memory: could not allocate ", format.bytes(),
         " bytes; free tensors with dispose() or tw.scope()");
   trim(0);
-  return acquire(format);
+  return create_checked(format);
 }
 
 void TexturePool::release(const Texture& texture) {
-  if (texture.id == 0) return;
   idle_.push_front(texture);
   idle_bytes_ += texture.format.bytes();
   trim(capacity_);
@@ -70,7 +80,7 @@ void TexturePool::release(const Texture& texture) {
 void TexturePool::trim(int64_t bytes) {
   while (idle_bytes_ > bytes || idle_.size() > kMaxIdleTextures) {
     idle_bytes_ -= idle_.back().format.bytes();
-    destroy(idle_.back());
+    delete_texture(idle_.back());
     idle_.pop_back();
   }
 }

@@ -27,6 +27,8 @@ struct Texture {
   GLuint framebuffer = 0;
 };
 
+void delete_texture(const Texture& texture);
+
 /// Recycles textures, because making one costs far more than a small draw.
 class TexturePool {
  public:
@@ -38,14 +40,17 @@ class TexturePool {
   /// Its contents are undefined.
   Texture acquire(const TextureFormat& format);
   void release(const Texture& texture);
+  /// Deletes idle textures until they take at most `bytes`.
+  void trim(int64_t bytes);
   int64_t idle_bytes() const { return idle_bytes_; }
 
  private:
-  void trim(int64_t bytes);
+  Texture create_checked(const TextureFormat& format);
 
   int64_t capacity_;
   int64_t idle_bytes_ = 0;
-  std::list<Texture> idle_;  ///< Most recently released first.
+  int64_t unchecked_bytes_ = 0;  ///< Allocated since GL was last asked whether it had run out.
+  std::list<Texture> idle_;      ///< Most recently released first.
 };
 
 }  // namespace tw::webgl

@@ -13,6 +13,7 @@ int64_t stored_bytes(DType dtype, int64_t count) { return count * (dtype == DTyp
 /// Nearly square, since GPUs shade and cache in two-dimensional blocks.
 int row_shift(DType dtype, int64_t count) {
   check(dtype != DType::Float64, kInvalidDType, "the 'webgl' device has no float64; convert with to('float32') first");
+  check_not_lost();
   const int64_t side = context().options.max_texture_size;
   check(count <= 4 * side * side, kLimitExceeded, "a tensor of ", count, " elements does not fit in this GPU's ", side,
         " by ", side, " textures, which hold at most ", 4 * side * side);
@@ -42,8 +43,9 @@ TextureStorage::TextureStorage(int shift, int height)
 TextureStorage::~TextureStorage() { replace_texture({}); }
 
 const Texture& TextureStorage::texture() {
+  check_intact(written_);
   if (!is_written()) {
-    texture_ = context().textures.acquire(format);
+    replace_texture(context().textures.acquire(format));
     const std::array<GLuint, 4> zeros{};
     glBindFramebuffer(GL_FRAMEBUFFER, texture_.framebuffer);
     glClearBufferuiv(GL_COLOR, 0, zeros.data());
@@ -52,7 +54,10 @@ const Texture& TextureStorage::texture() {
 }
 
 void TextureStorage::replace_texture(const Texture& texture) {
-  context().textures.release(std::exchange(texture_, texture));
+  const Texture previous = std::exchange(texture_, texture);
+  const Stamp written = std::exchange(written_, next_stamp());
+  if (previous.id == 0 || is_from_lost_context(written)) return;
+  is_condemned(written) ? delete_texture(previous) : context().textures.release(previous);
 }
 
 }  // namespace tw::webgl

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/view.h"
+#include "webgl/faults.h"
 #include "webgl/texture_pool.h"
 
 namespace tw::webgl {
@@ -24,7 +25,9 @@ class TextureStorage final : public Storage {
 
   static TextureStorage& of(const View& view) { return static_cast<TextureStorage&>(*view.storage); }
 
-  bool is_written() const { return texture_.id != 0; }
+  /// Whether a fault has taken its elements. Reading it then throws, until all of it has been written again.
+  bool is_lost() const { return is_condemned(written_); }
+  bool is_written() const { return texture_.id != 0 || is_lost(); }
   const Texture& texture();
   /// A shader cannot read the texture that it draws to, so every write fills a new one, which then takes over.
   void replace_texture(const Texture& texture);
@@ -35,6 +38,7 @@ class TextureStorage final : public Storage {
 
  private:
   Texture texture_;
+  Stamp written_ = next_stamp();
 };
 
 }  // namespace tw::webgl

@@ -92,6 +92,7 @@ class BufferedRead {
  public:
   explicit BufferedRead(const View& source) : region_(source) {
     TextureStorage::of(source).texture();
+    written_ = next_stamp();
     glGenBuffers(1, &buffer_);
     glBindBuffer(GL_PIXEL_PACK_BUFFER, buffer_);
     glBufferData(GL_PIXEL_PACK_BUFFER, region_.bytes(), nullptr, GL_STREAM_READ);
@@ -100,9 +101,14 @@ class BufferedRead {
   }
   BufferedRead(const BufferedRead&) = delete;
   BufferedRead& operator=(const BufferedRead&) = delete;
-  ~BufferedRead() { glDeleteBuffers(1, &buffer_); }
+  ~BufferedRead() {
+    if (has_context()) glDeleteBuffers(1, &buffer_);
+  }
+
+  bool has_context() const { return !is_from_lost_context(written_); }
 
   View take() const {
+    check_intact(written_);
     const View words = region_.allocate_words();
     glBindBuffer(GL_PIXEL_PACK_BUFFER, buffer_);
     copy_pack_buffer(words.bytes(), region_.bytes());
@@ -114,6 +120,7 @@ class BufferedRead {
  private:
   Region region_;
   GLuint buffer_ = 0;
+  Stamp written_ = 0;
 };
 
 void raise_violation(const std::vector<Error>& errors, const View& first_violated) {
@@ -129,10 +136,14 @@ class FencedRead final : public PendingRead {
   }
   FencedRead(const FencedRead&) = delete;
   FencedRead& operator=(const FencedRead&) = delete;
-  ~FencedRead() override { glDeleteSync(fence_); }
+  ~FencedRead() override {
+    if (data_.has_context()) glDeleteSync(fence_);
+  }
 
   // A lost context fails the wait, which counts as ready so that `take` can report it.
-  bool ready() override { return fence_ == nullptr || glClientWaitSync(fence_, 0, 0) != GL_TIMEOUT_EXPIRED; }
+  bool ready() override {
+    return fence_ == nullptr || !data_.has_context() || glClientWaitSync(fence_, 0, 0) != GL_TIMEOUT_EXPIRED;
+  }
 
   View take() override {
     if (first_violated_) raise_violation(errors_, first_violated_->take());
@@ -154,16 +165,8 @@ int32_t narrow_int64(int64_t value) {
   return static_cast<int32_t>(value);
 }
 
-void check_context() {
-  // WebGL reports a loss as an error only once, but never again calls a framebuffer anything but unsupported.
-  const GLenum error = glGetError();
-  check(glCheckFramebufferStatus(GL_FRAMEBUFFER) != GL_FRAMEBUFFER_UNSUPPORTED, kDeviceUnavailable,
-        "the WebGL context was lost, and with it every tensor on 'webgl'");
-  check(error != GL_OUT_OF_MEMORY, kOutOfMemory, "out of GPU memory; free tensors with dispose() or tw.scope()");
-  check(error == GL_NO_ERROR, kInternalError, "WebGL reported error ", error);
-}
-
 void upload(const View& source, const View& out) {
+  check_not_lost();
   const View stored = as_stored(source);
   TextureStorage& storage = TextureStorage::of(out);
   const size_t texel_bytes = size_t{4} * item_size(stored.dtype());

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "core/backend.h"
+#include "webgl/faults.h"
 
 namespace tw::webgl {
 
@@ -15,8 +16,5 @@ std::unique_ptr<PendingRead> begin_download(const View& source);
 
 /// Refuses an int64 that the GPU's 32 bits cannot hold.
 int32_t narrow_int64(int64_t value);
-
-/// Throws if the context is lost or a GL call has failed. It stalls, so it belongs where the GPU is awaited anyway.
-void check_context();
 
 }  // namespace tw::webgl

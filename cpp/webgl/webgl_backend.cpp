@@ -55,14 +55,23 @@ int gl_limit(GLenum name) {
 
 }  // namespace
 
-Context& context() { return *current; }
+Context& context() {
+  if (current == nullptr) fail_as_lost();
+  return *current;
+}
+
+void discard_context() {
+  current->requirements = {};  // Its texture goes back to the pool, which must still be there.
+  delete std::exchange(current, nullptr);
+}
 
 void install(const Options& options) {
   static WebGlBackend backend;
   Options usable = options;
   usable.max_texture_size = static_cast<int>(
       std::bit_floor(static_cast<unsigned>(std::min(options.max_texture_size, gl_limit(GL_MAX_TEXTURE_SIZE)))));
-  usable.max_draw_buffers = std::min(options.max_draw_buffers, gl_limit(GL_MAX_DRAW_BUFFERS));
+  usable.max_draw_buffers =
+      std::min({options.max_draw_buffers, gl_limit(GL_MAX_DRAW_BUFFERS), gl_limit(GL_MAX_COLOR_ATTACHMENTS)});
   glDisable(GL_DITHER);
   current = new Context(usable);
   install_backend(Device::WebGl, &backend);
@@ -70,8 +79,7 @@ void install(const Options& options) {
 
 void uninstall() {
   install_backend(Device::WebGl, nullptr);
-  current->requirements = {};
-  delete std::exchange(current, nullptr);
+  discard_context();
 }
 
 View bind_image(int64_t height, int64_t width) {

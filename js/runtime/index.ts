@@ -3,4 +3,4 @@ export type { Binary } from './binaries.js';
 export { type DeviceMemory, memory, type Stats, stats } from './counters.js';
 export { type Info, type InitOptions, info, init } from './init.js';
 export { keep, scope } from './lifetime.js';
-export { devices } from './webgl.js';
+export { devices, events } from './webgl.js';

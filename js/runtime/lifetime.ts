@@ -1,6 +1,7 @@
 // Who releases each handle: dispose(), the scope that made it, or failing both, the garbage collector.
 import { TensorweftError } from '../errors.js';
 import { native } from './native.js';
+import { notePile, nudgeCollector } from './pressure.js';
 
 const collector = new FinalizationRegistry<number>((handle) => native('dispose').module.release(handle));
 
@@ -39,6 +40,11 @@ class Scope {
     this.sweepAt = Math.max(1024, 2 * this.tensors.length);
   }
 
+  /** An upper bound on the number of its tensors. */
+  get size(): number {
+    return this.tensors.length;
+  }
+
   /** Most tensors that are disposed by hand were made just before, and can then be collected young. */
   forget(tensor: Handle): void {
     if (this.tensors[this.tensors.length - 1] === tensor) this.tensors.pop();
@@ -58,9 +64,21 @@ const unscoped = new Scope();
 let handOverQueued = false;
 let current = unscoped;
 
+/** How many more unscoped tensors it takes to look at the memory in use. */
+const PILE_STEP = 8;
+let lookAtPile = PILE_STEP;
+
 function handOver(): void {
   handOverQueued = false;
   for (const tensor of unscoped.take()) keepOne(tensor);
+  lookAtPile = PILE_STEP;
+  nudgeCollector();
+}
+
+function queueHandOver(): void {
+  if (handOverQueued) return;
+  handOverQueued = true;
+  Promise.resolve().then(handOver);
 }
 
 function keepOne(tensor: Handle): void {
@@ -79,9 +97,11 @@ function disown(tensor: Handle): void {
 export function track(tensor: Handle): Handle {
   disown(tensor);
   current.adopt(tensor);
-  if (current === unscoped && !handOverQueued) {
-    handOverQueued = true;
-    Promise.resolve().then(handOver);
+  if (current !== unscoped) return tensor;
+  queueHandOver();
+  if (unscoped.size >= lookAtPile) {
+    lookAtPile = unscoped.size + PILE_STEP;
+    notePile(unscoped.size);
   }
   return tensor;
 }
@@ -148,6 +168,9 @@ export function scope<T>(body: () => T): T {
 
 /** Takes a tensor, or all those inside a value, out of every scope. They last until disposed or garbage collected. */
 export function keep<T>(value: T): T {
-  for (const tensor of tensorsIn(value)) keepOne(tensor);
+  for (const tensor of tensorsIn(value)) {
+    keepOne(tensor);
+    queueHandOver();
+  }
   return value;
 }

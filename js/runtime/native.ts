@@ -8,6 +8,8 @@ export interface NativeModule {
   reserveMessage(slots: number): number;
   messageCapacity(): number;
   allocateWorker(): number;
+  liveBytes(): number;
+  abandonContext(): void;
   threadCount(): number;
   usesRelaxedSimd(): boolean;
   setNextCallback(callback: () => boolean): void;

@@ -4,6 +4,7 @@ import type { Tensor } from '../tensor.js';
 import type { DType, TypedArray } from '../types.js';
 import { NativeFunction } from './message.js';
 import { native } from './native.js';
+import { isCollectionDue } from './pressure.js';
 
 interface TypedArrayConstructor {
   new (buffer: ArrayBufferLike, offset: number, length: number): TypedArray;
@@ -68,7 +69,7 @@ export function readNow(caller: string, tensor: Tensor): TypedArray {
 /** Lets the event loop turn, which a GL fence needs. Nested timers are held to 4 ms, so short waits use messages. */
 function nextTask(waitedMs: number): Promise<unknown> {
   return new Promise((resolve) => {
-    if (waitedMs > 20) return void setTimeout(resolve, 1);
+    if (waitedMs > 20 || typeof MessageChannel === 'undefined') return void setTimeout(resolve, 1);
     const { port1, port2 } = new MessageChannel();
     port1.onmessage = () => resolve(port1.close());
     port2.postMessage(null);
@@ -76,7 +77,12 @@ function nextTask(waitedMs: number): Promise<unknown> {
 }
 
 export async function readLater(tensor: Tensor): Promise<TypedArray> {
-  if (tensor.device === 'cpu' || tensor.numel() === 0) return readNow('read', tensor);
+  if (tensor.device === 'cpu' || tensor.numel() === 0) {
+    const elements = readNow('read', tensor);
+    // A loop that awaits nothing else would otherwise never let finalizers run.
+    if (isCollectionDue()) await nextTask(0);
+    return elements;
+  }
   const ticket = beginRead.call([tensor]);
   for (const start = performance.now(); ; ) {
     await nextTask(performance.now() - start);

@@ -50,6 +50,12 @@ export async function recentNode() {
   return join(await condaEnvironment('node', ['nodejs=24']), 'bin', 'node');
 }
 
+/** The oldest Node.js that the package supports. */
+export async function oldestNode() {
+  if (process.versions.node.startsWith('20.')) return process.execPath;
+  return join(await condaEnvironment('oldest-node', ['nodejs=20']), 'bin', 'node');
+}
+
 /** Python with PyTorch and the other libraries that tests and benchmarks compare against. */
 export async function pytorch() {
   const models = ['pytorch-cpu=2.10', 'torchvision', 'transformers'];
@@ -60,14 +66,35 @@ export async function pytorch() {
 /** Environment variables under which `ruff` runs. */
 export const pythonLinter = async () => withPath(join(await condaEnvironment('ruff', ['ruff=0.16.9']), 'bin'));
 
+/**
+ * The path that `find` gives, after installing a Debian package if it gives none and this is root on Debian.
+ * @param {() => string | undefined} find
+ * @param {string} name
+ */
+function findOrInstall(find, name) {
+  if (!find() && process.getuid?.() === 0 && existsSync('/etc/debian_version')) {
+    run('apt-get', ['update', '-qq']);
+    run('apt-get', ['install', '-qq', '--yes', name]);
+  }
+  return find();
+}
+
+/** The path of a Firefox: `$FIREFOX`, one on the PATH, the distribution's package, or conda-forge's. */
+export async function firefox() {
+  const found = findOrInstall(() => process.env.FIREFOX ?? which('firefox', 'firefox-esr'), 'firefox-esr');
+  return found ?? join(await condaEnvironment('firefox', ['firefox']), 'bin', 'firefox');
+}
+
+/** The path of a Valkey or Redis server: one on the PATH, or conda-forge's. */
+export async function valkey() {
+  const found = which('valkey-server', 'redis-server');
+  return found ?? join(await condaEnvironment('valkey', ['valkey-server=9']), 'bin', 'valkey-server');
+}
+
 /** The path of a Chromium: `$CHROMIUM`, one on the PATH, the distribution's package, or Playwright's build. */
 export async function chromium() {
   const find = () => process.env.CHROMIUM ?? which('chromium', 'google-chrome', 'chromium-browser');
-  if (!find() && process.getuid?.() === 0 && existsSync('/etc/debian_version')) {
-    run('apt-get', ['update', '-qq']);
-    run('apt-get', ['install', '-qq', '--yes', 'chromium']);
-  }
-  const found = find();
+  const found = findOrInstall(find, 'chromium');
   if (found) return found;
   const bundled = (await import('playwright-core')).chromium.executablePath();
   if (!existsSync(bundled)) run(npmProgram('playwright-core'), ['install', 'chromium']);

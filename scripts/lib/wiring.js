@@ -49,6 +49,13 @@ export const generatedImports = (binaries, platform) => ({
       platform === 'inline' ? { path, namespace: 'embedded' } : { path: './embedded.js', external: true },
     );
     build.onResolve({ filter: /^#glue\// }, ({ path }) => ({ path, namespace: 'glue' }));
+    // A development build has fewer binaries, and must not send a user's bundler looking for the others.
+    build.onLoad({ filter: /platform\/browser\.ts$/ }, ({ path }) => ({
+      loader: 'ts',
+      contents: readFileSync(path, 'utf8').replace(/[\w-]+(?=\.wasm')/g, (binary) =>
+        binaries.includes(binary) ? binary : binaries[0],
+      ),
+    }));
     build.onLoad({ filter: /./, namespace: 'embedded' }, () => ({ contents: embeddedModule(binaries) }));
     build.onLoad({ filter: /./, namespace: 'glue' }, ({ path }) => ({
       contents: sharedGlue(binaries.filter((binary) => binary.endsWith('threads') === path.endsWith('threads'))),
