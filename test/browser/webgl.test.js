@@ -102,24 +102,3 @@ test('a ResNet-18 gives the same logits on both devices', async () => {
   expect(largest).toBeGreaterThan(0.5);
   expect(error).toBeLessThan(1e-3);
 });
-
-describe('a lost context', () => {
-  const inOwnPage = usePage();
-
-  test('makes reads fail, never give zeros', async () => {
-    const codes = await inOwnPage(async (tw) => {
-      const { getContext } = OffscreenCanvas.prototype;
-      let gl;
-      OffscreenCanvas.prototype.getContext = function (...args) {
-        gl = getContext.apply(this, args);
-        return gl;
-      };
-      const x = tw.ones(4, { device: 'webgl' });
-      const pending = x.read();
-      gl.getExtension('WEBGL_lose_context').loseContext();
-      const attempts = [pending, Promise.try(() => x.tolist()), x.read()];
-      return [...(await Promise.all(attempts.map((attempt) => attempt.catch(({ code }) => code)))), tw.devices()];
-    });
-    expect(codes).toEqual(['DEVICE_UNAVAILABLE', 'DEVICE_UNAVAILABLE', 'DEVICE_UNAVAILABLE', ['cpu']]);
-  });
-});

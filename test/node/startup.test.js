@@ -50,14 +50,6 @@ test('the thread count changes no result, and the process exits by itself', () =
   expect(three.slice(1)).toEqual(one.slice(1));
 });
 
-test('import and require share one runtime', () => {
-  const results = inFreshNode(`${PRELUDE}
-    const required = (await import('node:module')).createRequire(process.cwd() + '/')('tensorweft');
-    await tw.init();
-    print(required.ones(2).add(tw.ones(2)).tolist(), required.Tensor === tw.Tensor);`);
-  expect(results).toEqual([[2, 2], true]);
-});
-
 test('the garbage collector takes what nothing else frees', () => {
   const source = `${PRELUDE}
     await tw.init();

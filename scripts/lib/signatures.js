@@ -1,0 +1,96 @@
+// Prints types and signatures for people. An op's type is a union of every way to call it, which nobody could read.
+import { inspect } from 'node:util';
+import { SymbolFlags, TypeFormatFlags } from 'typescript/sync';
+
+/**
+ * @typedef {import('typescript/sync').Type} Type
+ * @typedef {{ name: string, fallback?: unknown }[]} Defaults What an op says of its parameters at run time.
+ */
+
+const FORMAT =
+  TypeFormatFlags.NoTruncation |
+  TypeFormatFlags.UseAliasDefinedOutsideCurrentScope |
+  TypeFormatFlags.UseSingleQuotesForStringLiteralType;
+
+/** @param {string} type */
+const withoutUndefined = (type) => type.replace(/ \| undefined$/, '');
+
+/** @param {string} text */
+const tidy = (text) => text.replaceAll('<ArrayBufferLike>', '').replace(/(\?: [^?]*?) \| undefined/g, '$1');
+
+export class Printer {
+  /** @param {import('typescript/sync').Checker} checker */
+  constructor(checker) {
+    this.checker = checker;
+  }
+
+  /** @param {Type | undefined} type */
+  type(type) {
+    return type ? tidy(this.checker.typeToString(type, undefined, FORMAT)) : 'undefined';
+  }
+
+  /**
+   * What an alias stands for.
+   * @param {Type} type
+   */
+  definition(type) {
+    return tidy(this.checker.typeToString(type, undefined, FORMAT | TypeFormatFlags.InTypeAlias));
+  }
+
+  /**
+   * The part of a property or a parameter that follows its name.
+   * @param {import('typescript/sync').Symbol} symbol
+   */
+  annotation(symbol) {
+    const type = this.type(this.checker.getTypeOfSymbol(symbol));
+    return symbol.flags & SymbolFlags.Optional ? `?: ${withoutUndefined(type)}` : `: ${type}`;
+  }
+
+  /**
+   * @param {import('typescript/sync').Signature} signature
+   * @param {Defaults} [defaults]
+   */
+  signature(signature, defaults = []) {
+    const parameters = signature.getParameters();
+    const declared = signature.hasRestParameter && this.#declaredParameters(parameters[parameters.length - 1]);
+    if (!declared)
+      return tidy(this.checker.signatureToString(signature, undefined, FORMAT)).replace(/^(abstract )?new /, '');
+
+    const printed = [
+      ...parameters.slice(0, -1).map((leading) => leading.name + this.annotation(leading)),
+      ...declared.map((parameter) => this.#parameter(parameter, defaults)),
+    ];
+    const result = signature.getReturnType();
+    const dependsOnArguments = signature.getTypeParameters().length > 0;
+    return `(${printed.join(', ')}): ${this.type(dependsOnArguments ? this.checker.getBaseConstraintOfType(result) : result)}`;
+  }
+
+  /**
+   * The P of `...args: Arguments<P>`. One of the ways to call is `[Named<P>]`, which still knows it.
+   * @param {import('typescript/sync').Symbol} rest
+   */
+  #declaredParameters(rest) {
+    /** @param {Type} type */
+    const elementsOf = (type) => (type.isTupleType() ? this.checker.getTypeArguments(type) : []);
+    const type = this.checker.getTypeOfSymbol(rest);
+    const ways = (type.isTypeParameter() && this.checker.getBaseConstraintOfType(type)) || type;
+    const named = (ways.isUnionType() ? ways.getTypes() : [ways])
+      .map(elementsOf)
+      .find((elements) => elements.length === 1 && elements[0].getAliasSymbol()?.name === 'Named');
+    return named && elementsOf(named[0].getAliasTypeArguments()[0]);
+  }
+
+  /**
+   * @param {Type} parameter A `Parameter` of js/ops/parameters.ts.
+   * @param {Defaults} defaults
+   */
+  #parameter(parameter, defaults) {
+    const [quoted, fallback, optional, spreads] = ['name', 'fallback', 'optional', 'spreads'].map((field) =>
+      this.type(this.checker.getTypeOfPropertyOfType(parameter, field)),
+    );
+    const [name, type] = [quoted.slice(1, -1), withoutUndefined(fallback)];
+    if (optional === 'false') return `${spreads === 'true' ? '...' : ''}${name}: ${type}`;
+    const known = defaults.find((each) => each.name === name);
+    return known ? `${name}: ${type} = ${inspect(known.fallback)}` : `${name}?: ${type}`;
+  }
+}
