@@ -38,6 +38,7 @@ int Handles::add(AnyTensor tensor) {
   free_.pop_back();
   sparse_count_ += tensor.is_sparse() ? 1 : 0;
   tensors_[handle] = std::move(tensor);
+  if (watcher != nullptr) watcher->added(handle);
   return handle;
 }
 

@@ -35,13 +35,24 @@ class Message {
   size_t position_ = 0;
 };
 
+class HandleWatcher {
+ public:
+  virtual ~HandleWatcher() = default;
+  virtual void added(int handle) = 0;
+  virtual void used(int handle, const Tensor& tensor) = 0;
+};
+
 /// The tensors that JavaScript holds, by number.
 class Handles {
  public:
   int add(Tensor tensor) { return add(AnyTensor{std::move(tensor)}); }
   int add(AnyTensor tensor);
   void release(int handle);
-  const AnyTensor& any(int handle) const { return tensors_[handle]; }
+  const AnyTensor& any(int handle) const {
+    if (watcher != nullptr) watcher->used(handle, tensors_[handle].values);
+    return tensors_[handle];
+  }
+  bool holds(int handle, const Tensor& values) const { return tensors_[handle].values.is(values); }
   /// A dense tensor. This is where every op that has no sparse form refuses a sparse tensor.
   const Tensor& operator[](int handle) const {
     const AnyTensor& tensor = any(handle);
@@ -50,6 +61,8 @@ class Handles {
   }
   bool holds_sparse() const { return sparse_count_ > 0; }
   int64_t count(Device device) const;
+
+  HandleWatcher* watcher = nullptr;
 
  private:
   std::vector<AnyTensor> tensors_;

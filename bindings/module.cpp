@@ -109,6 +109,7 @@ EMSCRIPTEN_BINDINGS(tensorweft) {
   define_training_ops();
   define_onnx_ops();
   define_custom_functions();
+  define_programs();
   emscripten::function("findFunction", find_function);
   emscripten::function("call", call);
   emscripten::function("release", +[](int handle) { handles().release(handle); });

@@ -98,6 +98,7 @@ void define_spatial(const std::string& name, Result (*function)(int, Parameters.
 void define_custom_functions();
 void define_onnx_ops();
 void define_ops();
+void define_programs();
 void define_runtime();
 void define_sparse_ops();
 void define_training_ops();

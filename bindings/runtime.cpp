@@ -33,6 +33,7 @@ std::map<int64_t, std::unique_ptr<PendingRead>> pending_reads;
 
 int64_t begin_read(const Tensor& self) {
   static int64_t last_ticket = 0;
+  self.view().storage->touch();
   pending_reads[++last_ticket] = backend(self.device()).begin_read(contiguous(self.view(), self.dtype()));
   return last_ticket;
 }

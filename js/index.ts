@@ -2,6 +2,8 @@ import './ops/methods.js';
 import './internal.js';
 
 export * as autograd from './autograd.js';
+export { type CompiledFunction, compile } from './compile/compile.js';
+export { type CommandTime, type Profile, profile } from './compile/profile.js';
 export { type ErrorCode, TensorweftError } from './errors.js';
 export { enableGrad, isGradEnabled, noGrad } from './grad-mode.js';
 export * as linalg from './linalg.js';

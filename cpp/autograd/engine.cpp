@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "autograd/history.h"
+#include "core/override.h"
 
 namespace tw {
 namespace {
@@ -44,12 +45,6 @@ class Graph {
   std::unordered_map<Node*, Visit> visits_;
 };
 
-/// Restores `Saved::running`, since a custom function may start a backward pass of its own.
-struct RunningNode {
-  Node* previous = Saved::running;
-  ~RunningNode() { Saved::running = previous; }
-};
-
 std::vector<Tensor> live_leaves(const Graph& graph) {
   std::vector<Tensor> leaves;
   for (const Visit* visit : graph.order) {
@@ -75,7 +70,7 @@ std::vector<BackwardPass::Result> BackwardPass::run(std::span<const Tensor> root
   }
 
   const GradMode mode(create_graph);
-  const RunningNode restore;
+  const Override restore(Saved::running, nullptr);  // A custom function may start a backward pass of its own.
   const auto send = [&](const Edge& edge, const Tensor& gradient, const Form& form) {
     std::vector<Tensor>& sums = graph.find(edge)->gradients;
     sums.resize(edge.node->output_count);
@@ -94,6 +89,8 @@ std::vector<BackwardPass::Result> BackwardPass::run(std::span<const Tensor> root
     Saved::running = visit.node.get();
     const std::vector<Tensor> gradients = visit.node->backward(visit.gradients, wanted);
     if (!visit.is_target) visit.gradients.clear();
+    ++visit.node->passes;
+    visit.node->is_spent |= !retain_graph;
     if (!retain_graph) visit.node->release_saved();
     for (size_t i = 0; i < inputs.size(); ++i) {
       if (wanted[i] && gradients[i]) send(inputs[i].edge, gradients[i], inputs[i].form);

@@ -46,6 +46,9 @@ class Node : public RefCounted {
 
   const std::string_view name;
   const int output_count;
+  /// How many backward passes have gone through it, and whether one of them did not retain the graph.
+  uint32_t passes = 0;
+  bool is_spent = false;
 
  private:
   void destroy() final;

@@ -61,6 +61,16 @@ struct Softmax {
   View out;
 };
 
+/// Layer or RMS normalisation of each row of a contiguous [rows, size] of float32 or float64.
+struct Normalize {
+  bool centred;  ///< Whether the mean is taken away first.
+  double eps;
+  View input;
+  View weight;  ///< Optional, like `bias`; a contiguous [size].
+  View bias;
+  View out;
+};
+
 /// Replaces a whole [outer, size, inner] storage of a compute type with its running sums or products.
 struct Scan {
   Reduction reduction;
@@ -74,11 +84,14 @@ struct Sort {
   View out;
 };
 
-/// What follows a product: out = activation(alpha * product + beta * addend).
+/// What follows a product: out = activation(alpha * scale * product + bias + beta * addend).
+/// The views are optional, and of out's shape. `scale` and `bias` vary only along the columns or channels.
 struct Epilogue {
   Scalar alpha = 1;
   Scalar beta = 1;
-  View addend;  ///< Optional, of out's shape.
+  View scale;
+  View bias;
+  View addend;
   Expression activation = Expression::identity();
 };
 
@@ -106,6 +119,7 @@ struct Convolution {
   Sliding sliding;
   int64_t groups;
   Epilogue epilogue;
+  bool weight_is_fixed = false;  ///< Whether it will serve many calls unchanged, and so repays a costly transform.
   View out;
 };
 
@@ -201,8 +215,8 @@ struct Require {
   std::string message;
 };
 
-using Command = std::variant<Map, Transfer, Iota, Random, Reduce, FindExtreme, Softmax, Scan, Sort, Gemm, Convolution,
-                             ConvolutionInputGradient, ConvolutionWeightGradient, Resample, Gather, Scatter,
-                             ReduceSegments, SampledProduct, Require>;
+using Command = std::variant<Map, Transfer, Iota, Random, Reduce, FindExtreme, Softmax, Normalize, Scan, Sort, Gemm,
+                             Convolution, ConvolutionInputGradient, ConvolutionWeightGradient, Resample, Gather,
+                             Scatter, ReduceSegments, SampledProduct, Require>;
 
 }  // namespace tw

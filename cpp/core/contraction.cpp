@@ -81,12 +81,22 @@ int64_t batch_parts(int64_t batch, int64_t weight_count) {
 
 }  // namespace
 
+Images::Images(const Convolution& command)
+    : input(channels_last(command.input, 1, Dims::filled(command.input.rank() - 2, 0), command.input.shape.from(2), 1)
+                .select(0, 0)),
+      out(command.out.move_dim(1, command.out.rank() - 1)),
+      epilogue(command.epilogue) {
+  for (View* view : views_of(epilogue)) {
+    if (*view) *view = view->move_dim(1, view->rank() - 1);
+  }
+}
+
 void ProductLowering::operator()(const Gemm& command) const {
   contract({command.a, command.b, command.out, command.out.rank() - 2, 1, command.epilogue, command.b_is_weight});
 }
 
 void ProductLowering::operator()(const Convolution& command) const {
-  const auto& [input, weight, sliding, groups, epilogue, out] = command;
+  const auto& [input, weight, sliding, groups, epilogue, weight_is_fixed, out] = command;
   Contraction product{
       .a = input_windows(input, out.shape.from(2), weight.shape.from(2), sliding, groups, alignment),
       .b = grouped_weight(weight, groups),
@@ -96,7 +106,9 @@ void ProductLowering::operator()(const Convolution& command) const {
       .epilogue = epilogue,
       .b_is_weight = true,
   };
-  if (epilogue.addend) product.epilogue.addend = grouped(epilogue.addend, groups);
+  for (View* view : views_of(product.epilogue)) {
+    if (*view) *view = grouped(*view, groups);
+  }
   contract(product);
 }
 

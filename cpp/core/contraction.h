@@ -24,6 +24,22 @@ struct Contraction {
   int64_t columns() const { return out.shape.back(); }
 };
 
+inline std::array<View*, 3> views_of(Epilogue& epilogue) { return {&epilogue.scale, &epilogue.bias, &epilogue.addend}; }
+
+/// A convolution's images as [n, spatial..., c], for kernels that work on a pixel's channels together.
+struct Images {
+  View input;  ///< With adjacent channels: a copy, if need be.
+  View out;
+  Epilogue epilogue;
+
+  explicit Images(const Convolution& command);
+};
+
+/// Whether each output channel is made from one input channel of its own.
+inline bool is_depthwise(const Convolution& command) {
+  return command.groups > 1 && command.weight.shape[0] == command.groups && command.weight.shape[1] == 1;
+}
+
 /// Runs the product commands through a back end's contraction kernel.
 struct ProductLowering {
   void (*contract)(const Contraction&);

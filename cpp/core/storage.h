@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <vector>
 
 #include "core/dtype.h"
@@ -16,41 +17,60 @@ inline constexpr std::array<std::string_view, 2> kDeviceNames{"cpu", "webgl"};
 
 inline void append(std::string& text, Device device) { text += kDeviceNames[static_cast<int>(device)]; }
 
+enum class Contents : uint8_t { Undefined, Zeros };
+
+class Storage;
+
+/// Hears of all that happens to storage outside commands.
+class StorageWatcher {
+ public:
+  static inline StorageWatcher* current = nullptr;
+
+  virtual ~StorageWatcher() = default;
+  virtual void made(const Storage& storage, Contents contents) = 0;
+  /// Its elements are about to be read or written directly.
+  virtual void touched(const Storage& storage) = 0;
+  virtual void freed(const Storage& storage) = 0;
+};
+
 /// A flat run of elements on one device. Each back end has its own subclass.
 class Storage : public RefCounted {
  public:
-  ~Storage() override { live_bytes(device) -= bytes_; }
+  ~Storage() override {
+    live_bytes(device) -= bytes_;
+    if (StorageWatcher::current != nullptr) StorageWatcher::current->freed(*this);
+  }
 
   static int64_t& live_bytes(Device device) {
     static std::array<int64_t, kDeviceNames.size()> totals{};
     return totals[static_cast<int>(device)];
   }
 
+  /// Announces an access to the elements that is not a command.
+  void touch() const {
+    if (StorageWatcher::current != nullptr) [[unlikely]] {
+      StorageWatcher::current->touched(*this);
+    }
+  }
+
   /// The elements, on the CPU; null elsewhere.
-  std::byte* host() const { return host_; }
+  std::byte* host() const {
+    touch();
+    return host_;
+  }
+
+  /// Whether the device has lost the elements.
+  virtual bool is_lost() const { return false; }
 
   /// Counts writes. Autograd and caches compare it to notice a change made through any view.
   uint32_t version() const { return version_; }
-  void mark_written() {
-    ++version_;
-    packed_ = nullptr;
-  }
+  void mark_written() { ++version_; }
 
-  /// A copy of some of these elements in the layout that a kernel wants, made by `pack` unless the last call had the
-  /// same geometry and nothing has been written since.
-  template <class Pack>
-  Ref<Storage> packed(int64_t offset, const Dims& shape, const Dims& strides, const Pack& pack) {
-    std::vector<int64_t> geometry{offset};
-    geometry.insert(geometry.end(), shape.begin(), shape.end());
-    geometry.insert(geometry.end(), strides.begin(), strides.end());
-    if (!packed_ || packed_geometry_ != geometry) {
-      packed_ = nullptr;
-      packed_ = pack();
-      live_bytes(device) -= std::exchange(packed_->bytes_, 0);  // A cache is not tensor data.
-      packed_geometry_ = std::move(geometry);
-    }
-    return packed_;
-  }
+  /// A copy of some of these elements in the layout that a kernel wants. `pack` makes it, unless one with the same
+  /// offset, shape, strides and `layout` has been made since the last write.
+  Ref<Storage> packed(int64_t offset, const Dims& shape, const Dims& strides, int64_t layout,
+                      const std::function<Ref<Storage>()>& pack);
+  void forget_packed() { packed_.clear(); }
 
   const Device device;
   const DType dtype;
@@ -65,10 +85,14 @@ class Storage : public RefCounted {
   std::byte* host_ = nullptr;
 
  private:
+  struct Packed {
+    std::vector<int64_t> key;
+    Ref<Storage> elements;
+  };
+
   int64_t bytes_;
   uint32_t version_ = 0;
-  Ref<Storage> packed_;
-  std::vector<int64_t> packed_geometry_;
+  std::vector<Packed> packed_;  ///< Oldest first.
 };
 
 }  // namespace tw

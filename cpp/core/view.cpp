@@ -8,7 +8,9 @@ namespace tw {
 namespace {
 
 View allocate(const Dims& shape, DType dtype, Device device, Contents contents) {
-  return {backend(device).allocate(dtype, checked_numel(shape), contents), 0, shape, contiguous_strides(shape)};
+  View view{backend(device).allocate(dtype, checked_numel(shape), contents), 0, shape, contiguous_strides(shape)};
+  if (StorageWatcher::current != nullptr) StorageWatcher::current->made(*view.storage, contents);
+  return view;
 }
 
 /// The lowest and highest storage positions that a view reads.
@@ -156,6 +158,12 @@ std::optional<View> View::reshape(const Dims& target) const {
     run_length /= target[d];
   }
   return view;
+}
+
+Scalar host_scalar(const View& view) {
+  return visit_dtype(view.dtype(), [&]<class T>(T) {
+    return Scalar(convert<std::conditional_t<std::is_integral_v<T>, int64_t, double>>(*view.data<T>()));
+  });
 }
 
 }  // namespace tw

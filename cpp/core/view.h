@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "core/scalar.h"
 #include "core/shape.h"
 #include "core/storage.h"
 
@@ -56,5 +57,8 @@ struct View {
   /// The same elements in another shape, if strides can express that.
   std::optional<View> reshape(const Dims& target) const;
 };
+
+/// The first element of a view on the CPU.
+Scalar host_scalar(const View& view);
 
 }  // namespace tw

@@ -1,7 +1,8 @@
-#include "cpu/evaluator.h"
+#include "cpu/epilogue.h"
 #include "cpu/kernels.h"
 #include "cpu/micro_kernel.h"
 #include "cpu/packing.h"
+#include "cpu/products.h"
 #include "cpu/thread_pool.h"
 
 namespace tw::cpu {
@@ -11,13 +12,13 @@ namespace {
 /// A packed block of B, 256 KB, stays in L2 while each 5 KB panel of A, in L1, sweeps across it.
 template <class T>
 struct Block {
-  static constexpr int kColumns = 1024 / sizeof(T);
+  static constexpr int kColumns = Finisher<T>::kMaxColumns;
   /// Enough rows to repay bringing a block of B into the cache.
   static constexpr int kRows = 52 * kTileRows;
   /// Rows of A packed together: a transposed A gives each of them a part of the same cache line.
   static constexpr int kBand = 8 * kTileRows;
 
-  alignas(64) T a[kBand * kMaxDepth];
+  alignas(64) T a[kBand * kRowPitch];
   alignas(64) T b[kMaxDepth * kColumns];
   alignas(64) T c[kRows * kColumns];
 };
@@ -27,17 +28,6 @@ int part_length(int64_t total, int64_t parts, int multiple) {
   return static_cast<int>(round_up(ceil_div(total, parts), multiple));
 }
 
-/// An operand's batch, and its other dimensions up to the columns.
-struct Operand {
-  Axis batch;
-  Axis middle;
-  Axis last;
-
-  Operand(const View& view, int batch_rank, int last_start)
-      : batch(view, 0, batch_rank), middle(view, batch_rank, last_start), last(view, last_start, view.rank()) {}
-  Operand(const View& view, int batch_rank) : Operand(view, batch_rank, view.rank() - 1) {}
-};
-
 template <class T>
 class Product {
  public:
@@ -45,21 +35,22 @@ class Product {
       : product_(product),
         a_(product.a, product.batch_rank, product.depth_start()),
         b_(product.b, product.batch_rank),
-        out_(product.out, product.batch_rank),
-        addend_(product.epilogue.addend ? product.epilogue.addend : product.out, product.batch_rank),
-        batches_(out_.batch.size()),
-        rows_(out_.middle.size()),
-        columns_(out_.last.size()),
+        finish_(product.epilogue, product.out, product.batch_rank),
+        batches_(a_.batch.size()),
+        rows_(a_.middle.size()),
+        columns_(product.columns()),
         depth_(a_.last.size()) {
     choose_blocks();
   }
 
-  void run() {
+  void run(const Ref<Storage>& packed_b) {
     const int64_t row_blocks = ceil_div(rows_, row_block_);
     const View& b = product_.b;
-    if (depth_ > 0 && product_.b_is_weight) {
-      packed_b_ = b.storage->packed(b.offset, b.shape, b.strides + Dims{depth_block_}, [&] { return pack_all_of_b(); });
-    } else if (depth_ > 0 && row_blocks > 1 && batches_ * depth_ * round_up(columns_, kWidth) <= kMaxSharedElements) {
+    if (packed_b || depth_ == 0) {
+      packed_b_ = packed_b;
+    } else if (product_.b_is_weight) {
+      packed_b_ = b.storage->packed(b.offset, b.shape, b.strides, depth_block_, [&] { return pack_all_of_b(); });
+    } else if (row_blocks > 1 && batches_ * depth_ * round_up(columns_, kWidth) <= kMaxSharedElements) {
       packed_b_ = pack_all_of_b();
     }
     const int64_t column_blocks = ceil_div(columns_, column_block_);
@@ -70,6 +61,21 @@ class Product {
                       task / row_blocks % column_blocks * column_block_, scratch.as<Block<T>>());
       }
     });
+  }
+
+  Ref<Storage> pack_all_of_b() const {
+    const View packed = View::empty({batches_, depth_, round_up(columns_, kWidth)}, product_.b.dtype(), Device::Cpu);
+    const int64_t depth_blocks = ceil_div(depth_, depth_block_);
+    parallel_ranges(batches_ * depth_blocks, depth_block_ * columns_, [&](int64_t begin, int64_t end, Scratch&) {
+      for (int64_t task = begin; task < end; ++task) {
+        const int64_t batch = task / depth_blocks;
+        const int64_t k = task % depth_blocks * depth_block_;
+        for (int64_t column = 0; column < columns_; column += column_block_) {
+          pack_b(batch, k, column, packed_block(*packed.storage, batch, k, column));
+        }
+      }
+    });
+    return packed.storage;
   }
 
  private:
@@ -113,32 +119,17 @@ class Product {
            column * depth_count(k);
   }
 
-  Ref<Storage> pack_all_of_b() const {
-    const View packed = View::empty({batches_, depth_, round_up(columns_, kWidth)}, product_.b.dtype(), Device::Cpu);
-    const int64_t depth_blocks = ceil_div(depth_, depth_block_);
-    parallel_ranges(batches_ * depth_blocks, depth_block_ * columns_, [&](int64_t begin, int64_t end, Scratch&) {
-      for (int64_t task = begin; task < end; ++task) {
-        const int64_t batch = task / depth_blocks;
-        const int64_t k = task % depth_blocks * depth_block_;
-        for (int64_t column = 0; column < columns_; column += column_block_) {
-          pack_b(batch, k, column, packed_block(*packed.storage, batch, k, column));
-        }
-      }
-    });
-    return packed.storage;
-  }
-
   void compute_block(int64_t batch, int64_t first_row, int64_t column, Block<T>& block) const {
-    // V8 optimises a function only between calls. Behind a pointer, no tool can inline the kernel into this long loop.
-    const volatile auto multiply = multiply_tile<T>;
     const T* a = product_.a.data<T>() + a_.batch.offset(batch);
     const auto rows = static_cast<int>(std::min<int64_t>(row_block_, rows_ - first_row));
-    const auto width = static_cast<int>(round_up(column_count(column), kWidth));
+    const int columns = column_count(column);
+    const auto width = static_cast<int>(round_up(columns, kWidth));
     if (depth_ == 0) {
       std::fill_n(block.c, rows * width, T{});
-      finish(batch, first_row, rows, column, block.c, width);
+      finish_({batch, first_row, rows, column, columns}, block.c, width);
     }
 
+    const Lanes lanes(a_.middle, first_row, rows);
     for (int64_t k = 0; k < depth_; k += depth_block_) {
       const Depths depths(a_.last, k, depth_count(k));
       const T* b = packed_b_ ? packed_block(*packed_b_, batch, k, column) : block.b;
@@ -146,84 +137,22 @@ class Product {
       for (int band = 0; band < rows; band += Block<T>::kBand) {
         const int band_rows = std::min(Block<T>::kBand, rows - band);
         T* c = block.c + (depth_block_ < depth_ ? band * width : 0);
-        pack_panels<kTileRows>(a, Lanes(a_.middle, first_row + band, band_rows, kTileRows), depths, block.a);
-        for (int i = 0; i < band_rows; i += kTileRows) {
-          for (int j = 0; j < width; j += kWidth) {
-            multiply(block.a + i * depths.count, b + j * depths.count, depths.count, c + i * width + j, width, k > 0);
-          }
+        pack_rows(a, lanes, band, band_rows, depths, block.a);
+        for (int i = 0, count = 0; i < band_rows; i += count) {
+          // Fewer than three rows cannot hide the latency of their additions, so the last two tiles share evenly.
+          const int left = band_rows - i;
+          count = left > kTileRows && left < kTileRows + 3 ? 3 : std::min(left, kTileRows);
+          kMultiplyRows<T>[count - 1](block.a + i * kRowPitch, b, depths.count, c + i * width, width, k > 0);
         }
-        if (k + depth_block_ >= depth_) finish(batch, first_row + band, band_rows, column, c, width);
+        if (k + depth_block_ >= depth_) finish_({batch, first_row + band, band_rows, column, columns}, c, width);
       }
-    }
-  }
-
-  /// Applies the epilogue to finished [rows, width] sums, and writes them out.
-  void finish(int64_t batch, int64_t row, int rows, int64_t column, T* sums, int width) const {
-    const auto& [alpha, beta, addend, activation] = product_.epilogue;
-    if (!(alpha == 1)) {
-      const auto factor = splat(Tag<T>(), alpha.as<T>());
-      for (int i = 0; i < rows * width; i += kLanes<T>) store<T>(load(sums + i) * factor, sums + i);
-    }
-    if (addend) add_addend(batch, row, rows, column, sums, width);
-    if (activation.size() > 1) activate(sums, rows * width);
-    write_out(batch, row, rows, column, sums, width);
-  }
-
-  void add_addend(int64_t batch, int64_t row, int rows, int64_t column, T* sums, int width) const {
-    const Tag<T> d;
-    const auto beta = splat(d, product_.epilogue.beta.as<T>());
-    const int columns = column_count(column);
-    const ptrdiff_t step = addend_.last.step();
-    const T* base = product_.epilogue.addend.data<T>() + addend_.batch.offset(batch) + column * step;
-    std::array<T, Block<T>::kColumns> gathered;
-    Odometer position = addend_.middle.from(row);
-    for (int i = 0; i < rows; ++i, position.advance(), sums += width) {
-      const T* from = base + position.offset();
-      if (step != 1) {
-        for (int j = 0; j < columns; ++j) gathered[j] = from[j * step];
-        from = gathered.data();
-      }
-      for (int j = 0; j < columns; j += kLanes<T>)
-        store<T>(multiply_add(load(from + j), beta, load(sums + j)), sums + j);
-    }
-  }
-
-  void activate(T* sums, int count) const {
-    constexpr int kBlock = Evaluator<T>::kBlock;
-    Evaluator<T> evaluator(product_.epilogue.activation, count);
-    for (int i = 0; i < count; i += kBlock) {
-      T* values = sums + i;
-      evaluator.evaluate(&values, values, std::min(kBlock, count - i));
-    }
-  }
-
-  void write_out(int64_t batch, int64_t row, int rows, int64_t column, const T* sums, int width) const {
-    const int columns = column_count(column);
-    const ptrdiff_t step = out_.last.step();
-    T* base = product_.out.data<T>() + out_.batch.offset(batch) + column * step;
-    const bool column_major = out_.middle.step() == 1 && step != 1;
-    Odometer position = out_.middle.from(row);
-    for (int i = 0; i < rows;) {
-      T* to = base + position.offset();
-      const T* from = sums + i * width;
-      const int taken = column_major ? static_cast<int>(std::min<int64_t>(position.run(), rows - i)) : 1;
-      if (column_major) {
-        transpose_plane(from, width, to, step, columns, taken);
-      } else {
-        int j = 0;
-        for (; step == 1 && j + kLanes<T> <= columns; j += kLanes<T>) store<T>(load(from + j), to + j);
-        for (; j < columns; ++j) to[j * step] = from[j];
-      }
-      position.advance(taken);
-      i += taken;
     }
   }
 
   const Contraction& product_;
   Operand a_;
   Operand b_;
-  Operand out_;
-  Operand addend_;
+  Finisher<T> finish_;
   int64_t batches_;
   int64_t rows_;
   int64_t columns_;
@@ -236,11 +165,21 @@ class Product {
 
 }  // namespace
 
-void contract(const Contraction& product) {
+Ref<Storage> pack_b(const Contraction& product) { return Product<float>(product).pack_all_of_b(); }
+
+void contract_packed(const Contraction& product, const Ref<Storage>& packed_b) {
   visit_compute_type(product.out.dtype(), [&]<class T>(T) {
     // Wrapping products and sums have the same bits whether signed or not.
-    Product<std::conditional_t<std::is_same_v<T, uint32_t>, int32_t, T>>(product).run();
+    Product<std::conditional_t<std::is_same_v<T, uint32_t>, int32_t, T>>(product).run(packed_b);
   });
+}
+
+void contract(const Contraction& product) {
+  if (!try_one_row(product)) contract_packed(product, nullptr);
+}
+
+void run(const Convolution& command) {
+  if (!try_depthwise(command) && !try_winograd(command)) ProductLowering{contract, 1}(command);
 }
 
 }  // namespace tw::cpu

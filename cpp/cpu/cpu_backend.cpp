@@ -16,16 +16,17 @@ static void run(const Require& command) {
 
 namespace {
 
-/// Kernels load whole vectors at the end of a run and ignore the excess lanes.
-constexpr int64_t kSlackBytes = 16;
+constexpr int64_t kAlignment = 16;
+/// Kernels load up to two whole vectors at the end of a run and ignore the excess lanes.
+constexpr int64_t kSlackBytes = 32;
 
 class HostStorage final : public Storage {
  public:
   HostStorage(DType dtype, int64_t count, Contents contents)
       : Storage(Device::Cpu, dtype, count, count * item_size(dtype)) {
     const int64_t bytes = count * item_size(dtype);
-    const auto padded = static_cast<size_t>(round_up(bytes, kSlackBytes) + kSlackBytes);
-    if (std::cmp_greater(padded, bytes)) host_ = static_cast<std::byte*>(std::aligned_alloc(kSlackBytes, padded));
+    const auto padded = static_cast<size_t>(round_up(bytes, kAlignment) + kSlackBytes);
+    if (std::cmp_greater(padded, bytes)) host_ = static_cast<std::byte*>(std::aligned_alloc(kAlignment, padded));
     check(host_ != nullptr, kOutOfMemory, "out of memory: could not allocate ", bytes, " bytes with ",
           live_bytes(Device::Cpu) - bytes, " in use; free tensors with dispose() or tw.scope()");
     if (contents == Contents::Zeros) std::memset(host_, 0, padded);

@@ -11,6 +11,7 @@ void run(const Random& command);
 void run(const Reduce& command);
 void run(const FindExtreme& command);
 void run(const Softmax& command);
+void run(const Normalize& command);
 void run(const Scan& command);
 void run(const Sort& command);
 void run(const Resample& command);
@@ -18,6 +19,7 @@ void run(const Gather& command);
 void run(const Scatter& command);
 void run(const ReduceSegments& command);
 void run(const SampledProduct& command);
+void run(const Convolution& command);
 void contract(const Contraction& product);
 
 }  // namespace tw::cpu

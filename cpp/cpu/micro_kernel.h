@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 
 #include "elementwise/simd.h"
@@ -12,34 +13,47 @@ inline constexpr int kTileRows = 5;
 template <class T>
 inline constexpr int kTileColumns = 2 * kLanes<T>;
 
-/// Multiplies packed panels, `a` of [depth, kTileRows] and `b` of [depth, kTileColumns], into the tile at `c`.
-/// Depth is at least 1. The loop is left rolled: unrolled, V8 hoists its loads and runs out of registers.
-template <class T>
-void multiply_tile(const T* a, const T* b, int depth, T* c, ptrdiff_t c_stride, bool accumulate) {
+inline constexpr int kMaxDepth = 256;
+/// The distance between packed rows of A. As a constant it costs the kernel no register, and the extra vector lets a
+/// copy overshoot and keeps rows out of each other's cache sets.
+inline constexpr int kRowPitch = kMaxDepth + 4;
+
+/// Multiplies `kRows` packed rows of A by panels of [depth, kTileColumns], into `width` columns of `c`.
+/// Depth is at least 1. The inner loop is left rolled: unrolled, V8 hoists its loads and runs out of registers.
+template <class T, int kRows>
+void multiply_rows(const T* rows, const T* b, int depth, T* c, int width, bool accumulate) {
   const Tag<T> d;
-  Vector<T> left[kTileRows];
-  Vector<T> right[kTileRows];
-  for (int row = 0; row < kTileRows; ++row) {
-    left[row] = accumulate ? load(c + row * c_stride) : zero(d);
-    right[row] = accumulate ? load(c + row * c_stride + kLanes<T>) : zero(d);
-  }
-  const T* const end = b + static_cast<ptrdiff_t>(depth) * kTileColumns<T>;
-#pragma clang loop unroll(disable)
-  do {
-    const auto b_left = load(b);
-    const auto b_right = load(b + kLanes<T>);
-    for (int row = 0; row < kTileRows; ++row) {
-      const auto factor = splat(d, a[row]);
-      left[row] = multiply_add(factor, b_left, left[row]);
-      right[row] = multiply_add(factor, b_right, right[row]);
+  for (const T* const c_end = c + width; c != c_end; c += kTileColumns<T>) {
+    Vector<T> left[kRows];
+    Vector<T> right[kRows];
+    for (int row = 0; row < kRows; ++row) {
+      left[row] = accumulate ? load(c + row * width) : zero(d);
+      right[row] = accumulate ? load(c + row * width + kLanes<T>) : zero(d);
     }
-    a += kTileRows;
-    b += kTileColumns<T>;
-  } while (b != end);
-  for (int row = 0; row < kTileRows; ++row) {
-    store<T>(left[row], c + row * c_stride);
-    store<T>(right[row], c + row * c_stride + kLanes<T>);
+    const T* a = rows;
+    const T* const end = a + depth;
+#pragma clang loop unroll(disable)
+    do {
+      const auto b_left = load(b);
+      const auto b_right = load(b + kLanes<T>);
+      for (int row = 0; row < kRows; ++row) {
+        const auto factor = splat(d, a[row * kRowPitch]);
+        left[row] = multiply_add(factor, b_left, left[row]);
+        right[row] = multiply_add(factor, b_right, right[row]);
+      }
+      b += kTileColumns<T>;
+    } while (++a != end);
+    for (int row = 0; row < kRows; ++row) {
+      store<T>(left[row], c + row * width);
+      store<T>(right[row], c + row * width + kLanes<T>);
+    }
   }
 }
+
+/// The kernels for 1 to `kTileRows` rows. V8 optimises a function only between calls, and behind a pointer no tool can
+/// inline one into its caller's long loop.
+template <class T>
+inline constexpr std::array kMultiplyRows{multiply_rows<T, 1>, multiply_rows<T, 2>, multiply_rows<T, 3>,
+                                          multiply_rows<T, 4>, multiply_rows<T, kTileRows>};
 
 }  // namespace tw::cpu

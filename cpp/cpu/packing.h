@@ -1,18 +1,18 @@
-// Copies part of a strided operand into the panels that the micro-kernel reads. A's rows and B's columns are both
-// "lanes" here. For a convolution, A's depth runs over the kernel's taps, so no im2col matrix ever exists.
+// Copies part of a strided operand into the rows or panels that the micro-kernel reads. A's rows and B's columns are
+// both "lanes" here. For a convolution, A's depth runs over the kernel's taps, so no im2col matrix ever exists.
 #pragma once
 
 #include <algorithm>
 #include <array>
 
 #include "core/access_plan.h"
+#include "cpu/micro_kernel.h"
 #include "cpu/transpose.h"
 
 namespace tw::cpu {
 
 /// The most that one call packs.
-inline constexpr int kMaxLanes = 256;
-inline constexpr int kMaxDepth = 256;
+inline constexpr int kMaxLanes = 264;
 
 /// The offsets of a range of an axis, in a table.
 template <int kCapacity>
@@ -50,13 +50,10 @@ bool are_adjacent(const ptrdiff_t* lanes) {
 /// Packs depths `begin` to `end` of one panel, whatever its strides.
 template <int kWidth, class T>
 HWY_INLINE void copy_panel(const T* from, const ptrdiff_t* lanes, const Depths& depths, int begin, int end, T* panel) {
-  constexpr int kVectorWidth = kWidth & -kLanes<T>;
   if (are_adjacent<kWidth>(lanes)) {
     for (int k = begin; k < end; ++k) {
       const T* source = from + lanes[0] + depths.at[k];
-      for (int lane = 0; lane < kVectorWidth; lane += kLanes<T>)
-        store<T>(load(source + lane), panel + k * kWidth + lane);
-      for (int lane = kVectorWidth; lane < kWidth; ++lane) panel[k * kWidth + lane] = source[lane];
+      for (int lane = 0; lane < kWidth; lane += kLanes<T>) store<T>(load(source + lane), panel + k * kWidth + lane);
     }
   } else {
     for (int k = begin; k < end; ++k) {
@@ -68,7 +65,6 @@ HWY_INLINE void copy_panel(const T* from, const ptrdiff_t* lanes, const Depths& 
 /// Packs one panel whose lanes are contiguous along the depth, in runs of at least a vector.
 template <int kWidth, class T>
 void transpose_panel(const T* from, const ptrdiff_t* lanes, const Depths& depths, T* panel) {
-  constexpr int kVectorWidth = kWidth & -kLanes<T>;
   std::array<const T*, kWidth> rows;
   for (int lane = 0; lane < kWidth; ++lane) rows[lane] = from + lanes[lane];
   for (int begin = 0; begin < depths.count; begin += depths.run) {
@@ -78,11 +74,8 @@ void transpose_panel(const T* from, const ptrdiff_t* lanes, const Depths& depths
       const int k = std::min(next, end - kLanes<T>);  // The last square overlaps the one before.
       const ptrdiff_t offset = depths.at[k];
       T* to = panel + k * kWidth;
-      for (int lane = 0; lane < kVectorWidth; lane += kLanes<T>) {
+      for (int lane = 0; lane < kWidth; lane += kLanes<T>) {
         transpose_square([&](int i) { return rows[lane + i] + offset; }, to + lane, kWidth);
-      }
-      for (int lane = kVectorWidth; lane < kWidth; ++lane) {
-        for (int i = 0; i < kLanes<T>; ++i) to[i * kWidth + lane] = rows[lane][offset + i];
       }
     }
   }
@@ -103,6 +96,38 @@ void pack_panels(const T* from, const Lanes& lanes, const Depths& depths, T* to)
     const int end = std::min(begin + kDepthsAtOnce, depths.count);
     for (int lane = 0; lane < lanes.count; lane += kWidth) {
       copy_panel<kWidth>(from, &lanes.at[lane], depths, begin, end, to + lane * depths.count);
+    }
+  }
+}
+
+/// Writes `count` lanes, from `first` on, as rows that are `kRowPitch` apart.
+template <class T>
+void pack_rows(const T* from, const Lanes& lanes, int first, int count, const Depths& depths, T* to) {
+  const ptrdiff_t* rows = &lanes.at[first];
+  if (depths.step == 1 && depths.run > 1) {
+    // Each copy may overshoot, into what the next one writes.
+    for (int i = 0; i < count; ++i, to += kRowPitch) {
+      for (int begin = 0; begin < depths.count; begin += depths.run) {
+        const T* source = from + rows[i] + depths.at[begin];
+        const int length = std::min(depths.run, depths.count - begin);
+        for (int k = 0; k < length; k += kLanes<T>) store<T>(load(source + k), to + begin + k);
+      }
+    }
+    return;
+  }
+  // All the rows at a few depths at a time, since those may share cache lines.
+  constexpr int kSide = kLanes<T>;
+  for (int k = 0; k < depths.count; k += kSide) {
+    const int depth_count = std::min(kSide, depths.count - k);
+    for (int i = 0; i < count; i += kSide) {
+      T* square = to + i * kRowPitch + k;
+      if (depth_count == kSide && i + kSide <= count && are_adjacent<kSide>(rows + i)) {
+        transpose_square([&](int d) { return from + rows[i] + depths.at[k + d]; }, square, kRowPitch);
+        continue;
+      }
+      for (int row = 0; row < std::min(kSide, count - i); ++row) {
+        for (int d = 0; d < depth_count; ++d) square[row * kRowPitch + d] = from[rows[i + row] + depths.at[k + d]];
+      }
     }
   }
 }

@@ -1,4 +1,6 @@
 // Kernels that make several passes over one contiguous float32 row while it is in the cache.
+#include <functional>
+
 #include "cpu/combine.h"
 #include "cpu/kernels.h"
 #include "cpu/thread_pool.h"
@@ -23,15 +25,16 @@ void for_each_row(const View& input, const Body& body) {
   });
 }
 
-/// A function of its own, so that the loop has all the registers.
+/// Writes `function(i)`, the vector at position `i`, along a row. It is a function of its own, so that the loop has all
+/// the registers.
 template <class Function>
-HWY_NOINLINE void map_row(const float* from, float* to, int size, Function function) {
-  float rest[kStep];
+HWY_NOINLINE void write_row(float* to, int size, Function function) {
   const int whole = size & -kStep;
-  // The last, partial vector is made in `rest`, by the same code.
-  for (int i = 0; i < size; i += kStep) store<float>(function(load(from + i)), i < whole ? to + i : rest);
-  std::copy(rest, rest + (size - whole), to + whole);
+  for (int i = 0; i < whole; i += kStep) store<float>(function(i), to + i);
+  if (whole < size) hn::StoreN(function(whole), F32(), to + whole, size - whole);
 }
+
+float sum_of(const float* values, int size) { return reduce_run(std::plus(), values, size); }
 
 }  // namespace
 
@@ -59,11 +62,30 @@ void run(const Softmax& command) {
     float* out = command.out.data<float>() + row * size;
     // Whether or not this keeps a NaN, the sum below does.
     const Floats peak = splat(d, reduce_run([](Floats a, Floats b) { return hn::Max(a, b); }, values, size));
-    map_row(values, out, size, [peak](Floats x) { return exponential(F32(), x - peak); });
-    const float total = reduce_run([](Floats a, Floats b) { return a + b; }, out, size);
+    write_row(out, size, [=](int i) { return exponential(F32(), load(values + i) - peak); });
+    const float total = sum_of(out, size);
     const Floats factor = splat(d, command.logarithmic ? std::log(total) : 1 / total);
-    if (command.logarithmic) return map_row(values, out, size, [=](Floats x) { return x - peak - factor; });
-    map_row(out, out, size, [=](Floats x) { return x * factor; });
+    if (command.logarithmic) return write_row(out, size, [=](int i) { return load(values + i) - peak - factor; });
+    write_row(out, size, [=](int i) { return load(out + i) * factor; });
+  });
+}
+
+void run(const Normalize& command) {
+  if (!has_short_rows(command.input.unsqueeze(2))) return run_in_passes(command);
+  const float* weight = command.weight ? command.weight.data<float>() : nullptr;
+  const float* bias = command.bias ? command.bias.data<float>() : nullptr;
+  for_each_row(command.input, [&](int64_t row, const float* values, int size) {
+    const F32 d;
+    float* out = command.out.data<float>() + row * size;
+    const auto count = static_cast<float>(size);
+    const Floats mean = splat(d, command.centred ? sum_of(values, size) / count : 0);
+    write_row(out, size, [=](int i) { return (load(values + i) - mean) * (load(values + i) - mean); });
+    const Floats gain = splat(d, 1 / std::sqrt(sum_of(out, size) / count + static_cast<float>(command.eps)));
+    write_row(out, size, [=](int i) {
+      const Floats standard = (load(values + i) - mean) * gain;
+      const Floats scaled = weight != nullptr ? standard * load(weight + i) : standard;
+      return bias != nullptr ? scaled + load(bias + i) : scaled;
+    });
   });
 }
 

@@ -28,8 +28,8 @@ TW_ELEMENTWISE(round,       1, Numeric,    round_to_even(d, a),                 
 TW_ELEMENTWISE(exp2,        1, ToFloating, two_to_the(d, a),                        "two_to_the(a)")
 TW_ELEMENTWISE(expm1,       1, ToFloating, exponential_minus_one(d, a),             "exponential_minus_one(a)")
 TW_ELEMENTWISE(log1p,       1, ToFloating, logarithm_of_one_plus(d, a),             "logarithm_of_one_plus(a)")
-TW_ELEMENTWISE(log2,        1, ToFloating, in_double(d, std::log2, a),              "binary_logarithm(a)")
-TW_ELEMENTWISE(log10,       1, ToFloating, in_double(d, std::log10, a),             "logarithm(a) * 0.434294482")
+TW_ELEMENTWISE(log2,        1, ToFloating, binary_logarithm(d, a),                  "binary_logarithm(a)")
+TW_ELEMENTWISE(log10,       1, ToFloating, decimal_logarithm(d, a),                 "logarithm(a) * 0.434294482")
 TW_ELEMENTWISE(tan,         1, ToFloating, sine(d, a) / cosine(d, a),               "sine(a) / cosine(a)")
 TW_ELEMENTWISE(asin,        1, ToFloating, TW_WITHIN(-1, 1, Asin, asin),            "angle(a, square_root(pinned(1.0 - a) * pinned(1.0 + a)))")
 TW_ELEMENTWISE(acos,        1, ToFloating, TW_WITHIN(-1, 1, Acos, acos),            "angle(square_root(pinned(1.0 - a) * pinned(1.0 + a)), a)")
@@ -74,6 +74,7 @@ TW_ELEMENTWISE(logical_xor, 2, Predicate,  truth(d, hn::Xor(a != zero(d), b != z
 
 TW_ELEMENTWISE(where,       3, Any,        select(a != zero(d), b, c),              "select(nonzero(a), b, c)")
 TW_ELEMENTWISE(clip,        3, Any,        clip(a, b, c),                           "clip(a, b, c)")
+TW_ELEMENTWISE(bounded,     3, Any,        clip(a, b, c),                           "clip(a, b, c)")  // Flat at the bounds.
 // clang-format on
 
 #undef TW_ELEMENTWISE

@@ -38,4 +38,44 @@ void run_in_passes(const Softmax& command) {
   map(out, out.dtype(), [](Term x, Term largest, Term log_sum) { return x - largest - log_sum; }, input, peak, total);
 }
 
+void run_in_passes(const Normalize& command) {
+  const auto& [centred, eps, input, weight, bias, out] = command;
+  const DType dtype = out.dtype();
+  const double share = 1 / static_cast<double>(input.shape[1]);
+  const auto row_sums = [](const View& rows) { return reduced(Reduction::Sum, rows.unsqueeze(2)).select(2, 0); };
+  const auto or_number = [&](const View& view, int fallback) {
+    View number = view ? view : View::empty({}, dtype, Device::Cpu);
+    if (!view) fill(number, fallback);
+    return number;
+  };
+  const View total = or_number(centred ? row_sums(input) : View(), 0);
+  map(
+      out, dtype,
+      [&](Term x, Term sum) {
+        const Term deviation = x - sum * share;
+        return deviation * deviation;
+      },
+      input, total);
+  const auto formula = [&](Term x, Term sum, Term squares, Term w, Term b) {
+    return (x - sum * share) * rsqrt(squares * share + eps) * w + b;
+  };
+  map(out, dtype, formula, input, total, row_sums(out), or_number(weight, 1), or_number(bias, 0));
+}
+
+Map applying(const Epilogue& epilogue, const View& product, const View& out) {
+  const auto& [alpha, beta, scale, bias, addend, activation] = epilogue;
+  Map pass{.compute = out.dtype(), .out = out};
+  const auto input = [&](const View& view) {
+    pass.inputs.push_back(view);
+    return Term::input(pass.expression, pass.inputs.size() - 1);
+  };
+  Term value = input(product);
+  if (!(alpha == 1)) value = value * alpha;
+  if (scale) value = value * input(scale);
+  if (bias) value = value + input(bias);
+  if (addend) value = value + (beta == 1 ? input(addend) : input(addend) * beta);
+  value.through(activation).finish();
+  return pass;
+}
+
 }  // namespace tw

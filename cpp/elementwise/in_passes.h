@@ -7,5 +7,9 @@ namespace tw {
 
 void run_in_passes(const FindExtreme& command);
 void run_in_passes(const Softmax& command);
+void run_in_passes(const Normalize& command);
+
+/// An epilogue as a pass of its own.
+Map applying(const Epilogue& epilogue, const View& product, const View& out);
 
 }  // namespace tw

@@ -48,6 +48,11 @@ HWY_INLINE Floats logarithm(F32 d, Floats a) {
 }
 inline Doubles logarithm(F64 d, Doubles a) { return in_double(d, std::log, a); }
 
+inline Floats binary_logarithm(F32 d, Floats a) { return in_double(d, std::log2, a); }
+inline Doubles binary_logarithm(F64 d, Doubles a) { return in_double(d, std::log2, a); }
+inline Floats decimal_logarithm(F32 d, Floats a) { return in_double(d, std::log10, a); }
+inline Doubles decimal_logarithm(F64 d, Doubles a) { return in_double(d, std::log10, a); }
+
 template <class D>
 HWY_INLINE hn::Vec<D> sine(D d, hn::Vec<D> a) {
   return TW_WITHIN(-1000, 1000, Sin, sin);

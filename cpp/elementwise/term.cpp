@@ -39,4 +39,31 @@ void fill(const View& out, Scalar value) {
   dispatch(Map{std::move(constant), compute_type(out.dtype()), {}, out});
 }
 
+Pruned prune(const Expression& full) {
+  std::vector<bool> needed(full.size());
+  needed.back() = true;
+  for (int s = full.size() - 1; s >= 0; --s) {
+    const auto& [kind, op, operands] = full.steps[s];
+    for (int i = 0; needed[s] && kind == Kind::Apply && i < info(op).arity; ++i) needed[operands[i]] = true;
+  }
+
+  Pruned pruned;
+  auto& [steps, constants] = pruned.expression;
+  std::vector<uint8_t> moved(full.size());
+  for (int s = 0; s < full.size(); ++s) {
+    if (!needed[s]) continue;
+    auto [kind, op, operands] = full.steps[s];
+    if (kind == Kind::Apply) {
+      for (uint8_t& operand : operands) operand = moved[operand];
+    } else if (kind == Kind::Input) {
+      pruned.inputs.push_back(std::exchange(operands[0], pruned.inputs.size()));
+    } else {
+      constants.push_back(full.constants[std::exchange(operands[0], constants.size())]);
+    }
+    moved[s] = steps.size();
+    steps.push_back({kind, op, operands});
+  }
+  return pruned;
+}
+
 }  // namespace tw

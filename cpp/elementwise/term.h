@@ -93,4 +93,13 @@ void map(const View& out, DType dtype, const Formula& formula, const Inputs&... 
 /// Sets every element of `out`.
 void fill(const View& out, Scalar value);
 
+struct Pruned {
+  Expression expression;
+  /// Which of the original's inputs each of its own is.
+  std::vector<int> inputs;
+};
+
+/// Keeps only the steps, constants and inputs that the last step depends on.
+Pruned prune(const Expression& full);
+
 }  // namespace tw

@@ -14,9 +14,6 @@ Term exponential_unit(Term x, double scale, double depth, double rate) {
   return where(gt(x, 0), x * scale, expm1(where(gt(x, 0), 0, x) * rate) * (scale * depth));
 }
 
-/// Unlike `clamp`, flat at the bounds themselves.
-Term bounded(Term x, Scalar low, Scalar high) { return where(le(x, low), low, where(ge(x, high), high, x)); }
-
 Term swish(Term x) { return x * sigmoid(x); }
 Term hard_swish(Term x) { return x * bounded(x + 3, 0, 6) / 6; }
 Term gaussian_unit(Term x) { return 0.5 * x * erfc(x * -(std::numbers::sqrt2 / 2)); }

@@ -39,9 +39,9 @@ Tensor Relation::output(const Tensor& input, const Tensor& weight, const Tensor&
   }
   const View out = allocate_images(output_shape, input, weight);
   const Tensor addend = bias ? along(bias, 1, out.rank()) : Tensor();
-  const Epilogue epilogue{.addend = bias ? computable(addend.view()).expand(output_shape) : View(),
+  const Epilogue epilogue{.bias = bias ? computable(addend.view()).expand(output_shape) : View(),
                           .activation = activation};
-  dispatch(Convolution{computable(input.view()), computable(weight.view()), sliding, groups, epilogue, out});
+  dispatch(Convolution{computable(input.view()), computable(weight.view()), sliding, groups, epilogue, false, out});
   return History("convolution")
       .input(input, [*this, w = Saved(weight)](const Tensor& g) { return this->input(g, *w); })
       .input(weight, [*this, x = Saved(input)](const Tensor& g) { return this->weight(g, *x); })

@@ -55,42 +55,15 @@ Gradients gradients(Op op, Term g, Term y, Term a, Term b, Term c) {
     case Op::minimum:    return {where(gt(a, b), 0, where(eq(a, b), g / 2, g)), where(lt(a, b), 0, where(eq(a, b), g / 2, g))};
     case Op::where:      return {std::nullopt, where(a, g, 0), where(a, 0, g)};
     case Op::clip:       return {where(logical_or(lt(a, b), gt(a, c)), 0, g)};  // The bounds are constants.
+    case Op::bounded:    return {where(logical_or(le(a, b), ge(a, c)), 0, g)};
     default:             return {};
   }
   // clang-format on
 }
 
-/// Keeps only the steps, constants and inputs that the last step depends on.
-Derivative prune(const Expression& full) {
-  std::vector<bool> needed(full.size());
-  needed.back() = true;
-  for (int s = full.size() - 1; s >= 0; --s) {
-    const auto& [kind, op, operands] = full.steps[s];
-    for (int i = 0; needed[s] && kind == Kind::Apply && i < info(op).arity; ++i) needed[operands[i]] = true;
-  }
-
-  Derivative pruned;
-  auto& [steps, constants] = pruned.expression;
-  std::vector<uint8_t> moved(full.size());
-  for (int s = 0; s < full.size(); ++s) {
-    if (!needed[s]) continue;
-    auto [kind, op, operands] = full.steps[s];
-    if (kind == Kind::Apply) {
-      for (uint8_t& operand : operands) operand = moved[operand];
-    } else if (kind == Kind::Input) {
-      pruned.inputs.push_back(std::exchange(operands[0], pruned.inputs.size()));
-    } else {
-      constants.push_back(full.constants[std::exchange(operands[0], constants.size())]);
-    }
-    moved[s] = steps.size();
-    steps.push_back({kind, op, operands});
-  }
-  return pruned;
-}
-
 }  // namespace
 
-Derivative differentiate(const Expression& function, int input_count, int input) {
+Pruned differentiate(const Expression& function, int input_count, int input) {
   Expression full;
   std::vector<Term> inputs;
   inputs.reserve(kFirstOperandInput + input_count);

@@ -96,6 +96,24 @@ Dims trailing_dims(const Tensor& input, const Dims& shape, std::initializer_list
   return Dims::iota(input.rank()).from(first);
 }
 
+/// The one-pass form has no gradient, and takes only parameters that are like the input.
+bool can_normalise_rows(const Tensor& x, std::initializer_list<Tensor> parameters) {
+  return !is_tracked(x) && x.numel() > 0 && std::ranges::all_of(parameters, [&](const Tensor& each) {
+    return !each || (!is_tracked(each) && each.device() == x.device());
+  });
+}
+
+Tensor normalise_rows(const Tensor& x, int64_t size, bool centred, double eps, const Tensor& weight,
+                      const Tensor& bias) {
+  const auto packed = [&](const Tensor& tensor, const Dims& shape) {
+    return tensor ? *contiguous(tensor.view(), x.dtype()).reshape(shape) : View();
+  };
+  const Dims rows{x.numel() / size, size};
+  Tensor out = empty(x.shape(), x.dtype(), x.device());
+  dispatch(Normalize{centred, eps, packed(x, rows), packed(weight, {size}), packed(bias, {size}), packed(out, rows)});
+  return out;
+}
+
 }  // namespace
 
 Tensor batch_norm(const Tensor& input, const OptionalTensor& running_mean, const OptionalTensor& running_var,
@@ -128,7 +146,11 @@ Tensor group_norm(const Tensor& input, int64_t groups, const OptionalTensor& wei
 Tensor layer_norm(const Tensor& input, const Dims& normalized_shape, const OptionalTensor& weight,
                   const OptionalTensor& bias, double eps) {
   const Tensor x = widened(input);
-  const auto [centre, variance] = moments_of(x, trailing_dims(input, normalized_shape, {weight, bias}));
+  const Dims dims = trailing_dims(input, normalized_shape, {weight, bias});
+  if (can_normalise_rows(x, {weight, bias})) {
+    return to(normalise_rows(x, numel(normalized_shape), true, eps, weight, bias), input.dtype());
+  }
+  const auto [centre, variance] = moments_of(x, dims);
   const auto formula = [](Term value, Term m, Term gain, Term w, Term b) { return (value - m) * gain * w + b; };
   return to(pointwise("layer_norm", Typing::Any, formula, x, centre, rsqrt(variance + eps), or_number(weight, 1),
                       or_number(bias, 0)),
@@ -138,8 +160,12 @@ Tensor layer_norm(const Tensor& input, const Dims& normalized_shape, const Optio
 Tensor rms_norm(const Tensor& input, const Dims& normalized_shape, const OptionalTensor& weight,
                 std::optional<double> eps) {
   const Tensor x = widened(input);
-  const Tensor power = mean_square(x, trailing_dims(input, normalized_shape, {weight}), true);
-  const Tensor gain = rsqrt(power + eps.value_or(x.dtype() == DType::Float64 ? DBL_EPSILON : FLT_EPSILON));
+  const Dims dims = trailing_dims(input, normalized_shape, {weight});
+  const double floor = eps.value_or(x.dtype() == DType::Float64 ? DBL_EPSILON : FLT_EPSILON);
+  if (can_normalise_rows(x, {weight})) {
+    return to(normalise_rows(x, numel(normalized_shape), false, floor, weight, {}), input.dtype());
+  }
+  const Tensor gain = rsqrt(mean_square(x, dims, true) + floor);
   return to(pointwise(
                 "rms_norm", Typing::Any, [](Term value, Term g, Term w) { return value * g * w; }, x, gain,
                 or_number(weight, 1)),

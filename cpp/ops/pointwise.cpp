@@ -81,7 +81,7 @@ Tensor record(std::string_view name, const Expression& expression, std::span<con
   History history(name);
   for (size_t i = 0; i < operands.size(); ++i) {
     if (!is_tracked(operands[i])) continue;
-    Derivative derivative = differentiate(expression, static_cast<int>(operands.size()), static_cast<int>(i));
+    Pruned derivative = differentiate(expression, static_cast<int>(operands.size()), static_cast<int>(i));
     if (derivative.expression.size() == 1) {
       history.input(operands[i], kUnchanged);
       continue;

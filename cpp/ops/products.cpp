@@ -40,11 +40,15 @@ Tensor product(const Tensor& a, const Tensor& b, const Scaling& scaling, bool b_
         " does not broadcast to the product's ", shape);
 
   const View out = View::empty(shape, compute_type(a.dtype()), a.device());
-  const bool adds = c && !(beta == 0);
+  Epilogue epilogue{alpha, beta};
+  if (c && !(beta == 0)) {
+    const bool is_bias = beta == 1 && c.rank() == 1;
+    (is_bias ? epilogue.bias : epilogue.addend) = computable(on_device(c.view(), a.device())).expand(shape);
+  }
   dispatch(Gemm{
       .a = computable(a.view()).expand(batch + a.shape().from(a.rank() - 2)),
       .b = computable(b.view()).expand(batch + b.shape().from(b.rank() - 2)),
-      .epilogue = {alpha, beta, adds ? computable(on_device(c.view(), a.device())).expand(shape) : View()},
+      .epilogue = std::move(epilogue),
       .b_is_weight = b_is_weight,
       .out = out,
   });

@@ -12,10 +12,7 @@
 namespace tw {
 namespace {
 
-struct Stream {
-  uint64_t seed = 0;
-  uint64_t draws = 0;
-} stream;
+RandomStream stream;
 
 /// 24 random bits for each element, as a float32 in [0, 1).
 View draw_uniform(const Dims& shape, Device device) {
@@ -35,7 +32,9 @@ void check_probability(double p) { check(p >= 0 && p <= 1, kInvalidArgument, "p 
 
 }  // namespace
 
-void manual_seed(int64_t seed) { stream = {static_cast<uint64_t>(seed)}; }
+RandomStream& random_stream() { return stream; }
+
+void manual_seed(int64_t seed) { stream = {.seed = static_cast<uint64_t>(seed), .seedings = stream.seedings + 1}; }
 
 Tensor rand(const Dims& shape, DType dtype, Device device) {
   if (dtype == DType::Float32) return Tensor(draw_uniform(shape, device));

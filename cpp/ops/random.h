@@ -5,7 +5,14 @@
 
 namespace tw {
 
-/// Restarts the one stream of random numbers that both devices share.
+/// The one stream of random numbers that both devices share.
+struct RandomStream {
+  uint64_t seed = 0;
+  uint64_t draws = 0;
+  uint64_t seedings = 0;
+};
+
+RandomStream& random_stream();
 void manual_seed(int64_t seed);
 
 Tensor rand(const Dims& shape, DType dtype, Device device);

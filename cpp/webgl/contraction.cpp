@@ -1,6 +1,7 @@
 #include <bit>
 
-#include "elementwise/term.h"
+#include "core/backend.h"
+#include "elementwise/in_passes.h"
 #include "glsl/sources.h"
 #include "webgl/context.h"
 #include "webgl/draw.h"
@@ -41,7 +42,8 @@ View aligned_copy(const View& view, bool keep) {
     copy(distinct, target);
     return target.storage;
   };
-  return within(keep ? view.storage->packed(view.offset, view.shape, view.strides, make) : make()).expand(view.shape);
+  return within(keep ? view.storage->packed(view.offset, view.shape, view.strides, 0, make) : make())
+      .expand(view.shape);
 }
 
 /// Dimensions that A and B share, collapsed.
@@ -79,25 +81,11 @@ View allocate_tiles(const Contraction& product, const Dims& rows, int64_t tiles)
           0, product.out.shape, strides};
 }
 
-/// The pass that gathers the tiles into flat storage, applying the epilogue on the way.
-void write_out(const View& tiles, const Epilogue& epilogue, const View& out) {
-  const auto scaled = [](Term term, Scalar factor) { return factor == 1 ? term : term * factor; };
-  if (!epilogue.addend) {
-    return map(
-        out, out.dtype(), [&](Term sum) { return scaled(sum, epilogue.alpha).through(epilogue.activation); }, tiles);
-  }
-  const auto formula = [&](Term sum, Term addend) {
-    const Term product = scaled(sum, epilogue.alpha);
-    return (product + scaled(addend, epilogue.beta)).through(epilogue.activation);
-  };
-  map(out, out.dtype(), formula, tiles, epilogue.addend);
-}
-
 /// Products wider than a texture go a block of columns at a time.
 void contract_in_blocks(const Contraction& product, int64_t width) {
   for (int64_t start = 0; start < product.columns(); start += width) {
     Contraction block = product;
-    for (View* view : {&block.b, &block.out, &block.epilogue.addend}) {
+    for (View* view : {&block.b, &block.out, &block.epilogue.scale, &block.epilogue.bias, &block.epilogue.addend}) {
       if (*view) *view = view->slice(view->rank() - 1, start, std::min(width, product.columns() - start));
     }
     contract(block);
@@ -152,7 +140,7 @@ void contract(const Contraction& product) {
   shader.size("A_STEP", step(a_layout, depth.strides[0].back()))
       .size("B_STEP", step(b_layout, depth.strides[1].back()));
   draw(shader, tiles, numel(depth.shape) * 4 * context().tile_rows());
-  write_out(tiles, product.epilogue, product.out);
+  dispatch(applying(product.epilogue, tiles, product.out));  // This also gathers the tiles into flat storage.
 }
 
 }  // namespace tw::webgl

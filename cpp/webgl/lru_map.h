@@ -29,6 +29,7 @@ class LruMap {
   }
 
   size_t size() const { return entries_.size(); }
+  const auto& entries() const { return entries_; }
 
  private:
   using Entries = std::list<std::pair<std::string, Value>>;

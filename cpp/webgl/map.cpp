@@ -17,12 +17,6 @@ int32_t bits_of(Scalar number, DType compute) {
   return compute == DType::Int64 ? narrow_int64(number.as<int64_t>()) : number.as<int32_t>();
 }
 
-Scalar read_host_scalar(const View& view) {
-  return visit_dtype(view.dtype(), [&]<class T>(T) {
-    return Scalar(convert<std::conditional_t<std::is_integral_v<T>, int64_t, double>>(*view.data<T>()));
-  });
-}
-
 /// A function for each op that the expression uses, and `evaluate`, which has a line for each step.
 std::string expression_source(const Expression& expression, DType compute) {
   const auto is_special = [](const Expression::Step& step) {
@@ -71,12 +65,13 @@ void run(const Map& command) {
       continue;
     }
     const Scalar number =
-        kind == Kind::Input ? read_host_scalar(command.inputs[operands[0]]) : expression.constants[operands[0]];
+        kind == Kind::Input ? host_scalar(command.inputs[operands[0]]) : expression.constants[operands[0]];
     shader.value(concat("CONSTANT", s), bits_of(number, command.compute));
     expression.steps[s] = {Kind::Constant, {}, {}};
   }
 
-  if (out.numel() < out.storage->count && TextureStorage::of(out).is_written()) {
+  // A rehearsal draws nothing, so there only the version tells of earlier writes.
+  if (out.numel() < out.storage->count && (TextureStorage::of(out).is_written() || out.storage->version() > 0)) {
     shader.define("KEEPS_PREVIOUS").input("previous", out);
   }
   const std::string_view steps(reinterpret_cast<const char*>(expression.steps.data()),

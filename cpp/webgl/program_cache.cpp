@@ -83,9 +83,7 @@ Program& ProgramCache::find(const Shader& shader) {
     return *specialised;
   }
   // The generic program serves until this one is ready.
-  if (!specialised && ++draws >= kHotDraws) {
-    specialised = std::make_unique<Program>(vertex_shader_, shader.source(Shader::Tier::Specialised));
-  }
+  if (!specialised && ++draws >= kHotDraws) specialise(shader);
 
   std::unique_ptr<Program>& generic = generic_[shader.generic_key()];
   if (generic) {
@@ -94,6 +92,17 @@ Program& ProgramCache::find(const Shader& shader) {
     generic = std::make_unique<Program>(vertex_shader_, shader.source(Shader::Tier::Generic));
   }
   return *generic;
+}
+
+void ProgramCache::specialise(const Shader& shader) {
+  std::unique_ptr<Program>& program = specialised_[shader.shape_key()].program;
+  if (!program) program = std::make_unique<Program>(vertex_shader_, shader.source(Shader::Tier::Specialised));
+}
+
+bool ProgramCache::is_idle() const {
+  return !compiles_in_parallel_ || std::ranges::all_of(specialised_.entries(), [](const auto& entry) {
+    return !entry.second.program || entry.second.program->is_compiled();
+  });
 }
 
 }  // namespace tw::webgl

@@ -49,6 +49,13 @@ class ProgramCache {
   ~ProgramCache();
 
   Program& find(const Shader& shader);
+  /// Starts compiling the program for a key that is known to be hot.
+  void specialise(const Shader& shader);
+  /// Whether no specialised program is still compiling, as far as can be told without waiting.
+  bool is_idle() const;
+
+  /// While this is set, a draw only calls `specialise`.
+  bool is_rehearsing = false;
 
  private:
   struct Specialisation {

@@ -26,7 +26,7 @@ class TextureStorage final : public Storage {
   static TextureStorage& of(const View& view) { return static_cast<TextureStorage&>(*view.storage); }
 
   /// Whether a fault has taken its elements. Reading it then throws, until all of it has been written again.
-  bool is_lost() const { return is_condemned(written_); }
+  bool is_lost() const override { return is_condemned(written_); }
   bool is_written() const { return texture_.id != 0 || is_lost(); }
   const Texture& texture();
   /// A shader cannot read the texture that it draws to, so every write fills a new one, which then takes over.

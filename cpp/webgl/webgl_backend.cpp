@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "core/override.h"
 #include "elementwise/in_passes.h"
 #include "elementwise/term.h"
 #include "webgl/context.h"
@@ -15,6 +16,7 @@ static void run(const ProductCommand auto& command) { ProductLowering{contract, 
 
 static void run(const FindExtreme& command) { run_in_passes(command); }
 static void run(const Softmax& command) { run_in_passes(command); }
+static void run(const Normalize& command) { run_in_passes(command); }
 
 static void run(const Transfer& command) {
   const auto& [source, out] = command;
@@ -41,6 +43,17 @@ class WebGlBackend final : public Backend {
   std::unique_ptr<PendingRead> begin_read(const View& source) override { return begin_download(source); }
   void execute(const Command& command) override {
     std::visit([](const auto& each) { run(each); }, command);
+  }
+  void prepare(const Command& command) override {
+    const Override rehearsal(context().programs.is_rehearsing, true);
+    execute(command);
+  }
+  bool is_prepared() override { return context().programs.is_idle(); }
+  void wait_for(const View& view) override {
+    // Browsers return from glFinish at once, but a read has to wait.
+    std::array<GLuint, 4> texel{};
+    glBindFramebuffer(GL_FRAMEBUFFER, TextureStorage::of(view).texture().framebuffer);
+    glReadPixels(0, 0, 1, 1, GL_RGBA_INTEGER, GL_UNSIGNED_INT, texel.data());
   }
 };
 

@@ -1,0 +1,109 @@
+// tw.compile and tw.profile. js/compile.ts and js/profile.ts are the other end.
+#include <map>
+#include <unordered_set>
+
+#include "bindings/registry.h"
+#include "program/profiler.h"
+#include "program/program.h"
+#include "program/tracer.h"
+
+namespace tw::bindings {
+namespace {
+
+/// The handles through which a function reached its captured tensors. Once one is disposed, the function would fail,
+/// or has been given another tensor in its place.
+using Captures = std::vector<std::pair<int, Tensor>>;
+
+/// Tells the tensors that a function makes from those that it captures, by the age of their handles.
+class Tracing final : HandleWatcher {
+ public:
+  Tracing(const Tensors& arguments, bool defers) : tracer(arguments, defers) { handles().watcher = this; }
+  ~Tracing() override { handles().watcher = nullptr; }
+
+  program::Tracer tracer;
+  Captures captures;
+
+ private:
+  void added(int handle) override { own_.insert(handle); }
+  void used(int handle, const Tensor& tensor) override {
+    if (!own_.contains(handle) && tracer.capture(tensor)) captures.emplace_back(handle, tensor);
+  }
+
+  std::unordered_set<int> own_;
+};
+
+struct Compiled {
+  program::Program program;
+  Captures captures;
+
+  bool is_outdated() const {
+    return std::ranges::any_of(captures, [](const auto& each) { return !handles().holds(each.first, each.second); });
+  }
+};
+
+std::unique_ptr<Tracing> tracing;
+std::map<int64_t, Compiled> programs;
+std::vector<std::unique_ptr<program::Profiler>> profilers;
+
+/// The program's number, its obstacle, and whether the call made state.
+std::vector<std::variant<int64_t, std::string, bool>> end_trace() {
+  static int64_t last_id = 0;
+  std::unique_ptr<Tracing> ended = std::move(tracing);
+  program::Trace trace = ended->tracer.finish();
+  Captures captures = std::move(ended->captures);
+  ended = nullptr;
+  const std::string obstacle(trace.obstacle);
+  const bool made_state = trace.made_state;
+  programs.emplace(++last_id, Compiled{program::Program(std::move(trace)), std::move(captures)});
+  return {last_id, obstacle, made_state};
+}
+
+/// Runs the first of the programs that suits the call. Gives its position, or -1, and its outputs.
+std::vector<std::variant<int64_t, Tensors>> replay(const std::vector<int64_t>& candidates, const Tensors& arguments) {
+  for (int64_t i = 0; i < std::ssize(candidates); ++i) {
+    Compiled& compiled = programs.at(candidates[i]);
+    if (compiled.is_outdated()) continue;
+    if (std::optional<Tensors> outputs = compiled.program.try_run(arguments)) return {i, std::move(*outputs)};
+  }
+  return {int64_t{-1}, Tensors()};
+}
+
+void define_compile() {
+  define("begin_trace", [](const Tensors& arguments, bool defers) {
+    tracing = std::make_unique<Tracing>(arguments, defers);
+    return arguments;
+  });
+  define("give_up_trace_for_sparse", [] { tracing->tracer.give_up("returns a sparse tensor"); });
+  define("seal_trace", [](const Tensors& outputs) { return tracing->tracer.seal(outputs); });
+  define("end_trace", end_trace);
+  define("abandon_trace", [] {
+    if (const std::unique_ptr<Tracing> ended = std::move(tracing)) ended->tracer.give_up("throws");
+  });
+  define("replay", replay);
+  define("is_program_outdated", [](int64_t id) { return programs.at(id).is_outdated(); });
+  define("release_program", [](int64_t id) { programs.erase(id); });
+  define("prepare_program", [](int64_t id) { programs.at(id).program.prepare(); });
+  define("is_prepared", [] { return !is_installed(Device::WebGl) || backend(Device::WebGl).is_prepared(); });
+}
+
+void define_profile() {
+  define("begin_profile", [] { profilers.push_back(std::make_unique<program::Profiler>()); });
+  define("end_profile", [] {
+    const std::unique_ptr<program::Profiler> profiler = std::move(profilers.back());
+    profilers.pop_back();
+    std::vector<std::vector<std::variant<std::string, double>>> rows;
+    for (const auto& [name, operands, start, duration] : profiler->events) {
+      rows.push_back({std::string(name), operands, start, duration});
+    }
+    return rows;
+  });
+}
+
+}  // namespace
+
+void define_programs() {
+  define_compile();
+  define_profile();
+}
+
+}  // namespace tw::bindings

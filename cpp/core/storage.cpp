@@ -1,0 +1,23 @@
+#include "core/storage.h"
+
+namespace tw {
+
+Ref<Storage> Storage::packed(int64_t offset, const Dims& shape, const Dims& strides, int64_t layout,
+                             const std::function<Ref<Storage>()>& pack) {
+  std::vector<int64_t> key{offset, layout};
+  for (const Dims* dims : {&shape, &strides}) key.insert(key.end(), dims->begin(), dims->end());
+  std::erase_if(packed_, [](const Packed& each) { return each.elements->is_lost(); });
+  if (const auto found = std::ranges::find(packed_, key, &Packed::key); found != packed_.end()) return found->elements;
+
+  // Separate slices of one weight all stay, but a copy of the whole gives way to the next.
+  int64_t held = 0;
+  for (const Packed& each : packed_) held += each.elements->count;
+  for (; held >= count && !packed_.empty(); packed_.erase(packed_.begin())) held -= packed_.front().elements->count;
+
+  const Ref<Storage> elements = pack();
+  live_bytes(device) -= std::exchange(elements->bytes_, 0);  // A cache is not tensor data.
+  packed_.push_back({std::move(key), elements});
+  return elements;
+}
+
+}  // namespace tw

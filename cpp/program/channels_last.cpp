@@ -1,0 +1,158 @@
+#include "core/backend.h"
+#include "program/operands.h"
+#include "program/passes.h"
+#include "program/rewriter.h"
+
+namespace tw::program {
+namespace {
+
+/// A buffer that was traced as [batch, channels, pixels], and is held in `twin` as [batch, pixels, channels].
+struct Relaid {
+  Ref<Storage> twin;
+  int64_t batch;
+  int64_t channels;
+  bool is_restored = false;  ///< Whether the original has been filled too, for a command that needs it.
+
+  int64_t pixels() const { return twin->count / (batch * channels); }
+
+  /// The same elements in the twin, unless a dimension runs across pixels, channels or images.
+  std::optional<View> find(const View& view) const {
+    const int64_t plane = pixels();
+    const int64_t image = plane * channels;
+    int64_t last_pixel = view.offset % plane;
+    int64_t last_channel = view.offset % image / plane;
+    View found{twin, view.offset / image * image + last_pixel * channels + last_channel, view.shape, view.strides};
+    for (int d = 0; d < view.rank(); ++d) {
+      const int64_t stride = view.strides[d];
+      if (view.shape[d] == 1 || stride % image == 0) continue;
+      if (stride < 0) return std::nullopt;
+      const bool is_channel = stride % plane == 0;
+      (is_channel ? last_channel : last_pixel) += (view.shape[d] - 1) * (is_channel ? stride / plane : stride);
+      found.strides[d] = is_channel ? stride / plane : stride * channels;
+    }
+    if (last_pixel >= plane || last_channel >= channels) return std::nullopt;
+    return found;
+  }
+};
+
+class Relayer {
+ public:
+  void operator()(Command& command, Rewriter& rewriter) {
+    rewriter_ = &rewriter;
+    if (!std::visit([&](auto& each) { return rewrite(each); }, command)) {
+      for (const Use& use : uses_of(command)) {
+        if (use.reads) restore(*use.view);
+      }
+    }
+    rewriter.emit(std::move(command));
+  }
+
+ private:
+  // Each says whether it has dealt with the command's inputs.
+  static bool rewrite(auto& /*command*/) { return false; }
+
+  bool rewrite(Convolution& command) {
+    for (View* view :
+         {&command.input, &command.weight, &command.epilogue.scale, &command.epilogue.bias, &command.epilogue.addend})
+      follow(*view);
+    relay_images(command.out);
+    return true;
+  }
+
+  bool rewrite(ConvolutionInputGradient& command) {
+    for (View* view : {&command.gradient, &command.weight}) follow(*view);
+    relay_images(command.out);
+    return true;
+  }
+
+  bool rewrite(ConvolutionWeightGradient& command) {
+    for (View* view : {&command.gradient, &command.input}) follow(*view);
+    return true;
+  }
+
+  bool rewrite(Map& command) {
+    bool has_images = false;
+    for (View& input : command.inputs) has_images |= follow(input) && input.rank() > 2 && input.strides[1] == 1;
+    if (has_images) relay_images(command.out);
+    return true;
+  }
+
+  bool rewrite(Reduce& command) { return relay_slabs({&command.input}, {&command.out}); }
+
+  bool rewrite(Resample& command) {
+    if (command.mode == Resample::Mode::Route) return relay_slabs({&command.input, &command.chosen}, {&command.out});
+    if (command.chosen) return relay_slabs({&command.input}, {&command.out, &command.chosen});
+    return relay_slabs({&command.input}, {&command.out});
+  }
+
+  Relaid* relaid(const View& view) {
+    const auto found = relaid_.find(view.storage.get());
+    return found != relaid_.end() ? &found->second : nullptr;
+  }
+
+  void restore(const View& view) {
+    Relaid* held = relaid(view);
+    if (held == nullptr || std::exchange(held->is_restored, true)) return;
+    const Dims shape{held->batch, held->channels, held->pixels()};
+    const View original{view.storage, 0, shape, contiguous_strides(shape)};
+    rewriter_->emit(Map{Expression::identity(), compute_type(view.dtype()), {held->find(original).value()}, original});
+  }
+
+  /// Turns an input of any strides to the twin, if there is one that it can be.
+  bool follow(View& view) {
+    const Relaid* held = relaid(view);
+    const std::optional<View> found = held != nullptr ? held->find(view) : std::nullopt;
+    found ? void(view = *found) : restore(view);
+    return found.has_value();
+  }
+
+  bool can_relay(const View& out) const {
+    return rewriter_->is_only_write(out) && out.is_contiguous() && !Buffer::of(out).is_fixed;
+  }
+
+  const Relaid& relay(const View& out, int64_t batch, int64_t channels) {
+    return relaid_[out.storage.get()] = {make_ref<Buffer>(Buffer::Role::Temporary, *out.storage), batch, channels};
+  }
+
+  void relay_images(View& out) {
+    if (can_relay(out) && out.shape[1] > 1 && numel(out.shape.from(2)) > 1) {
+      out = relay(out, out.shape[0], out.shape[1]).find(out).value();
+    }
+  }
+
+  /// Where the middle of [outer, size, inner] lies among the pixels, the channels can move from `outer` to `inner`.
+  bool relay_slabs(std::initializer_list<View*> inputs, std::initializer_list<View*> outputs) {
+    const Relaid* first = relaid(**inputs.begin());
+    if (first == nullptr) return false;
+    const int64_t batch = first->batch;
+    const int64_t channels = first->channels;
+    const auto is_alike = [&](const View* view) {
+      const Relaid* held = relaid(*view);
+      return held != nullptr && held->batch == batch && held->channels == channels && is_whole(*view) &&
+             view->shape[0] % (batch * channels) == 0;
+    };
+    // With a single pixel left, the two layouts are one.
+    const auto has_one_pixel = [&](const View* out) { return out->numel() == batch * channels; };
+    const auto suits = [&](const View* out) { return has_one_pixel(out) || can_relay(*out); };
+    if (!std::ranges::all_of(inputs, is_alike) || !std::ranges::all_of(outputs, suits)) return false;
+
+    const int64_t outer = (*inputs.begin())->shape[0] / channels;
+    const int64_t inner = (*inputs.begin())->shape[2] * channels;
+    const auto turn = [&](View& view, const Ref<Storage>& storage) {
+      const Dims shape{outer, view.numel() / (outer * inner), inner};
+      view = {storage, view.offset, shape, contiguous_strides(shape)};
+    };
+    for (View* input : inputs) turn(*input, relaid(*input)->twin);
+    for (View* out : outputs) turn(*out, has_one_pixel(out) ? out->storage : relay(*out, batch, channels).twin);
+    return true;
+  }
+
+  Rewriter* rewriter_ = nullptr;
+  std::unordered_map<const Storage*, Relaid> relaid_;
+};
+
+}  // namespace
+
+void prefer_channels_last(Commands& commands) { Rewriter::run(commands, Relayer()); }
+
+}  // namespace tw::program

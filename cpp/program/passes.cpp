@@ -1,0 +1,100 @@
+#include "program/passes.h"
+
+#include <ranges>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "program/operands.h"
+
+namespace tw::program {
+namespace {
+
+using Role = Buffer::Role;
+
+void remove_dead_code(Commands& commands) {
+  std::unordered_set<const Storage*> needed;
+  Commands live;
+  for (Command& command : std::views::reverse(commands)) {
+    const std::vector<Use> uses = uses_of(command);
+    const auto matters = [&](const Use& use) {
+      const Buffer& buffer = Buffer::of(*use.view);
+      return use.writes && (buffer.role != Role::Temporary || needed.contains(&buffer));
+    };
+    if (!std::holds_alternative<Require>(command) && std::ranges::none_of(uses, matters)) continue;
+    for (const Use& use : uses) {
+      if (use.reads) needed.insert(use.view->storage.get());
+    }
+    live.push_back(std::move(command));
+  }
+  commands.assign(std::move_iterator(live.rbegin()), std::move_iterator(live.rend()));
+}
+
+bool is_fixed(Command& command) {
+  return !std::holds_alternative<Random>(command) && !std::holds_alternative<Require>(command) &&
+         std::ranges::all_of(uses_of(command), [](const Use& use) { return Buffer::of(*use.view).is_fixed; });
+}
+
+void mark_weights(Command& command) {
+  if (auto* gemm = std::get_if<Gemm>(&command)) {
+    // Packing repeats a matrix for each of a batch that shares it.
+    gemm->b_is_weight |= Buffer::of(gemm->b).is_fixed && !gemm->b.overlaps_itself();
+  } else if (auto* convolution = std::get_if<Convolution>(&command)) {
+    convolution->weight_is_fixed = Buffer::of(convolution->weight).is_fixed;
+  }
+}
+
+Optimised fold_constants(Commands commands) {
+  Optimised parts;
+  for (Command& command : commands) {
+    if (is_fixed(command)) {
+      parts.prologue.push_back(std::move(command));
+      continue;
+    }
+    for (const Use& use : uses_of(command)) {
+      Buffer& buffer = Buffer::of(*use.view);
+      if (buffer.is_fixed && buffer.role == Role::Temporary) buffer.role = Role::Folded;
+    }
+    mark_weights(command);
+    parts.body.push_back(std::move(command));
+  }
+  return parts;
+}
+
+}  // namespace
+
+void find_fixed_buffers(Commands& commands) {
+  std::unordered_map<Buffer*, int> last_write;
+  for (int i = 0; i < std::ssize(commands); ++i) {
+    for (const Use& use : uses_of(commands[i])) {
+      int& last = last_write.try_emplace(&Buffer::of(*use.view), -1).first->second;
+      if (use.writes) last = i;
+    }
+  }
+  for (const auto& [buffer, last] : last_write) {
+    const bool is_held = buffer->role == Role::Captured || buffer->role == Role::Constant;
+    buffer->is_fixed = last < 0 ? is_held : buffer->role == Role::Temporary;
+  }
+  // A command that runs in every call unfixes what it writes, and what it reads before that is complete.
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (int i = 0; i < std::ssize(commands); ++i) {
+      if (is_fixed(commands[i])) continue;
+      for (const Use& use : uses_of(commands[i])) {
+        Buffer& buffer = Buffer::of(*use.view);
+        if (last_write[&buffer] >= i) changed |= std::exchange(buffer.is_fixed, false);
+      }
+    }
+  }
+}
+
+Optimised optimise(Commands commands) {
+  remove_dead_code(commands);
+  // Epilogues go first, while a residual is still a plain addition, and again for activations that were several ops.
+  for (const auto pass : {fuse_epilogues, fuse_maps, fuse_epilogues, prefer_channels_last}) {
+    find_fixed_buffers(commands);
+    pass(commands);
+  }
+  find_fixed_buffers(commands);
+  return fold_constants(std::move(commands));
+}
+
+}  // namespace tw::program

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "program/buffer.h"
+
+namespace tw::program {
+
+struct Optimised {
+  /// Computes the folded buffers. It need run again only when a buffer that it captures has been written.
+  Commands prologue;
+  Commands body;
+};
+
+/// Runs all the passes.
+Optimised optimise(Commands commands);
+
+/// Sets `Buffer::is_fixed`.
+void find_fixed_buffers(Commands& commands);
+/// Merges what follows a matrix product or a convolution into its epilogue: scaling and shifting each column or
+/// channel, as a bias or a batch norm does; adding a residual; and any function of the result alone.
+void fuse_epilogues(Commands& commands);
+/// Merges each `Map` into the only other that reads it.
+void fuse_maps(Commands& commands);
+/// Keeps images channels-last from one convolution to the next, through the commands that can work on them so.
+void prefer_channels_last(Commands& commands);
+
+}  // namespace tw::program

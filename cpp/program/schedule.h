@@ -1,0 +1,52 @@
+#pragma once
+
+#include "program/buffer.h"
+
+namespace tw::program {
+
+/// Commands with a plan for their memory. The CPU's temporaries have places in one arena, which lasts for one run; a
+/// GPU's return their textures to the pool after their last use. Either way, later ones reuse the space.
+class Schedule {
+ public:
+  Schedule() = default;
+  /// `Random` commands count their draws from zero.
+  explicit Schedule(Commands commands);
+  Schedule(Schedule&&) = default;
+  Schedule& operator=(Schedule&&) = default;
+
+  /// Every argument and folded buffer that it reads must have its `actual`.
+  void run(uint64_t seed = 0, uint64_t first_draw = 0);
+  /// Starts compiling the shaders that `run` needs.
+  void prepare() const;
+
+  /// Those that it uses, and whether it writes each.
+  const std::vector<std::pair<Ref<Buffer>, bool>>& buffers() const { return buffers_; }
+
+ private:
+  struct Binding {
+    View* view;
+    Buffer* buffer;
+    int64_t offset;
+  };
+  struct Birth {
+    Buffer* buffer;
+    int64_t place;  ///< In the arena, in bytes; negative for a buffer with storage of its own.
+  };
+  struct Step {
+    std::vector<Binding> bindings;
+    std::vector<Birth> births;
+    std::vector<Buffer*> deaths;
+    uint64_t draw = 0;
+  };
+
+  void plan_arena();
+  void run_step(size_t index, const Ref<Storage>& arena);
+  void release();
+
+  Commands commands_;
+  std::vector<Step> steps_;
+  std::vector<std::pair<Ref<Buffer>, bool>> buffers_;
+  int64_t arena_bytes_ = 0;
+};
+
+}  // namespace tw::program
