@@ -13,7 +13,6 @@
 #include "ops/interpolation.h"
 #include "ops/losses.h"
 #include "ops/normalization.h"
-#include "ops/optimizers.h"
 #include "ops/ordering.h"
 #include "ops/padding.h"
 #include "ops/pooling.h"
@@ -268,11 +267,9 @@ void define_losses() {
   define("cross_entropy", cross_entropy);
 }
 
-void define_training() {
+void define_autograd() {
   define("backward", backward);
   define("autograd_grad", grad);
-  define("sgd_step", sgd_step);
-  define("adam_step", adam_step);
 }
 
 }  // namespace
@@ -287,7 +284,7 @@ void define_ops() {
   define_networks();
   define_activations();
   define_losses();
-  define_training();
+  define_autograd();
 }
 
 }  // namespace tw::bindings

@@ -1,7 +1,63 @@
-#include "bindings/registry.h"
+// What modules, optimisers and weight files need beyond the ops.
+#include "bindings/sparse_dispatch.h"
+#include "ops/encoding.h"
+#include "ops/initializers.h"
+#include "ops/multi_head.h"
+#include "ops/optimizers.h"
+#include "ops/random.h"
+#include "ops/recurrent.h"
 
 namespace tw::bindings {
 
-void define_training_ops() {}
+/// Tensors to train. A sparse one stands for its stored values, which are what has the gradient.
+struct Trainable : Tensors {};
+
+template <>
+struct Codec<Trainable> : Codec<std::vector<AnyTensor>> {
+  static Trainable read(Message& message) {
+    Trainable tensors;
+    for (const AnyTensor& each : ListCodec::read(message)) tensors.push_back(each.values);
+    return tensors;
+  }
+};
+
+/// A struct arrives as an array of its fields.
+template <class Struct, class... Fields>
+struct FieldsCodec : Accepts<Tag::List> {
+  static Struct read(Message& message) {
+    message.take();
+    return {bindings::read<Fields>(message)...};
+  }
+};
+
+template <>
+struct Codec<ParameterGroup>
+    : FieldsCodec<ParameterGroup, Trainable, std::vector<std::vector<OptionalTensor>>, Tensor> {
+  static std::string expected() { return "tensors"; }
+};
+
+template <>
+struct Codec<AttentionLayer> : FieldsCodec<AttentionLayer, Tensors, OptionalTensor, OptionalTensor, OptionalTensor,
+                                           Tensor, OptionalTensor, int64_t, bool, bool, double> {
+  static std::string expected() { return "the weights and options that the module was made with"; }
+};
+
+void define_training_ops() {
+  define("sgd_step", sgd_step);
+  define("adam_step", adam_step);
+  define("rmsprop_step", rmsprop_step);
+  define("clip_grad_norm", [](const Trainable& parameters, double max_norm, double norm_type, bool strict) {
+    return clip_grad_norm(parameters, max_norm, norm_type, strict);
+  });
+  define("clip_grad_value", [](const Trainable& parameters, double limit) { clip_grad_value(parameters, limit); });
+  define("recurrent", recurrent);
+  define("multi_head_attention", multi_head_attention);
+  define("trunc_normal_", trunc_normal_);
+  define("orthogonal_", orthogonal_);
+  define("get_rng_state", get_rng_state);
+  define("set_rng_state", set_rng_state);
+  define("decode_", decode_);
+  define("encode", encode);
+}
 
 }  // namespace tw::bindings

@@ -29,3 +29,4 @@ export * from './runtime/index.js';
 export * as sparse from './sparse.js';
 export { type Destination, Tensor } from './tensor.js';
 export type { Device, DType, Ints, Layout, Nested, Operand, Scalar, TypedArray } from './types.js';
+export * as utils from './utils/index.js';

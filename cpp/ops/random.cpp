@@ -36,6 +36,20 @@ RandomStream& random_stream() { return stream; }
 
 void manual_seed(int64_t seed) { stream = {.seed = static_cast<uint64_t>(seed), .seedings = stream.seedings + 1}; }
 
+Tensor get_rng_state() {
+  ++stream.seedings;  // A trace that has seen the position cannot be replayed at another.
+  const View state = View::empty({2}, DType::Int64, Device::Cpu);
+  std::ranges::copy(std::array{stream.seed, stream.draws}, state.data<uint64_t>());
+  return Tensor(state);
+}
+
+void set_rng_state(const Tensor& state) {
+  check(state.dtype() == DType::Int64 && state.shape() == Dims{2}, kInvalidArgument,
+        "expected what getRngState() gave, but got a ", state.dtype(), " tensor of shape ", state.shape());
+  const View host = contiguous(on_device(state.view(), Device::Cpu), DType::Int64);
+  stream = {host.data<uint64_t>()[0], host.data<uint64_t>()[1], stream.seedings + 1};
+}
+
 Tensor rand(const Dims& shape, DType dtype, Device device) {
   if (dtype == DType::Float32) return Tensor(draw_uniform(shape, device));
   Tensor out = empty(shape, dtype, device);

@@ -14,6 +14,9 @@ struct RandomStream {
 
 RandomStream& random_stream();
 void manual_seed(int64_t seed);
+/// The stream's seed and its position, as two int64 values.
+Tensor get_rng_state();
+void set_rng_state(const Tensor& state);
 
 Tensor rand(const Dims& shape, DType dtype, Device device);
 Tensor randn(const Dims& shape, DType dtype, Device device);

@@ -1,125 +1,115 @@
-// The format: an 8-byte length, that many bytes of JSON that describe each tensor, and then the tensors' bytes.
-import { type Device, type DType, frombuffer, type nn, scope, TensorweftError } from '../index.js';
-import { type ByteReader, openSource, type Source } from './source.js';
+import { describe } from '../errors.js';
+import { oneOf, options, positive, refuse, ruled } from '../nn/options.js';
+import { entriesOf, type StateDict, type StateLike, toStateDict } from '../nn/state-dict.js';
+import { type Arguments, kind } from '../ops/parameters.js';
+import { scope } from '../runtime/lifetime.js';
+import type { Tensor } from '../tensor.js';
+import { bytesOf, checkTotal, failAsTruncated, loadedBytes } from './elements.js';
+import { aFunction, LOADING, Load, onProgress, signal } from './loading.js';
+import {
+  type Encoded,
+  encodeFile,
+  inFileOrder,
+  isJson,
+  isMetadata,
+  METADATA_KEY,
+  type Metadata,
+  readHeader,
+} from './safetensors-format.js';
+import { deliver, path, type Saver } from './saving.js';
+import { readIndex, saveShards, shardBeside } from './shards.js';
+import { type ByteReader, fail, type Source, withReader } from './source.js';
 
-export interface LoadOptions {
-  /** Where the tensors go; 'cpu' by default. */
-  device?: Device;
-}
+const shards = aFunction<(name: string) => Source | Promise<Source>>()('shards', null);
+const LOAD = [...LOADING, onProgress, shards] as const;
+const INSPECT = [signal, shards] as const;
 
-const MAX_HEADER_BYTES = 100_000_000;
-
-const DTYPES = new Map<unknown, [dtype: DType | 'bfloat16', bytes: number]>([
-  ['BOOL', ['bool', 1]],
-  ['U8', ['uint8', 1]],
-  ['I8', ['int8', 1]],
-  ['U16', ['uint16', 2]],
-  ['I16', ['int16', 2]],
-  ['U32', ['uint32', 4]],
-  ['I32', ['int32', 4]],
-  ['I64', ['int64', 8]],
-  ['F16', ['float16', 2]],
-  ['BF16', ['bfloat16', 2]],
-  ['F32', ['float32', 4]],
-  ['F64', ['float64', 8]],
-]);
-
-/** How other files that get mistaken for safetensors begin. */
-const LOOKALIKES: [RegExp, string][] = [
-  [/^\s*</, 'this is an HTML page; check that the URL leads to the raw file'],
-  [/^version /, 'this is a Git LFS pointer; fetch the real file with `git lfs pull`'],
-  [/^(PK|\x80)/, 'this is a pickle or a zip, such as a .pt or .bin file; save it with safetensors in Python'],
-];
-
-interface Entry {
-  name: string;
-  dtype: DType | 'bfloat16';
-  shape: number[];
-  begin: number;
-  end: number;
-}
-
-function invalid(problem: string): never {
-  throw new TensorweftError('INVALID_FILE', `loadSafetensors: ${problem}`);
-}
-
-const areCounts = (values: unknown): values is number[] =>
-  Array.isArray(values) && values.every((value) => Number.isSafeInteger(value) && value >= 0);
-
-function parseEntry(
-  name: string,
-  description: { dtype?: unknown; shape?: unknown; data_offsets?: unknown } | null,
-): Entry {
-  const { shape, data_offsets: offsets } = description ?? {};
-  if (!areCounts(shape) || !areCounts(offsets) || offsets.length !== 2)
-    invalid(`'${name}' has no valid shape and offsets`);
-  const [dtype, bytes] =
-    DTYPES.get(description?.dtype) ??
-    invalid(`'${name}' has the unsupported dtype ${JSON.stringify(description?.dtype)}`);
-  const [begin, end] = offsets as [number, number];
-  if (shape.reduce((total, size) => total * size, bytes) !== end - begin) {
-    invalid(`'${name}' has ${end - begin} bytes, which is not a ${dtype} tensor of shape [${shape.join(', ')}]`);
-  }
-  return { name, dtype, shape, begin, end };
-}
-
-function parseJson(bytes: Uint8Array): object {
-  try {
-    const header = JSON.parse(new TextDecoder().decode(bytes));
-    if (typeof header === 'object' && header !== null && !Array.isArray(header)) return header;
-  } catch {}
-  return invalid('the header is not a JSON object');
-}
-
-/** The tensors in the order of their bytes, which they must cover exactly. */
-async function readHeader(reader: ByteReader): Promise<Entry[]> {
-  const start = await reader.read(8);
-  if (start.length < 8) invalid(`the file has only ${start.length} bytes`);
-  const length = Number(new DataView(start.buffer, start.byteOffset).getBigUint64(0, true));
-  if (length > MAX_HEADER_BYTES) {
-    const text = String.fromCharCode(...start);
-    invalid(
-      LOOKALIKES.find(([pattern]) => pattern.test(text))?.[1] ??
-        `this is not safetensors, or its header is over ${MAX_HEADER_BYTES} bytes`,
+/** Reads one file, which must have the `expected` keys among its own, and gives them all in its header's order. */
+async function readFile(load: Load, reader: ByteReader, expected?: string[]): Promise<string[]> {
+  const { reading } = reader;
+  const { entries } = await readHeader(reader);
+  const keys = new Set(entries.map(({ key }) => key));
+  const stray = expected?.find((key) => !keys.has(key)) ?? [...keys].find((key) => load.tensors.has(key));
+  if (stray !== undefined)
+    fail(reading, `${describe(stray)} is not just where the index says; download the index and its shards again`);
+  if (load.options.device === 'cpu')
+    checkTotal(
+      reading,
+      entries.reduce((total, entry) => total + loadedBytes(entry), 0),
     );
-  }
-  const json = await reader.read(length);
-  if (json.length < length) invalid('the file ends inside its header; download it again');
 
-  const entries = Object.entries(parseJson(json))
-    .filter(([name]) => name !== '__metadata__')
-    .map(([name, description]) => parseEntry(name, description))
-    .sort((a, b) => a.begin - b.begin || a.end - b.end);
-  const misplaced = entries.find(({ begin }, index) => begin !== (entries[index - 1]?.end ?? 0));
-  return misplaced ? invalid(`the bytes of '${misplaced.name}' overlap others or follow a gap`) : entries;
+  const ordered = inFileOrder(entries);
+  const cutShort = ordered.find(({ end }) => end > (reader.remaining ?? end));
+  if (cutShort) failAsTruncated(reading, cutShort.name);
+  if (!expected) load.total = ordered.at(-1)?.end ?? 0;
+  for (const entry of ordered) await load.add(entry.key, reader, entry);
+  if ((await reader.read(1)).length > 0)
+    fail(reading, 'there are bytes after the last tensor; download or save the file again');
+  return [...keys];
 }
 
-/** Reads a safetensors file, one tensor at a time. `bfloat16` tensors become `float32`. */
-export async function loadSafetensors(
-  source: Source,
-  { device = 'cpu', ...unknown }: LoadOptions = {},
-): Promise<nn.StateDict> {
-  const [stray] = Object.keys(unknown);
-  if (stray) throw new TensorweftError('INVALID_ARGUMENT', `loadSafetensors: there is no option '${stray}'`);
-  const tensors: nn.StateDict = Object.create(null);
-  let reader: ByteReader | undefined;
-  try {
-    reader = await openSource('loadSafetensors', source);
-    for (const { name, dtype, shape, begin, end } of await readHeader(reader)) {
-      const bytes = await reader.read(end - begin);
-      if (bytes.length < end - begin) invalid(`the file ends inside '${name}'; download it again`);
-      tensors[name] = scope(() => frombuffer(bytes, dtype).view(shape).detach().to({ device }));
-    }
-    if ((await reader.read(1)).length > 0) invalid('there are bytes after the last tensor');
-    return tensors;
-  } catch (cause) {
-    for (const tensor of Object.values(tensors)) tensor.dispose();
-    if (cause instanceof TensorweftError) throw cause;
-    const name = typeof source === 'string' || 'href' in source ? source : 'the file';
-    throw new TensorweftError('LOAD_FAILED', `loadSafetensors: could not read ${name}: ${(cause as Error).message}`, {
-      cause,
-    });
-  } finally {
-    await reader?.close();
-  }
+/**
+ * Reads a safetensors file, or an index and its shards, as it arrives. `bfloat16` tensors become `float32`.
+ * `shards` gives the file of each name in an index, where they are not beside it.
+ */
+export async function loadSafetensors(source: Source, ...args: Arguments<typeof LOAD>): Promise<StateDict> {
+  const caller = 'loadSafetensors';
+  const given = options(caller, LOAD, args);
+  let keys: string[] = [];
+  const tensors = await Load.run(caller, given, (load) =>
+    withReader(load.reading, source, async (reader) => {
+      if (!(await isJson(reader))) {
+        keys = await readFile(load, reader);
+        return;
+      }
+      const index = await readIndex(reader);
+      load.total = index.totalSize;
+      if (given.device === 'cpu') checkTotal(load.reading, load.total ?? 0);
+      for (const [part, expected] of index.shards) {
+        const shard = given.shards ? await given.shards(part) : shardBeside(caller, source, part);
+        keys = keys.concat(
+          await withReader({ ...load.reading, part }, shard, (each) => readFile(load, each, expected)),
+        );
+      }
+    }),
+  );
+  return toStateDict(keys.map((key) => [key, tensors.get(key) as Tensor]));
 }
+
+/** The metadata of a safetensors file, or of an index's first shard. It reads no further than the header. */
+export async function loadSafetensorsMetadata(source: Source, ...args: Arguments<typeof INSPECT>): Promise<Metadata> {
+  const caller = 'loadSafetensorsMetadata';
+  const { signal, shards } = options(caller, INSPECT, args);
+  return withReader({ caller, signal }, source, async (reader) => {
+    if (!(await isJson(reader))) return (await readHeader(reader)).metadata;
+    const [part] = (await readIndex(reader)).shards.keys();
+    if (part === undefined) return {};
+    const shard = shards ? await shards(part) : shardBeside(caller, source, part);
+    return (await withReader({ caller, signal, part }, shard, readHeader)).metadata;
+  });
+}
+
+const SAVE = [
+  ruled(kind<Readonly<Metadata>>(), 'an object of strings', isMetadata)('metadata', null),
+  oneOf('float16', 'bfloat16', 'float32')('dtype', null),
+  positive('maxShardSize', null),
+] as const;
+
+/**
+ * Saves tensors as they are at the call. `dtype` converts the floating ones. With `maxShardSize`, in bytes, the path is
+ * that of an index, and the shards go beside it.
+ */
+export const saveSafetensors = (async (tensors: StateLike, ...args: unknown[]) => {
+  const caller = 'saveSafetensors';
+  const { path: destination, metadata, dtype, maxShardSize } = options(caller, [path, ...SAVE], args);
+  const encoded = Array.from(entriesOf(caller, tensors), ([key, tensor]): Encoded => {
+    if (key === METADATA_KEY) refuse(caller, `a tensor cannot be named ${METADATA_KEY}`);
+    const stored = dtype && tensor.dtype.startsWith('float') ? dtype : tensor.dtype;
+    const bytes = scope(() =>
+      stored === 'bfloat16' ? bytesOf(caller, tensor, true) : bytesOf(caller, tensor.detach().to(stored)),
+    );
+    return { key, stored, shape: tensor.shape, bytes };
+  });
+  if (maxShardSize) return saveShards(destination, encoded, metadata, maxShardSize);
+  return deliver(caller, encodeFile(encoded, metadata), destination);
+}) as Saver<StateLike, typeof SAVE>;

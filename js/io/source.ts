@@ -1,59 +1,159 @@
-import { openFile } from '#platform';
-import { describe } from '../errors.js';
-import { TensorweftError } from '../index.js';
+// Files of every origin, as one kind of reader.
+import { disk } from '#platform';
+import { describe, type ErrorCode, TensorweftError } from '../errors.js';
+import { refuse } from '../nn/options.js';
 
-/** A file: its bytes, a Blob, a Response, its URL or, in Node.js, its path. */
-export type Source = ArrayBuffer | ArrayBufferView | Blob | Response | URL | string;
+/** A file: its bytes, a Blob, a Response, a stream of bytes, its URL or, in Node.js, its path. */
+export type Source = ArrayBufferLike | ArrayBufferView | Blob | Response | ReadableStream<Uint8Array> | URL | string;
 
-/** Hands out a stream's bytes in pieces of any size, so that a whole file is never in memory at once. */
+/** A file's bytes in order. A chunk is valid only until the next is asked for. */
+interface Chunks {
+  /** The file's length, if that is certain. */
+  size: number | null;
+  next(): Promise<Uint8Array | undefined>;
+  close(): Promise<unknown>;
+}
+
+/** Small enough to stay in cache, and to report progress smoothly. */
+const CHUNK_BYTES = 1 << 20;
+
+/** `instanceof` fails across realms. */
+const tagOf = (value: unknown): string => Object.prototype.toString.call(value).slice(8, -1);
+
+/** The path or the URL that a source is, if it is one. */
+export const locationOf = (source: unknown): string | null =>
+  typeof source === 'string' || tagOf(source) === 'URL' ? String(source) : null;
+
+function chunksOfBytes(bytes: Uint8Array): Chunks {
+  let start = -CHUNK_BYTES;
+  const next = async () => {
+    start += CHUNK_BYTES;
+    return start < bytes.length ? bytes.subarray(start, start + CHUNK_BYTES) : undefined;
+  };
+  return { size: bytes.length, next, close: async () => {} };
+}
+
+function chunksOfStream(stream: ReadableStream<Uint8Array>, size: number | null = null): Chunks {
+  const reader = stream.getReader();
+  return { size, next: async () => (await reader.read()).value, close: () => reader.cancel() };
+}
+
+async function chunksOf(caller: string, source: Source, signal: AbortSignal | null): Promise<Chunks> {
+  const location = locationOf(source);
+  if (location !== null) {
+    const path = disk?.pathOf(location) ?? null;
+    return disk && path !== null ? disk.openChunks(path) : chunksOf(caller, await fetch(location, { signal }), signal);
+  }
+  if (ArrayBuffer.isView(source))
+    return chunksOfBytes(new Uint8Array(source.buffer, source.byteOffset, source.byteLength));
+  const given = Object(source);
+  if ('byteLength' in given) return chunksOfBytes(new Uint8Array(given));
+  if ('stream' in given) return chunksOfStream(given.stream(), given.size);
+  if ('getReader' in given) return chunksOfStream(given);
+  if (!('body' in given)) {
+    const hint = 'then' in given ? '; await it first' : '';
+    refuse(caller, `${describe(source)} is not bytes, a Blob, a Response, a stream, a URL or a path${hint}`);
+  }
+  if (!given.ok) {
+    await given.body?.cancel();
+    throw new Error(`the server answered ${given.status} ${given.statusText}`.trim());
+  }
+  // Content-Length counts compressed bytes, and a page may not be told whether they are, so it is no guide to the size.
+  return given.body ? chunksOfStream(given.body) : chunksOfBytes(new Uint8Array(0));
+}
+
+export function concatenate(parts: Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const joined = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
+  let offset = 0;
+  for (const part of parts) {
+    joined.set(part, offset);
+    offset += part.length;
+  }
+  return joined;
+}
+
+/** Who is reading what. Errors name both. */
+export interface Reading {
+  caller: string;
+  signal: AbortSignal | null;
+  /** The name of a file that is part of another, such as a shard. */
+  part?: string;
+}
+
+export function fail({ caller, part }: Reading, problem: string, code: ErrorCode = 'INVALID_FILE'): never {
+  throw new TensorweftError(code, `${caller}: ${part === undefined ? '' : `in ${describe(part)}, `}${problem}`);
+}
+
+/** Hands out a file's bytes in pieces of any size, so that it is never all in memory at once. */
 export class ByteReader {
-  #chunk: Uint8Array;
-  readonly #stream: ReadableStreamDefaultReader<Uint8Array> | undefined;
+  #chunk: Uint8Array = new Uint8Array(0);
+  #position = 0;
 
-  constructor(source: Uint8Array | ReadableStream<Uint8Array>) {
-    [this.#chunk, this.#stream] = 'getReader' in source ? [new Uint8Array(0), source.getReader()] : [source, undefined];
+  constructor(
+    readonly reading: Reading,
+    private readonly chunks: Chunks,
+  ) {}
+
+  /** How many bytes are left, if that is known. */
+  get remaining(): number | null {
+    return this.chunks.size === null ? null : this.chunks.size - this.#position;
+  }
+
+  /** Passes on the next `length` bytes as they arrive, and gives how many there were. */
+  async stream(length: number, take: (piece: Uint8Array, offset: number) => void): Promise<number> {
+    let done = 0;
+    while (done < length) {
+      const chunk = this.#chunk.length > 0 ? this.#chunk : await this.chunks.next();
+      this.reading.signal?.throwIfAborted();
+      if (!chunk) break;
+      const piece = chunk.subarray(0, length - done);
+      this.#chunk = chunk.subarray(piece.length);
+      this.#position += piece.length;
+      take(piece, done);
+      done += piece.length;
+    }
+    return done;
   }
 
   /** The next `length` bytes, or fewer at the end. Memory is taken only as they arrive, whatever a header claims. */
   async read(length: number): Promise<Uint8Array> {
     const parts: Uint8Array[] = [];
-    let total = 0;
-    for (;;) {
-      const part = this.#chunk.subarray(0, length - total);
-      this.#chunk = this.#chunk.subarray(part.length);
-      if (part.length === length) return part;
-      parts.push(part);
-      total += part.length;
-      const next = total < length ? (await this.#stream?.read())?.value : undefined;
-      if (!next) break;
-      this.#chunk = next;
-    }
-    const joined = new Uint8Array(total);
-    let offset = 0;
-    for (const part of parts) {
-      joined.set(part, offset);
-      offset += part.length;
-    }
-    return joined;
+    await this.stream(length, (piece) => parts.push(new Uint8Array(piece)));
+    return parts.length === 1 ? (parts[0] as Uint8Array) : concatenate(parts);
   }
 
-  async close(): Promise<void> {
-    // A stream that has failed rejects here too, but its error has already been reported.
-    await this.#stream?.cancel().catch(() => {});
+  /** The same, but they are left to be read again. */
+  async peek(length: number): Promise<Uint8Array> {
+    const bytes = await this.read(length);
+    this.#chunk = concatenate([bytes, this.#chunk]);
+    this.#position -= bytes.length;
+    return bytes;
   }
 }
 
-export async function openSource(caller: string, source: Source): Promise<ByteReader> {
-  if (ArrayBuffer.isView(source))
-    return new ByteReader(new Uint8Array(source.buffer, source.byteOffset, source.byteLength));
-  const opened =
-    typeof source === 'string' || 'href' in Object(source) ? await openFile(String(source)) : Object(source);
-  if ('byteLength' in opened) return new ByteReader(new Uint8Array(opened));
-  if ('stream' in opened) return new ByteReader(opened.stream());
-  if (opened.ok === false) throw new Error(`the server answered ${opened.status}`);
-  if (opened.body) return new ByteReader(opened.body);
-  throw new TensorweftError(
-    'INVALID_ARGUMENT',
-    `${caller}: ${describe(source)} is not bytes, a Blob, a Response, a URL or a path`,
-  );
+/** Opens a file for as long as `use` takes. An abort rejects with its reason, even while a read is stalled. */
+export async function withReader<T>(
+  reading: Reading,
+  source: Source,
+  use: (reader: ByteReader) => Promise<T>,
+): Promise<T> {
+  const { caller, signal } = reading;
+  const explain = (cause: Error): never => {
+    signal?.throwIfAborted();
+    if (cause instanceof TensorweftError) throw cause;
+    const name = locationOf(source)?.replace(/^data:.*/s, 'the data URL') ?? reading.part ?? 'the file';
+    throw new TensorweftError('LOAD_FAILED', `${caller}: could not read ${name}: ${cause?.message}`, { cause });
+  };
+  signal?.throwIfAborted();
+  const { size, next, close } = await chunksOf(caller, source, signal).catch(explain);
+  // A stream that has failed rejects here too, but its error has already been reported.
+  const release = () => close().catch(() => {});
+  signal?.addEventListener('abort', release);
+  try {
+    signal?.throwIfAborted();
+    return await use(new ByteReader(reading, { size, next: () => next().catch(explain), close }));
+  } finally {
+    signal?.removeEventListener('abort', release);
+    await release();
+  }
 }

@@ -1,5 +1,12 @@
-export { Sequential } from './containers.js';
+import * as modules from './modules/index.js';
+
 export * as functional from './functional/index.js';
-export { AdaptiveAvgPool2d, BatchNorm2d, Conv2d, Flatten, Identity, Linear, MaxPool2d, ReLU } from './layers.js';
-export { type IncompatibleKeys, Module, type StateDict } from './module.js';
+export * as init from './init.js';
+export { type IncompatibleKeys, Module } from './module.js';
+export * from './modules/index.js';
 export { Buffer, Parameter } from './state.js';
+export type { StateDict } from './state-dict.js';
+export * as utils from './utils.js';
+
+// Printing and errors use the classes' names, which a minifier would change.
+for (const [value, type] of Object.entries(modules)) Object.defineProperty(type, 'name', { value });

@@ -1,93 +1,160 @@
 import { TensorweftError } from '../errors.js';
 import { noGrad } from '../grad-mode.js';
-import { type Arguments, bind, flag } from '../ops/parameters.js';
-import { DISPOSE, isMap } from '../runtime/lifetime.js';
+import type { Arguments } from '../ops/parameters.js';
+import { assume } from '../runtime/assumptions.js';
+import { DISPOSE, isPlainObject } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
-import { type Destination, resolveDestination, Tensor } from '../tensor.js';
+import { type Destination, resolveDestination, type Tensor } from '../tensor.js';
+import { checkOption, options, toggle } from './options.js';
 import { Buffer, Parameter } from './state.js';
+import { PREFIXED, StateCheck, type StateDict, type StateLike, toStateDict } from './state-dict.js';
 
-/** Tensors by their dotted names, as in PyTorch. */
-export type StateDict = Record<string, Tensor>;
-
+/** The keys that a lenient `loadStateDict` passed over. */
 export interface IncompatibleKeys {
   missingKeys: string[];
   unexpectedKeys: string[];
 }
 
-const LOAD_OPTIONS = [flag('strict', true)] as const;
+const LOADING = [toggle('strict', true), ...PREFIXED] as const;
+const LISTING = [...PREFIXED, toggle('recurse', true)] as const;
+const RECURSING = [toggle('recurse', true)] as const;
+const MODE = [toggle('mode', true)] as const;
 const relocate = new NativeFunction('relocate', 'to', ['input', 'dtype', 'device']);
 
+type Named<T> = [name: string, value: T];
+
+const dotted = (prefix: string, name: string): string => (prefix ? `${prefix}.${name}` : name);
+const unnamed = <T>(entries: Named<T>[]): T[] => entries.map(([, value]) => value);
+
 /** Each value once, under its first name. */
-function distinct<T>(entries: [string, T][]): [string, T][] {
+function distinct<T>(entries: Named<T>[]): Named<T>[] {
   const seen = new Set<T>();
   return entries.filter(([, value]) => !seen.has(value) && seen.add(value));
 }
+
+/** Each module under each of its names, a parent before its children. */
+function walk(module: Module, prefix = ''): Named<Module>[] {
+  return [[prefix, module], ...module.submodules().flatMap(([name, child]) => walk(child, dotted(prefix, name)))];
+}
+
+/** The members of some types under each of their names, in PyTorch's order: by module, and then by type. */
+function members<T extends Tensor>(modules: Named<Module>[], ...types: (new (...args: never) => T)[]): Named<T>[] {
+  return modules.flatMap(([prefix, module]) =>
+    types.flatMap((type) =>
+      Object.entries(module)
+        .filter(([, value]) => value instanceof type)
+        .map(([name, value]): Named<T> => [dotted(prefix, name), value]),
+    ),
+  );
+}
+
+const everything = (module: Module) => members<Parameter | Buffer>(walk(module), Parameter, Buffer);
+const persistent = (module: Module) =>
+  everything(module).filter(([, each]) => !(each instanceof Buffer) || each.persistent);
 
 /**
  * The base of every network. Its members are the parameters, buffers and modules among its own properties, and their
  * property names are their state keys.
  */
 export abstract class Module {
-  training = true;
+  readonly #mode = { training: true };
 
-  abstract forward(...inputs: never[]): unknown;
-
-  /** The modules that are this one's own properties. */
-  namedChildren(): [string, Module][] {
-    return Object.entries(this).filter((entry): entry is [string, Module] => entry[1] instanceof Module);
+  /** Whether dropout and normalisation behave as in training. */
+  get training(): boolean {
+    return assume(this.#mode, 'training');
   }
 
+  set training(mode: boolean) {
+    checkOption('train', MODE[0], mode);
+    this.#mode.training = mode;
+  }
+
+  /** Computes the module's result. */
+  abstract forward(...inputs: never[]): unknown;
+
+  /** @internal The modules among the own properties, in order, with repeats. */
+  submodules(): Named<Module>[] {
+    return Object.entries(this).filter(([, value]) => value instanceof Module);
+  }
+
+  /** The modules that are this one's own properties, with their names. */
+  namedChildren(): [string, Module][] {
+    return distinct(this.submodules());
+  }
+
+  /** The modules that are this one's own properties. */
   children(): Module[] {
-    return this.namedChildren().map(([, child]) => child);
+    return unnamed(this.namedChildren());
+  }
+
+  /** This module, whose name is '', and all those inside it. */
+  namedModules(): [string, Module][] {
+    return distinct(walk(this));
   }
 
   /** This module and all those inside it. */
   modules(): Module[] {
-    return [...new Set([this, ...this.children().flatMap((child) => child.modules())])];
+    return unnamed(this.namedModules());
   }
 
-  namedParameters(): [string, Parameter][] {
-    return distinct(members(this).filter((entry): entry is [string, Parameter] => entry[1] instanceof Parameter));
+  /** Each parameter, under its first state key. */
+  namedParameters(...args: Arguments<typeof LISTING>): [string, Parameter][] {
+    const { prefix, recurse } = options('namedParameters', LISTING, args);
+    return distinct(members(recurse ? walk(this, prefix) : [[prefix, this]], Parameter));
   }
 
-  parameters(): Parameter[] {
-    return this.namedParameters().map(([, parameter]) => parameter);
+  /** Each parameter, once. */
+  parameters(...args: Arguments<typeof RECURSING>): Parameter[] {
+    return unnamed(this.namedParameters(options('parameters', RECURSING, args)));
   }
 
-  namedBuffers(): [string, Buffer][] {
-    return distinct(members(this).filter((entry): entry is [string, Buffer] => entry[1] instanceof Buffer));
+  /** Each buffer, under its first name. */
+  namedBuffers(...args: Arguments<typeof LISTING>): [string, Buffer][] {
+    const { prefix, recurse } = options('namedBuffers', LISTING, args);
+    return distinct(members(recurse ? walk(this, prefix) : [[prefix, this]], Buffer));
   }
 
-  buffers(): Buffer[] {
-    return this.namedBuffers().map(([, buffer]) => buffer);
+  /** Each buffer, once. */
+  buffers(...args: Arguments<typeof RECURSING>): Buffer[] {
+    return unnamed(this.namedBuffers(options('buffers', RECURSING, args)));
+  }
+
+  /** Calls `visit` on every module inside this one, and then on this one. */
+  apply(visit: (module: Module) => void): this {
+    for (const child of this.children()) child.apply(visit);
+    visit(this);
+    return this;
   }
 
   /** Sets `training` here and in every module inside. */
-  train(mode = true): this {
+  train(...args: Arguments<typeof MODE>): this {
+    const { mode } = options('train', MODE, args);
     this.training = mode;
     for (const child of this.children()) child.train(mode);
     return this;
   }
 
+  /** `train(false)`. */
   eval(): this {
     return this.train(false);
+  }
+
+  /** Thaws or freezes every parameter. */
+  requiresGrad_(requiresGrad = true): this {
+    for (const parameter of this.parameters()) parameter.requiresGrad = requiresGrad;
+    return this;
   }
 
   /** Moves all parameters and buffers, or converts the floating ones. Each stays the same object. */
   to(...destination: Destination[]): this {
     const { dtype, device } = resolveDestination(destination);
     if (dtype && !dtype.startsWith('float')) {
-      throw new TensorweftError(
-        'INVALID_DTYPE',
-        `to: a module can be converted only to a floating dtype, not ${dtype}`,
-      );
+      const message = `to: a module can be converted only to a floating dtype, not ${dtype}`;
+      throw new TensorweftError('INVALID_DTYPE', message);
     }
-    for (const [, member] of members(this)) {
-      relocate.call([
-        member,
-        dtype && member.dtype.startsWith('float') ? dtype : member.dtype,
-        device ?? member.device,
-      ]);
+    for (const [, member] of everything(this)) {
+      const converts = dtype && member.dtype.startsWith('float');
+      relocate.call([member, converts ? dtype : member.dtype, device ?? member.device]);
     }
     return this;
   }
@@ -98,43 +165,56 @@ export abstract class Module {
   }
 
   /** New handles for the elements of every parameter and persistent buffer. */
-  stateDict(): StateDict {
-    return Object.assign(
-      Object.create(null),
-      Object.fromEntries(persistent(this).map(([key, value]) => [key, value.detach()])),
+  stateDict(...args: Arguments<typeof PREFIXED>): StateDict {
+    const { prefix } = options('stateDict', PREFIXED, args);
+    return toStateDict(
+      persistent(this).map(([key, member]) => [key, member.detach()]),
+      prefix,
     );
   }
 
-  /** Copies `state` into the members. If any shape differs, or when `strict` any key, it throws and changes nothing. */
-  loadStateDict(state: StateDict | Map<string, Tensor>, ...options: Arguments<typeof LOAD_OPTIONS>): IncompatibleKeys {
-    const { strict } = bind('loadStateDict', LOAD_OPTIONS, options);
-    const given = isMap(state) ? state : new Map(Object.entries(state));
-    const own = new Map(persistent(this));
-    // PyTorch also excuses this counter, which older files lack.
-    const missingKeys = [...own.keys()].filter((key) => !given.has(key) && !key.endsWith('num_batches_tracked'));
-    const unexpectedKeys = [...given.keys()].filter((key) => !own.has(key));
-    const pairs = [...own]
-      .filter(([key]) => given.has(key))
-      .map(([key, member]) => ({ key, member, source: given.get(key) }));
-
-    const problems = pairs.flatMap(({ key, member, source }) => {
-      if (!(source instanceof Tensor)) return `${key} is not a tensor`;
-      const [wanted, found] = [member.shape.join(', '), source.shape.join(', ')];
-      return wanted === found ? [] : `${key} has shape [${found}], but the module's has [${wanted}]`;
-    });
-    if (strict && missingKeys.length > 0) problems.push(`missing keys: ${missingKeys.join(', ')}`);
-    if (strict && unexpectedKeys.length > 0) problems.push(`unexpected keys: ${unexpectedKeys.join(', ')}`);
-    if (problems.length > 0) throw new TensorweftError('INVALID_ARGUMENT', `loadStateDict: ${problems.join('; ')}`);
-
+  /**
+   * Copies `state`, or the part of it whose keys start with `prefix`, into the members. If any shape differs, or when
+   * `strict` any key, it lists them all in an error and changes nothing.
+   */
+  loadStateDict(state: StateLike, ...args: Arguments<typeof LOADING>): IncompatibleKeys {
+    const { strict, prefix } = options('loadStateDict', LOADING, args);
+    const check = new StateCheck(state, prefix);
+    const pairs = persistent(this)
+      // PyTorch also excuses this counter, which older files lack.
+      .filter(([key]) => check.has(key) || !key.endsWith('num_batches_tracked'))
+      .map(([key, member]) => [member, check.take(key, member.shape)] as const);
+    check.finish(strict);
     noGrad(() => {
-      for (const { member, source } of pairs) member.copy_(source as Tensor);
+      for (const [member, source] of pairs) if (source) member.copy_(source);
     });
-    return { missingKeys, unexpectedKeys };
+    return { missingKeys: check.missingKeys, unexpectedKeys: check.unexpectedKeys };
+  }
+
+  /** What `toString` shows besides the children. */
+  extraRepr(): string {
+    return '';
+  }
+
+  /** @internal A line, or an indented block, for each child. */
+  describeChildren(): string[] {
+    return this.submodules().map(([name, child]) => `(${name}): ${child}`);
+  }
+
+  /** The tree of modules, laid out as PyTorch prints it. */
+  toString(): string {
+    const [own, children] = [this.extraRepr(), this.describeChildren()];
+    const block = `\n${(own ? [own, ...children] : children).join('\n')}`.replaceAll('\n', '\n  ');
+    return `${this.constructor.name}(${children.length > 0 ? `${block}\n` : own})`;
+  }
+
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    return this.toString();
   }
 
   /** Disposes of every parameter, gradient and buffer. */
   dispose(): void {
-    for (const [, member] of members(this)) member.dispose();
+    for (const [, member] of everything(this)) member.dispose();
   }
 
   [DISPOSE](): void {
@@ -142,15 +222,20 @@ export abstract class Module {
   }
 }
 
-/** Every parameter and buffer in a module, under each of its names. */
-function members(module: Module, prefix = ''): [string, Parameter | Buffer][] {
-  const own = Object.entries(module).filter(([, value]) => value instanceof Parameter || value instanceof Buffer);
-  return [
-    ...own.map(([name, member]): [string, Parameter | Buffer] => [prefix + name, member]),
-    ...module.namedChildren().flatMap(([name, child]) => members(child, `${prefix}${name}.`)),
-  ];
-}
-
-function persistent(module: Module): [string, Tensor][] {
-  return members(module).filter(([, member]) => !(member instanceof Buffer) || member.persistent);
+/** A copy with members of its own, made without the subclass's constructor. What was shared inside stays shared. */
+export function deepCopy<T>(value: T, copies = new Map<unknown, unknown>()): T {
+  if (copies.has(value)) return copies.get(value) as T;
+  let copy: unknown = Array.isArray(value) ? [...value] : isPlainObject(value) ? { ...value } : value;
+  if (value instanceof Parameter || value instanceof Buffer) {
+    const data = noGrad(() => value.clone());
+    copy = value instanceof Buffer ? new Buffer(data, value.persistent) : new Parameter(data, value.requiresGrad);
+    data.dispose();
+  } else if (value instanceof Module) {
+    const fields = Reflect.ownKeys(value).map((key) => [key, deepCopy(Reflect.get(value, key), copies)]);
+    copy = Object.assign(Reflect.construct(Module, [], value.constructor), Object.fromEntries(fields), {
+      training: value.training,
+    });
+  }
+  copies.set(value, copy);
+  return copy as T;
 }

@@ -1,7 +1,19 @@
 import type { Tensor } from '../tensor.js';
 import type { DType } from '../types.js';
-import { factory, nativeOp, opReturning } from './op.js';
-import { anyDevice, device, dtype, floatDtype, input, ints, kind, number, scalar, spread } from './parameters.js';
+import { factory, nativeOp, op, opReturning } from './op.js';
+import {
+  anyDevice,
+  device,
+  dtype,
+  floatDtype,
+  input,
+  ints,
+  kind,
+  number,
+  scalar,
+  spread,
+  tensor,
+} from './parameters.js';
 
 const sized = (name: string) => factory(name, [spread('size'), floatDtype, device]);
 const alike = (name: string) => factory(name, [input, dtype, anyDevice]);
@@ -39,6 +51,10 @@ export const eye = factory('eye', [number('n'), number('m', null), floatDtype, d
 
 /** Restarts the random numbers. A seed gives the same stream on both devices and at any thread count. */
 export const manualSeed = opReturning<void>()('manualSeed', [kind<number | bigint>()('seed')]);
+/** Where the random numbers have got to, as a small tensor that can be saved. */
+export const getRngState = op('getRngState', []);
+/** Makes the random numbers go on from what `getRngState` gave. */
+export const setRngState = opReturning<void>()('setRngState', [tensor('newState')]);
 /** Uniform random numbers in [0, 1). */
 export const rand = sized('rand');
 /** Standard normal random numbers. */

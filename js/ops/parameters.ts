@@ -37,7 +37,7 @@ export type Arguments<P extends Parameters> = P extends readonly [
       | (First extends { spreads: true } ? ItemOf<First>[] | [...ItemOf<First>[], Named<Rest>] : never)
   : [];
 
-interface Kind<Type> {
+export interface Kind<Type> {
   <const Name extends string>(name: Name): Parameter<Name, Type, false>;
   <const Name extends string>(name: Name, fallback: Type): Parameter<Name, Type, true>;
   <const Name extends string>(name: Name, fallback: null): Parameter<Name, Type | null, true>;

@@ -1,3 +1,4 @@
-export { Adam, AdamW } from './adam.js';
-export { Optimizer, type ParamGroup } from './optimizer.js';
-export { SGD } from './sgd.js';
+export { Adam, AdamW, RMSprop, SGD } from './algorithms.js';
+export type { ParamGroup } from './group.js';
+export * as lrScheduler from './lr-scheduler.js';
+export { Optimizer } from './optimizer.js';

@@ -1,82 +1,228 @@
 import { describe, TensorweftError } from '../errors.js';
+import { enableGrad, noGrad } from '../grad-mode.js';
+import { amount, checkOption, isCount, options, refuse, text, toggle } from '../nn/options.js';
+import { PREFIXED, StateCheck, type StateDict, type StateLike, saved, toStateDict } from '../nn/state-dict.js';
 import { zerosLike } from '../ops/creation.js';
-import { DISPOSE, keep } from '../runtime/lifetime.js';
+import type { Arguments, Parameters } from '../ops/parameters.js';
+import { assume } from '../runtime/assumptions.js';
+import { DISPOSE, isPlainObject, keep, scope } from '../runtime/lifetime.js';
 import { nativeFunction } from '../runtime/message.js';
 import { Tensor } from '../tensor.js';
+import { Group, type OptionValue, type ParamGroup } from './group.js';
 
-/** Parameters with the options that apply to them. The options may be changed between steps. */
-export type ParamGroup<Options> = Options & { params: Tensor[] };
+/** Tensors to train, with the options that differ from the optimiser's. */
+export type GroupOptions<Options> = Partial<Omit<ParamGroup<Options>, 'params'>> & {
+  params: Tensor | Iterable<Tensor>;
+};
 
-/** Tensors to train, or groups of them with options of their own. */
-export type Params<Options> = Iterable<Tensor> | Iterable<Partial<Options> & { params: Iterable<Tensor> }>;
+/** Tensors to train, or groups of them. */
+export type Params<Options> = Iterable<Tensor> | Iterable<GroupOptions<Options>>;
 
-/** What an optimiser remembers about one parameter. */
-export interface State {
-  steps: number;
-  tensors: Tensor[];
+/** What sets one optimiser apart. */
+export interface Algorithm<Options> {
+  name: string;
+  parameters: Parameters;
+  /** PyTorch's name for each running value of a parameter, and whether these options use it. */
+  slots: Record<string, (options: Options) => unknown>;
+  /** What is wrong with a combination of options, if anything. */
+  problem?(options: Options): string | false;
+  step(group: Group<Options>): void;
 }
 
 const hasGrad = nativeFunction<[Tensor], boolean>('has_grad', 'step');
+const EXTRAS = [text('name', null), amount('initialLr', null)] as const;
+const ZEROING = [toggle('setToNone', true)] as const;
+
+/** Zeros for each element that a parameter stores, which for a sparse one is each of its values. */
+const zerosFor = (parameter: Tensor): Tensor =>
+  scope(() => zerosLike(parameter.layout === 'strided' ? parameter : parameter.values()));
+
+const optionKey = (group: number, name: string) =>
+  `param_groups.${group}.${name.replace(/[A-Z]/g, '_$&').toLowerCase()}`;
 
 /** The base of the optimisers. Its state belongs to it, and outlives any scope. */
-export abstract class Optimizer<Options extends object = object> {
-  readonly paramGroups: ParamGroup<Options>[];
-  readonly #states = new Map<Tensor, State>();
+export abstract class Optimizer<Options extends { lr: number } = { lr: number }> {
+  /** @internal Goes up whenever the next step would take other commands, or other tensors, than the last. */
+  revision = 0;
+  readonly #algorithm: Algorithm<Options>;
+  readonly #defaults: Options;
+  readonly #groups: Group<Options>[] = [];
 
-  protected constructor(caller: string, params: Params<Options>, defaults: Options) {
-    const refuse = (problem: string): never => {
-      throw new TensorweftError('INVALID_ARGUMENT', `${caller}: ${problem}`);
-    };
-    if (typeof params?.[Symbol.iterator] !== 'function') refuse(`params is ${describe(params)}, but must be an array`);
+  /** @internal */
+  protected constructor(algorithm: Algorithm<Options>, params: Params<Options>, args: readonly unknown[]) {
+    const { name, parameters } = algorithm;
+    this.#algorithm = algorithm;
+    this.#defaults = options(name, parameters, args) as unknown as Options;
+    if (!(Symbol.iterator in Object(params)) || params instanceof Tensor || 'parameters' in params) {
+      refuse(name, `params is ${describe(params)}, but must be an array, such as a module's parameters()`);
+    }
     const items = [...params];
-    const groups = (items[0] instanceof Tensor ? [{ params: items }] : items) as { params?: Iterable<Tensor> }[];
-    this.paramGroups = groups.map((group) => ({ ...defaults, ...group, params: [...(group?.params ?? [])] }));
+    if (items.length === 0) refuse(name, 'there are no parameters to optimise');
+    try {
+      for (const group of isPlainObject(items[0]) ? items : [{ params: items }])
+        this.addParamGroup(group as GroupOptions<Options>);
+    } catch (error) {
+      this.dispose();
+      throw error;
+    }
+  }
 
-    const all = this.paramGroups.flatMap((group) => group.params);
-    if (all.length === 0) refuse('there are no parameters to optimise');
-    if (!all.every((each) => each instanceof Tensor && each.isLeaf)) refuse('every parameter must be a leaf tensor');
-    if (new Set(all).size < all.length) refuse('a parameter appears more than once');
-    for (const group of this.paramGroups) {
-      for (const [name, value] of Object.entries(group)) {
-        const numbers = name in defaults ? [value].flat().filter((each) => typeof each === 'number') : [];
-        if (!numbers.every((each) => each >= 0 && (name !== 'betas' || each < 1)))
-          refuse(`${name} cannot be ${describe(value)}`);
+  /** The groups of parameters, each with its options. */
+  get paramGroups(): readonly ParamGroup<Options>[] {
+    return Object.freeze(this.#groups.map(({ face }) => face));
+  }
+
+  /** Trains more parameters, such as those of a layer that has been thawed. */
+  addParamGroup(group: GroupOptions<Options>): void {
+    const { name, parameters, problem } = this.#algorithm;
+    if (!isPlainObject(group) || !group.params)
+      refuse(name, `a group must be an object with params, but is ${describe(group)}`);
+    const { params, ...own } = group;
+    const given = Object.entries(own).filter(([, value]) => value !== undefined);
+    const values = options(name, [...parameters, ...EXTRAS], [{ ...this.#defaults, ...Object.fromEntries(given) }]);
+    const objection = problem?.(values as unknown as Options);
+    if (objection) refuse(name, objection);
+
+    const tensors = params instanceof Tensor || !(Symbol.iterator in Object(params)) ? [params] : [...params];
+    if (!tensors.every((each) => each instanceof Tensor && each.isLeaf))
+      refuse(name, 'every parameter must be a leaf tensor');
+    const all = [...this.#parameters(), ...tensors];
+    if (new Set(all).size < all.length) refuse(name, 'a parameter appears more than once');
+
+    const face = {
+      params: Object.freeze(tensors),
+      ...Object.fromEntries(Object.entries(values).filter(([, value]) => value !== null)),
+    };
+    this.#groups.push(new Group(name, parameters, face as ParamGroup<Options>, () => this.revision++));
+    this.revision++;
+  }
+
+  /** Updates each parameter that has a gradient. A `closure` is called first, to compute them, and its result is returned. */
+  step(): void;
+  step<Loss>(closure: () => Loss): Loss;
+  step(closure?: () => unknown): unknown {
+    const loss = closure && enableGrad(closure);
+    assume(this, 'revision');
+    for (const group of this.#groups) {
+      if (group.steps.handle < 0) throw new TensorweftError('DISPOSED', 'step: the optimiser has been disposed of');
+      this.#startStates(group);
+      this.#algorithm.step(group);
+    }
+    return loss;
+  }
+
+  /** Drops every parameter's gradient, or if `setToNone` is false, fills it with zeros. */
+  zeroGrad(...args: Arguments<typeof ZEROING>): void {
+    const { setToNone } = options('zeroGrad', ZEROING, args);
+    for (const parameter of this.#parameters()) {
+      if (setToNone) parameter.grad = null;
+      else noGrad(() => parameter.grad?.zero_());
+    }
+  }
+
+  /**
+   * The options and the running values, as tensors that `saveSafetensors` can write. The keys are the paths in
+   * PyTorch's nested dictionary, such as 'param_groups.0.lr' and 'state.3.exp_avg'.
+   */
+  stateDict(...args: Arguments<typeof PREFIXED>): StateDict {
+    const { prefix } = options('stateDict', PREFIXED, args);
+    const slots = Object.keys(this.#algorithm.slots);
+    const entries: [string, Tensor][] = [];
+    let id = 0;
+    return scope(() => {
+      for (const [index, { face, steps, states }] of this.#groups.entries()) {
+        entries.push([optionKey(index, 'params'), saved(states.map((_, place) => id + place)).long()]);
+        for (const { name } of [...this.#algorithm.parameters, ...(face.initialLr === undefined ? [] : [EXTRAS[1]])]) {
+          entries.push([optionKey(index, name), saved(Reflect.get(face, name) as OptionValue)]);
+        }
+        for (const [place, state] of states.entries()) {
+          if (state.some(Boolean)) entries.push([`state.${id}.step`, steps.at(place)]);
+          for (const [slot, value] of state.entries())
+            if (value) entries.push([`state.${id}.${slots[slot]}`, value.detach()]);
+          id++;
+        }
       }
-    }
+      return toStateDict(entries, prefix);
+    });
   }
 
-  /** Updates each parameter that has a gradient. */
-  step(): void {
-    for (const group of this.paramGroups) {
-      for (const parameter of group.params) if (hasGrad(parameter)) this.update(parameter, group);
-    }
+  /** Copies in what `stateDict` gave. If it does not fit these groups and parameters, it throws and changes nothing. */
+  loadStateDict(state: StateLike, ...args: Arguments<typeof PREFIXED>): void {
+    const check = new StateCheck(state, options('loadStateDict', PREFIXED, args).prefix);
+    let id = 0;
+    scope(() => {
+      const commits = this.#groups.flatMap((group, index) => [
+        this.#readOptions(check, group, index),
+        ...group.states.map((_, place) => this.#readState(check, group, place, id++)),
+      ]);
+      check.finish();
+      for (const commit of commits) commit();
+    });
+    this.revision++;
   }
 
-  /** Drops every parameter's gradient. */
-  zeroGrad(): void {
-    for (const group of this.paramGroups) for (const parameter of group.params) parameter.grad = null;
-  }
-
-  /** Disposes of the optimiser's own state. */
+  /** Disposes of the optimiser's own state. It cannot be used afterwards. */
   dispose(): void {
-    for (const { tensors } of this.#states.values()) for (const tensor of tensors) tensor.dispose();
-    this.#states.clear();
+    for (const group of this.#groups) group.dispose();
+    this.revision++;
   }
 
   [DISPOSE](): void {
     this.dispose();
   }
 
-  protected abstract update(parameter: Tensor, options: Options): void;
+  #parameters(): Tensor[] {
+    return this.#groups.flatMap(({ face }) => face.params);
+  }
 
-  /** Counts a step for the parameter, and gives its state, whose `count` tensors start as zeros. */
-  protected advance(parameter: Tensor, count: number): State {
-    const state = this.#states.get(parameter) ?? {
-      steps: 0,
-      tensors: keep(Array.from({ length: count }, () => zerosLike(parameter))),
+  /** Running values start as zeros, when they are first needed. */
+  #startStates({ face, states }: Group<Options>): void {
+    const used = Object.values(this.#algorithm.slots).map((uses) => Boolean(uses(face)));
+    for (const [place, parameter] of face.params.entries()) {
+      const state = states[place] as (Tensor | null)[];
+      if (used.every((needed, slot) => !needed || state[slot]) || !hasGrad(parameter)) continue;
+      states[place] = used.map((needed, slot) => state[slot] ?? (needed ? keep(zerosFor(parameter)) : null));
+      this.revision++;
+    }
+  }
+
+  /** Checks a group's saved options, and gives the function that applies them. */
+  #readOptions(check: StateCheck, { face }: Group<Options>, index: number): () => void {
+    check.take(optionKey(index, 'params'), [face.params.length]);
+    const scheduled = check.has(optionKey(index, 'initialLr'));
+    const values = [...this.#algorithm.parameters, ...(scheduled ? [EXTRAS[1]] : [])].map((parameter) => {
+      const value = check.read(
+        optionKey(index, parameter.name),
+        (Reflect.get(face, parameter.name) ?? 0) as OptionValue,
+      );
+      checkOption('loadStateDict', parameter, value);
+      return [parameter.name, value];
+    });
+    return () => Object.assign(face, Object.fromEntries(values));
+  }
+
+  /** The same for one parameter's running values, which are copied to its device and dtype. */
+  #readState(check: StateCheck, { face, steps, states }: Group<Options>, place: number, id: number): () => void {
+    const parameter = face.params[place] as Tensor;
+    const slots = Object.entries(this.#algorithm.slots);
+    const started = ['step', ...slots.map(([name]) => name)].some((name) => check.has(`state.${id}.${name}`));
+    const count = started ? check.read<number>(`state.${id}.step`, 0) : 0;
+    if (!isCount(count)) check.report(`state.${id}.step`, `is ${count}, which is not a count`);
+    const copies = slots.map(([name, uses]) => {
+      // A value that only some options use may not have been started yet.
+      const wanted = check.has(`state.${id}.${name}`) || (started && uses === always);
+      if (!wanted) return null;
+      const copy = zerosFor(parameter);
+      const source = check.take(`state.${id}.${name}`, copy.shape);
+      return source ? noGrad(() => copy.copy_(source)) : null;
+    });
+    return () => {
+      for (const old of states[place] ?? []) old?.dispose();
+      states[place] = keep(copies);
+      steps.setAt(place, count);
     };
-    this.#states.set(parameter, state);
-    state.steps++;
-    return state;
   }
 }
+
+/** For a running value that every step uses. */
+export const always = (): boolean => true;

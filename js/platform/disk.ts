@@ -4,6 +4,8 @@ import { open, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
+export { basename } from 'node:path';
+
 const CHUNK_BYTES = 1 << 20;
 
 /** The path that a location means, or null if it is to be fetched. */

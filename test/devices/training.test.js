@@ -1,43 +1,120 @@
 import { near, onEachDevice } from '../support/devices.js';
 import { readFixture } from '../support/fixtures.js';
 
-function train(tw, device, { optimizer: name, options, batch, before, losses }) {
-  const { nn } = tw;
-  const decode = (state) =>
-    Object.fromEntries(Object.entries(state).map(([key, { data, ...form }]) => [key, tw.tensor(data, form)]));
-  return tw.scope(() => {
-    const net = new nn.Sequential(
-      new nn.Conv2d(1, 3, 3, { padding: 1, bias: false }),
-      new nn.BatchNorm2d(3),
-      new nn.ReLU(),
-      new nn.MaxPool2d(2),
-      new nn.Flatten(),
-      new nn.Linear(12, 3),
-    );
-    const optimizer = new tw.optim[name](net.parameters(), options);
-    net.to(device).loadStateDict(decode(before));
-    const [images, labels] = Object.values(decode(batch)).map((tensor) => tensor.to(device));
+const RUNS = readFixture('training.jsonl').flatMap(({ runs, ...network }) =>
+  runs.map((run) => ({ ...network, ...run })),
+);
+const training = async (tw, device, [name, record]) =>
+  (await import('../../test/support/training.js'))[name](tw, device, record);
 
-    const steps = losses.map(() => {
-      const loss = tw.scope(() => {
-        const loss = nn.functional.crossEntropy(net.forward(images), labels);
-        optimizer.zeroGrad();
-        loss.backward();
-        optimizer.step();
-        return loss.item();
-      });
-      return { loss, memory: tw.memory()[device] };
-    });
-    const after = Object.entries({ ...net.stateDict(), logits: net.eval().forward(images) });
-    return { steps, after: after.map(([key, tensor]) => [key, tensor.flatten().tolist()]) };
+function update(tw, device, { optimizer: name, options }) {
+  return tw.scope(() => {
+    const [a, b, c] = [[1, -2], [0.5], 3].map((value) => tw.tensor(value, { device, requiresGrad: true }));
+    const optimizer = new tw.optim[name]([{ params: [a, b] }, { params: [c], lr: 0.05 }], options);
+    const { readBacks } = tw.stats();
+    for (let step = 0; step < 8; step++) {
+      optimizer.zeroGrad();
+      a.mul(c)
+        .sin()
+        .sum()
+        .add(step % 3 === 2 ? b.square().sum() : 0)
+        .backward();
+      optimizer.step();
+    }
+    return { readBacks: tw.stats().readBacks - readBacks, values: [...a.tolist(), b.item(), c.item()] };
   });
 }
 
 onEachDevice((run) => {
-  test.each(readFixture('training.jsonl'))("$optimizer $options follows PyTorch's training", async (expected) => {
-    const { steps, after } = await run(train, expected);
-    expect(steps.map(({ loss }) => loss)).toEqual(near(expected.losses));
-    expect(after).toEqual(Object.entries(expected.after).map(([key, { data }]) => [key, near(data, 3)]));
-    expect(steps.at(-1).memory).toEqual(steps[0].memory);
+  test.each(RUNS)("$network, $optimizer $options: 50 losses are within 0.2% of PyTorch's", async (record) => {
+    const losses = await run(training, ['follow', record]);
+    expect(losses).toHaveLength(50);
+    expect(Math.max(...losses.map((loss, step) => Math.abs(loss / record.losses[step] - 1)))).toBeLessThan(0.002);
+  });
+
+  test.each(readFixture('updates.jsonl'))(
+    '$optimizer $options counts steps for each parameter, and reads nothing back',
+    async (record) => {
+      expect(await run(update, record)).toEqual({ readBacks: 0, values: near(record.values) });
+    },
+  );
+
+  test.each([1, 3, 10, 17].map((index) => RUNS[index]))(
+    '$network, $optimizer: stopping, saving and resuming changes no bit',
+    async (record) => {
+      const { expected, resumed } = await run(training, ['resume', record]);
+      expect(resumed).toEqual(expected);
+    },
+  );
+
+  test.each([0, 1, 3, 5, 10, 14].map((index) => RUNS[index]))(
+    '$network, $optimizer: a compiled step equals the eager one',
+    async (record) => {
+      const eager = await run(training, ['wholeSteps', record]);
+      const { values, tracedAt } = await run(training, ['wholeSteps', { ...record, compiled: true }]);
+      expect(values).toEqual(near(eager.values));
+      // It is traced again only at the start, and after each change that it cannot follow.
+      expect(tracedAt.filter((step) => ![0, 1, 6, 12, 15, 18].includes(step))).toEqual([]);
+    },
+  );
+
+  test('memory is flat', async () => {
+    const [early, late] = await run(training, ['memoryOver', { ...RUNS[4], steps: 100 }]);
+    expect(late).toEqual(early);
+  });
+
+  test('clipping limits the joint norm, or each element', async () => {
+    const found = await run((tw, device) => {
+      const [a, b, unused] = [[3, 0], -4, 1].map((value) => tw.tensor(value, { device, requiresGrad: true }));
+      const clip = (name, ...options) => {
+        [a.grad, b.grad] = [a, b].map((each) => each.detach().clone());
+        const norm = tw.nn.utils[name]([a, b, unused], ...options);
+        return [norm?.item() ?? 0, ...a.grad.tolist(), b.grad.item()];
+      };
+      return [
+        clip('clipGradNorm_', 1),
+        clip('clipGradNorm_', 9),
+        clip('clipGradNorm_', 2, Infinity),
+        clip('clipGradValue_', 3.5),
+      ];
+    });
+    expect(found).toEqual(
+      near([
+        [5, 0.6, 0, -0.8],
+        [5, 3, 0, -4],
+        [4, 1.5, 0, -2],
+        [0, 3, 0, -3.5],
+      ]),
+    );
+  });
+
+  test("a sparse parameter's stored values are trained", async () => {
+    const trained = await run((tw, device) => {
+      const weight = new tw.nn.Parameter(
+        tw
+          .tensor(
+            [
+              [0, 2],
+              [3, 0],
+            ],
+            { device },
+          )
+          .toSparse(),
+      );
+      const optimizer = new tw.optim.Adam([weight], 0.5);
+      weight
+        .matmul(tw.ones(2, 1, { device }))
+        .sum()
+        .backward();
+      optimizer.step();
+      optimizer.loadStateDict(optimizer.stateDict());
+      return weight.toDense().tolist();
+    });
+    expect(trained).toEqual(
+      near([
+        [0, 1.5],
+        [2.5, 0],
+      ]),
+    );
   });
 });

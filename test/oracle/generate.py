@@ -9,8 +9,10 @@ import torch
 import torch.nn.functional as F
 
 from encoding import camel_case, dtype_name, encode_argument, encode_gradients, encode_values, gradients_of, outputs_of
+from files import file_records
+from modules import module_records, starting_values
 from samples import FLOATS, T
-from training import training_runs
+from training import schedule_records, training_runs, update_records
 
 HERE = Path(__file__).parent
 FIXTURES = HERE.parent / "fixtures"
@@ -106,4 +108,9 @@ for table in sorted((HERE / "table").glob("*.py")):
     cases = importlib.import_module(f"table.{table.stem}").CASES
     extra = {"mayReadBack": True} if table.stem == "counting" else {}
     write_lines(f"ops/{table.stem}", [record | extra for case in cases for record in records(case)])
+write_lines("modules", module_records())
+write_lines("starting-values", starting_values())
 write_lines("training", training_runs())
+write_lines("updates", update_records())
+write_lines("schedules", schedule_records())
+write_lines("files", file_records())

@@ -35,5 +35,9 @@ export const adaptiveAvgPool1d = op('adaptiveAvgPool1d', [input, outputSize]);
 export const adaptiveAvgPool2d = op('adaptiveAvgPool2d', [input, outputSize]);
 /** Means over windows that bring the last three dimensions to `outputSize`. */
 export const adaptiveAvgPool3d = op('adaptiveAvgPool3d', [input, outputSize]);
+/** Maxima over windows that bring the last dimension to `outputSize`. */
+export const adaptiveMaxPool1d = maximum('adaptiveMaxPool1d', [input, outputSize, returnIndices]);
 /** Maxima over windows that bring the last two dimensions to `outputSize`. */
 export const adaptiveMaxPool2d = maximum('adaptiveMaxPool2d', [input, outputSize, returnIndices]);
+/** Maxima over windows that bring the last three dimensions to `outputSize`. */
+export const adaptiveMaxPool3d = maximum('adaptiveMaxPool3d', [input, outputSize, returnIndices]);

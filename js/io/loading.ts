@@ -1,0 +1,83 @@
+// What the loaders share: their options, and the tensors that they have made so far.
+import { oneOf, ruled } from '../nn/options.js';
+import { kind } from '../ops/parameters.js';
+import { scope } from '../runtime/lifetime.js';
+import { NativeFunction } from '../runtime/message.js';
+import type { Tensor } from '../tensor.js';
+import type { Device } from '../types.js';
+import { type Described, readTensor } from './elements.js';
+import type { ByteReader, Reading } from './source.js';
+
+/** How much of the tensors' data has been read, in the file's bytes. */
+export interface Progress {
+  loaded: number;
+  /** Null only for shards whose index gives no size. */
+  total: number | null;
+}
+
+export const aFunction = <T>() => ruled(kind<T>(), 'a function', (value) => typeof value === 'function');
+export const signal = ruled(
+  kind<AbortSignal>(),
+  'an AbortSignal',
+  (value) => 'throwIfAborted' in Object(value),
+)('signal', null);
+export const onProgress = aFunction<(progress: Progress) => void>()('onProgress', null);
+export const LOADING = [oneOf('cpu', 'webgl')('device', 'cpu'), signal] as const;
+
+const convert = new NativeFunction<Tensor>('to', 'to');
+
+interface Options {
+  device: Device;
+  signal: AbortSignal | null;
+  onProgress?: ((progress: Progress) => void) | null;
+}
+
+/** One call to a loader. */
+export class Load {
+  readonly reading: Reading;
+  readonly tensors = new Map<string, Tensor>();
+  total: number | null = null;
+  #loaded = 0;
+
+  private constructor(
+    caller: string,
+    readonly options: Options,
+  ) {
+    this.reading = { caller, signal: options.signal };
+  }
+
+  /** The tensors that `body` adds. If it fails, they are disposed of. */
+  static async run(
+    caller: string,
+    options: Options,
+    body: (load: Load) => Promise<void>,
+  ): Promise<Map<string, Tensor>> {
+    const load = new Load(caller, options);
+    try {
+      await body(load);
+      options.signal?.throwIfAborted();
+      return load.tensors;
+    } catch (error) {
+      for (const tensor of load.tensors.values()) tensor.dispose();
+      throw error;
+    }
+  }
+
+  /** Reads a tensor, passes it through `arrange`, and keeps it on the device under `key`. */
+  async add(key: string, reader: ByteReader, described: Described, arrange = (host: Tensor) => host): Promise<void> {
+    const host = await readTensor(reader, described, (count) => {
+      this.#loaded += count;
+      this.options.onProgress?.({ loaded: this.#loaded, total: this.total });
+    });
+    try {
+      this.tensors.set(
+        key,
+        scope(() =>
+          convert.call([arrange(host), null, this.options.device], `${this.reading.caller}: ${described.name}`),
+        ),
+      );
+    } finally {
+      host.dispose();
+    }
+  }
+}

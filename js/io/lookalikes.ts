@@ -1,0 +1,33 @@
+import { type ByteReader, fail } from './source.js';
+
+export const PICKLE =
+  'this is a pickle, such as a .pt or .bin file, which can run code when it loads; in Python, convert it with ' +
+  "safetensors.torch.save_file(torch.load(path), 'model.safetensors')";
+
+/** How the files that get mistaken for one another begin. */
+const BEGINNINGS: [RegExp, string][] = [
+  [/^$/, 'the file is empty; download or save it again'],
+  [
+    /^(\xef\xbb\xbf)?\s*</,
+    'this is an HTML page; check that the URL leads to the raw file (on Hugging Face, /resolve/ and not /blob/)',
+  ],
+  [/^version https:\/\/git-lfs/, 'this is a Git LFS pointer; fetch the real file with `git lfs pull`'],
+  [/^.{8}\{"/s, 'this is a safetensors file; use loadSafetensors'],
+  [/^\x93NUMPY/, 'this is a .npy file; use loadNpy'],
+  [/^PK.{28}[ -~]*\.npy/s, 'this is a .npz file; use loadNpz or loadSparseNpz'],
+  [/^PK.{28}[^/]*\/data\.pkl/s, PICKLE],
+  [/^PK/, 'this is a zip archive; unpack it, or if it is a .pt or .bin pickle, save it as safetensors in Python'],
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: these are bytes.
+  [/^\x80[\x02-\x05]/, PICKLE],
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: these are bytes.
+  [/^\x1f\x8b/, 'this is compressed with gzip; unpack it first'],
+];
+
+/** A file's first bytes, a character for each, left to be read again. */
+export const beginningOf = async (reader: ByteReader): Promise<string> =>
+  String.fromCharCode(...(await reader.peek(320)));
+
+/** Refuses a file that does not begin as it should, saying what it is if that is plain. */
+export function failAsLookalike(reader: ByteReader, beginning: string, otherwise: string): never {
+  return fail(reader.reading, BEGINNINGS.find(([pattern]) => pattern.test(beginning))?.[1] ?? otherwise);
+}

@@ -1,0 +1,146 @@
+// The bases of the built-in modules, which take their options as ops take their arguments.
+import { describe } from '../errors.js';
+import { empty } from '../ops/creation.js';
+import { type Arguments, device, type Parameters, type Values } from '../ops/parameters.js';
+import { assume } from '../runtime/assumptions.js';
+import { scope } from '../runtime/lifetime.js';
+import { Tensor } from '../tensor.js';
+import type { Device, DType } from '../types.js';
+import { Module } from './module.js';
+import { checkOption, oneOf, options, refuse, toggle } from './options.js';
+import { Buffer, Parameter } from './state.js';
+
+export const bias = toggle('bias', true);
+/** Where a module's members are made, and in what dtype. */
+export const placement = [device, oneOf('float16', 'float32', 'float64')('dtype', 'float32')] as const;
+
+/** Options that only say which members to make. They are no properties: `bias` is a member's name, and modules move. */
+export interface Making {
+  bias: boolean;
+  device: Device;
+  dtype: Extract<DType, `float${string}`>;
+}
+
+const MAKING = ['bias', 'device', 'dtype'];
+const OPTIONS = Symbol('options');
+
+/** The `bias`, `device` and `dtype` that a module was given. */
+export function making(module: Module): Making {
+  const { bias, device, dtype } = Reflect.get(module, OPTIONS);
+  return { bias, device, dtype };
+}
+
+/** A module that has its options as properties. */
+export type Configured<P extends Parameters, Members = unknown> = new (
+  ...args: Arguments<P>
+) => Module & Omit<Values<P>, keyof Making> & Members;
+
+/** The base of a module with these options. `problem` may object to them before anything is allocated. */
+export function configured<const P extends Parameters>(
+  parameters: P,
+  problem?: (values: Values<P>) => string | false,
+): Configured<P> {
+  abstract class WithOptions extends Module {
+    readonly [OPTIONS]: Record<string, unknown>;
+
+    constructor(...args: unknown[]) {
+      super();
+      const values = options(new.target.name, parameters, args);
+      const objection = problem?.(values);
+      if (objection) refuse(new.target.name, objection);
+      this[OPTIONS] = values;
+    }
+
+    override extraRepr(): string {
+      if (this.submodules().length > 0) return '';
+      return parameters
+        .map(({ name }) => [name, name === 'bias' ? making(this).bias : Reflect.get(this, name)])
+        .filter(([, value]) => value !== null && value !== undefined && !(value instanceof Tensor))
+        .map(([name, value]) => `${name}=${describe(value)}`)
+        .join(', ');
+    }
+  }
+  // Accessors, so that an option is checked when it is assigned, and compiled functions notice.
+  for (const parameter of parameters.filter(({ name }) => !MAKING.includes(name))) {
+    Object.defineProperty(WithOptions.prototype, parameter.name, {
+      get(this: WithOptions) {
+        return assume(this[OPTIONS], parameter.name);
+      },
+      set(this: WithOptions, value: unknown) {
+        checkOption(this.constructor.name, parameter, value);
+        this[OPTIONS][parameter.name] = value;
+      },
+    });
+  }
+  return WithOptions as unknown as Configured<P>;
+}
+
+type Rest<P> = P extends readonly [unknown, ...infer Others extends Parameters] ? Others : never;
+type AnyOp = { (...args: never): unknown; parameters: Parameters };
+
+/** A module that passes its `inputs` arguments on to `op`, followed by its own properties. */
+export function forwarding<Result>(op: (...args: never) => unknown, inputs: number, parameters: Parameters): Result {
+  const call = op as (...args: unknown[]) => unknown;
+  return class extends (configured(parameters) as unknown as typeof Module) {
+    forward(...args: unknown[]): unknown {
+      if (args.length !== inputs)
+        refuse(
+          this.constructor.name,
+          `forward takes ${inputs} argument${inputs > 1 ? 's' : ''}, but got ${args.length}`,
+        );
+      const named = Object.fromEntries(parameters.map(({ name }) => [name, Reflect.get(this, name)]));
+      return call(...args, named);
+    }
+  } as Result;
+}
+
+/** What a module of one input has. */
+export interface Unary {
+  /** Applies the module to `input`. */
+  forward(input: Tensor): Tensor;
+}
+
+/** The module for an op of one tensor. Its options are the op's other parameters, unless they are listed. */
+export function wrapping<Op extends { parameters: Parameters }>(op: Op): Configured<Rest<Op['parameters']>, Unary>;
+export function wrapping<const P extends Parameters>(
+  op: (...args: never) => unknown,
+  parameters: P,
+): Configured<P, Unary>;
+export function wrapping(op: unknown, parameters = (op as AnyOp).parameters.slice(1) as Parameters): unknown {
+  return forwarding(op as AnyOp, 1, parameters);
+}
+
+/** Sets a new member's elements. */
+export type Fill = (tensor: Tensor) => Tensor;
+
+export const filledWith =
+  (value: number): Fill =>
+  (tensor) =>
+    tensor.fill_(value);
+/** Uniform within ±1 / √`inputs`, which is where PyTorch's default for most weights comes to. */
+export const scaledTo =
+  (inputs: number): Fill =>
+  (tensor) => {
+    const bound = inputs > 0 ? inputs ** -0.5 : 0;
+    return tensor.uniform_(-bound, bound);
+  };
+
+/** A parameter on the device, and in the dtype, that `module` was given. */
+export function newParameter(module: Module, shape: readonly number[], fill: Fill): Parameter {
+  const { device, dtype } = making(module);
+  return scope(() => new Parameter(fill(empty(shape, { device, dtype }))));
+}
+
+/** The same, or null if `module` was told to have no biases. */
+export const newBias = (module: Module, shape: readonly number[], fill: Fill): Parameter | null =>
+  making(module).bias ? newParameter(module, shape, fill) : null;
+
+/** A buffer on the device that `module` was given. */
+export function newBuffer(
+  module: Module,
+  shape: readonly number[],
+  fill: Fill,
+  dtype: DType = making(module).dtype,
+): Buffer {
+  return scope(() => new Buffer(fill(empty(shape, { device: making(module).device, dtype }))));
+}

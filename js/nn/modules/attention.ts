@@ -1,0 +1,82 @@
+import { noGrad } from '../../grad-mode.js';
+import { type Arguments, flag, resolve, tensor } from '../../ops/parameters.js';
+import { NativeFunction } from '../../runtime/message.js';
+import type { Tensor } from '../../tensor.js';
+import { bias, configured, filledWith, making, newBias, newParameter, placement } from '../configured.js';
+import { xavierNormal_, xavierUniform_ } from '../init.js';
+import { fraction, positive, toggle } from '../options.js';
+import type { Parameter } from '../state.js';
+import { Linear } from './basic.js';
+
+const OPTIONS = [
+  positive('embedDim'),
+  positive('numHeads'),
+  fraction('dropout', 0),
+  bias,
+  toggle('addBiasKv', false),
+  toggle('addZeroAttn', false),
+  positive('kdim', null),
+  positive('vdim', null),
+  toggle('batchFirst', false),
+  ...placement,
+] as const;
+
+const INPUTS = [
+  tensor('query'),
+  tensor('key'),
+  tensor('value'),
+  tensor('keyPaddingMask', null),
+  flag('needWeights', true),
+  tensor('attnMask', null),
+  flag('averageAttnWeights', true),
+  flag('isCausal', false),
+] as const;
+
+const attend = new NativeFunction<[Tensor, Tensor | null]>('multi_head_attention', 'MultiheadAttention', [
+  ...INPUTS.map(({ name }) => name),
+  'the module',
+]);
+
+/** Attention in several heads, between projections. Sequences are [length, batch, features] unless `batchFirst`. */
+export class MultiheadAttention extends configured(
+  OPTIONS,
+  ({ embedDim, numHeads }) => embedDim % numHeads !== 0 && `${embedDim} features do not split into ${numHeads} heads`,
+) {
+  /** The three projections together. They are apart if `kdim` or `vdim` differs from `embedDim`. */
+  in_proj_weight: Parameter | null = null;
+  q_proj_weight: Parameter | null = null;
+  k_proj_weight: Parameter | null = null;
+  v_proj_weight: Parameter | null = null;
+  in_proj_bias = newBias(this, [3 * this.embedDim], filledWith(0));
+  bias_k = this.addBiasKv ? newParameter(this, [1, 1, this.embedDim], xavierNormal_) : null;
+  bias_v = this.addBiasKv ? newParameter(this, [1, 1, this.embedDim], xavierNormal_) : null;
+  out_proj = new Linear(this.embedDim, this.embedDim, making(this));
+
+  constructor(...args: Arguments<typeof OPTIONS>) {
+    super(...args);
+    const { embedDim, kdim, vdim } = this;
+    const projection = (rows: number, columns: number | null) =>
+      newParameter(this, [rows, columns ?? embedDim], xavierUniform_);
+    if ((kdim ?? embedDim) === embedDim && (vdim ?? embedDim) === embedDim) {
+      this.in_proj_weight = projection(3 * embedDim, embedDim);
+    } else {
+      this.q_proj_weight = projection(embedDim, embedDim);
+      this.k_proj_weight = projection(embedDim, kdim);
+      this.v_proj_weight = projection(embedDim, vdim);
+    }
+    noGrad(() => this.out_proj.bias?.zero_());
+  }
+
+  /**
+   * The output, and the attention weights unless `needWeights` is false. A floating mask is added to the scores, and a
+   * bool one is true where attention is forbidden.
+   */
+  forward(...args: Arguments<typeof INPUTS>): [output: Tensor, weights: Tensor | null] {
+    const layer = [
+      this.in_proj_weight ?? [this.q_proj_weight, this.k_proj_weight, this.v_proj_weight],
+      ...[this.in_proj_bias, this.bias_k, this.bias_v, this.out_proj.weight, this.out_proj.bias],
+      ...[this.numHeads, this.addZeroAttn, this.batchFirst, this.training ? this.dropout : 0],
+    ];
+    return attend.call([...resolve('MultiheadAttention', INPUTS, args), layer]);
+  }
+}

@@ -1,0 +1,11 @@
+export * from './activations.js';
+export { MultiheadAttention } from './attention.js';
+export * from './basic.js';
+export * from './containers.js';
+export * from './convolution.js';
+export * from './losses.js';
+export * from './normalization.js';
+export * from './pooling.js';
+export * from './recurrent.js';
+export * from './transformer.js';
+export { TransformerDecoderLayer, TransformerEncoderLayer } from './transformer-layers.js';

@@ -1,0 +1,93 @@
+// The one shape in which modules, optimisers, schedules and loaders are saved: tensors by name.
+import { describe, TensorweftError } from '../errors.js';
+import { tensor } from '../ops/data.js';
+import { isMap, isPlainObject } from '../runtime/lifetime.js';
+import { Tensor } from '../tensor.js';
+import type { Nested } from '../types.js';
+import { refuse, text } from './options.js';
+
+/** Tensors by their dotted names, as in PyTorch. */
+export type StateDict = Record<string, Tensor>;
+
+/** A state dict, or a Map of the same. */
+export type StateLike = Readonly<StateDict> | ReadonlyMap<string, Tensor>;
+
+/** What a state's keys start with, so that several states can share a file. */
+export const PREFIXED = [text('prefix', '')] as const;
+
+/** It has no prototype, since a tensor may be named `__proto__` or `constructor`. */
+export function toStateDict(entries: Iterable<readonly [string, Tensor]>, prefix = ''): StateDict {
+  const state: StateDict = Object.create(null);
+  for (const [key, value] of entries) state[prefix + key] = value;
+  return state;
+}
+
+/** The tensors whose keys start with `prefix`, by the rest of their keys. */
+export function entriesOf(caller: string, state: StateLike, prefix = ''): Map<string, Tensor> {
+  if (!isMap(state) && !isPlainObject(state)) {
+    const hint =
+      'then' in Object(state) ? '; await it first' : 'stateDict' in Object(state) ? '; call stateDict()' : '';
+    refuse(caller, `expected tensors by name, but got ${describe(state)}${hint}`);
+  }
+  const entries = (isMap(state) ? [...state] : Object.entries(state)).filter(([key]) => String(key).startsWith(prefix));
+  for (const [key, value] of entries) {
+    if (!(value instanceof Tensor)) refuse(caller, `${key} is ${describe(value)}, not a tensor`);
+  }
+  return new Map(entries.map(([key, value]) => [String(key).slice(prefix.length), value as Tensor]));
+}
+
+/** A saved number, flag or list of them. Doubles hold JavaScript's numbers exactly. */
+export const saved = (value: Nested<number | boolean>): Tensor =>
+  tensor(value, { dtype: typeof value === 'boolean' ? 'bool' : 'float64' });
+
+/** Checks a saved state against what its owner expects, and reports all that differs at once. */
+export class StateCheck {
+  readonly missingKeys: string[] = [];
+  readonly #left: Map<string, Tensor>;
+  readonly #problems: string[] = [];
+
+  constructor(
+    state: StateLike,
+    readonly prefix: string,
+  ) {
+    this.#left = entriesOf('loadStateDict', state, prefix);
+  }
+
+  get unexpectedKeys(): string[] {
+    return [...this.#left.keys()].map((key) => this.prefix + key);
+  }
+
+  has(key: string): boolean {
+    return this.#left.has(key);
+  }
+
+  /** The tensor under `key`, unless it is missing or misshapen. */
+  take(key: string, shape: readonly number[]): Tensor | undefined {
+    const found = this.#left.get(key);
+    this.#left.delete(key);
+    if (!found) return void this.missingKeys.push(this.prefix + key);
+    if (found.layout !== 'strided') return this.report(key, 'is sparse');
+    const [wanted, actual] = [shape.join(', '), found.shape.join(', ')];
+    return wanted === actual ? found : this.report(key, `has shape [${actual}], but must have [${wanted}]`);
+  }
+
+  /** The value that `saved` stored under `key`, which has the form of `model`. */
+  read<Value extends number | boolean | readonly number[]>(key: string, model: Value): Value {
+    const value = this.take(key, Array.isArray(model) ? [model.length] : [])?.tolist() ?? model;
+    return (typeof model === 'boolean' ? Boolean(value) : value) as Value;
+  }
+
+  report(key: string, problem: string): undefined {
+    this.#problems.push(`${this.prefix}${key} ${problem}`);
+  }
+
+  /** Throws if anything was misshapen or, when `strict`, missing or left over. */
+  finish(strict = true): void {
+    const lists = strict ? Object.entries({ missing: this.missingKeys, unexpected: this.unexpectedKeys }) : [];
+    const problems = [
+      ...this.#problems,
+      ...lists.filter(([, keys]) => keys.length > 0).map(([kind, keys]) => `${kind} keys: ${keys.join(', ')}`),
+    ];
+    if (problems.length > 0) throw new TensorweftError('INVALID_ARGUMENT', `loadStateDict: ${problems.join('; ')}`);
+  }
+}

@@ -1,0 +1,1 @@
+export * as data from './data.js';
