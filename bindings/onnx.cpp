@@ -1,7 +1,8 @@
 #include "bindings/registry.h"
+#include "ops/onnx_resize.h"
 
 namespace tw::bindings {
 
-void define_onnx_ops() {}
+void define_onnx_ops() { define("resize_dimension", resize_dimension); }
 
 }  // namespace tw::bindings

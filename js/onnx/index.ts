@@ -1,1 +1,4 @@
-export {};
+export type { Feeds } from './feeds.js';
+export type { ValueInfo } from './graph.js';
+export { loadOnnx, type OnnxOptions } from './load.js';
+export type { OnnxModel } from './model.js';

@@ -1,0 +1,100 @@
+// Weights that a model keeps in other files.
+import { followLinks, urlOf } from '#platform';
+import { TensorweftError } from '../../index.js';
+import { locationOf, type Reading, type Source, withReader } from '../../io/source.js';
+import { fail, malformed, quoted } from '../errors.js';
+import { FileStream, type Meter } from './files.js';
+import type { TensorProto } from './schema.js';
+import { byteLength } from './tensors.js';
+
+interface Extent {
+  proto: TensorProto;
+  offset: number;
+  length: number;
+}
+
+const escapes = (location: string): never =>
+  malformed(`the external data ${quoted(location)} is not inside the model's folder`);
+
+/** A location as a plain relative path. Models saved on Windows may have backslashes. */
+function normalise(location: string): string {
+  const parts = location.split(/[/\\]/);
+  if (parts[0] === '' || parts.includes('..') || /[:\0]/.test(location)) escapes(location);
+  return parts.filter((part) => part !== '.' && part !== '').join('/') || escapes(location);
+}
+
+/** Each file's tensors, in the order of their bytes. */
+function extentsByFile(protos: TensorProto[]): Map<string, Extent[]> {
+  const files = new Map<string, Extent[]>();
+  for (const proto of protos) {
+    const fields = new Map(proto.externalData.map(({ key, value }) => [key, value]));
+    const [offset, length] = [Number(fields.get('offset') ?? 0), byteLength(proto)];
+    if (!Number.isSafeInteger(offset) || offset < 0 || Number(fields.get('length') ?? length) !== length) {
+      malformed(`the offset and length of ${quoted(proto.name ?? '')} do not describe its ${length} bytes`);
+    }
+    const location = normalise(fields.get('location') ?? '');
+    if (!files.has(location)) files.set(location, []);
+    files.get(location)?.push({ proto, offset, length });
+  }
+  for (const extents of files.values()) extents.sort((a, b) => a.offset - b.offset || a.length - b.length);
+  return files;
+}
+
+/** Where a model came from, if it says. The neighbours of a redirect's target are not the model's. */
+function addressOf(model: Source): URL | undefined {
+  const { url, redirected } = Object(model);
+  const address = locationOf(model) ?? (!redirected && url);
+  return address && !/^(data|blob):/.test(address) ? urlOf(address) : undefined;
+}
+
+async function findBeside(model: Source, location: string): Promise<URL> {
+  const address =
+    addressOf(model) ??
+    fail(
+      'INVALID_ARGUMENT',
+      `the model keeps weights in ${quoted(location)}; load it by its URL or path, or give that file in externalData`,
+    );
+  const url = new URL(location.split('/').map(encodeURIComponent).join('/'), address);
+  const real = await followLinks(url).catch((cause) => {
+    throw new TensorweftError('LOAD_FAILED', `could not read ${quoted(location)} beside the model: ${cause.message}`, {
+      cause,
+    });
+  });
+  // In Hugging Face's cache, the model and its data are both links into one other folder.
+  const folders = [await followLinks(new URL('.', address)), new URL('.', await followLinks(address))];
+  return folders.some(({ href }) => real.href.startsWith(href.replace(/\/?$/, '/'))) ? real : escapes(location);
+}
+
+interface Origin {
+  reading: Reading;
+  model: Source;
+  given: Readonly<Record<string, Source>>;
+  meter: Meter;
+}
+
+/** Hands `use` the bytes of each tensor in turn, from the files in `given` or else from those beside the model. */
+export async function readExternal(
+  protos: TensorProto[],
+  { reading, model, given, meter }: Origin,
+  use: (proto: TensorProto, bytes: Uint8Array) => void,
+): Promise<void> {
+  const files = extentsByFile(protos);
+  for (const extents of files.values()) meter.total += (extents.at(-1)?.offset ?? 0) + (extents.at(-1)?.length ?? 0);
+  for (const [location, extents] of files) {
+    const source = Object.hasOwn(given, location) ? (given[location] as Source) : await findBeside(model, location);
+    await withReader({ ...reading, part: location }, source, async (reader) => {
+      const file = new FileStream(reader, meter);
+      let bytes: Uint8Array = new Uint8Array(0);
+      for (const { proto, offset, length } of extents) {
+        // Tied weights share their bytes.
+        if (length !== bytes.length || offset + length !== file.position) {
+          if (offset < file.position && length > 0) malformed(`tensors overlap in ${quoted(location)}`);
+          await file.stream(offset - file.position);
+          bytes = await file.read(length);
+        }
+        if (bytes.length < length) malformed(`${quoted(location)} ends early; download it again`);
+        use(proto, bytes);
+      }
+    });
+  }
+}

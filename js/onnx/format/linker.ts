@@ -1,0 +1,239 @@
+// Turns a decoded file into graphs: it resolves names, inlines functions, and lists all that we do not support.
+import { fail, malformed, quoted } from '../errors.js';
+import { type Attribute, type Graph, type Id, inRunningOrder, type Node, OMITTED, type Port } from '../graph.js';
+import { findOperator, LATEST_OPSET, ownNode } from '../ops/index.js';
+import { Literal } from '../values.js';
+import {
+  type AttributeProto,
+  dtypeOf,
+  type FunctionProto,
+  type GraphProto,
+  type ModelProto,
+  type NodeProto,
+  type OpsetProto,
+  type SparseProto,
+  type TensorProto,
+  typeName,
+  type ValueProto,
+} from './schema.js';
+import { isFourBit, isLoadable } from './tensors.js';
+
+/** Functions can multiply a small file's size, so what they expand to is counted: nodes, edges and attributes. */
+const MAX_PARTS = 1_000_000;
+const MAX_NESTING = 32;
+
+const TYPE_ATTRIBUTES = ['to', 'dtype', 'output_dtype', 'output_datatype'];
+const [FLOAT, INT, STRING] = [1, 2, 3];
+
+/** What the nodes of one graph or one call of a function can see. */
+interface Context {
+  names: Map<string, Id>;
+  outer?: Context;
+  opsets: Map<string, number>;
+  /** The attributes that a function was called with. */
+  arguments: Map<string, AttributeProto>;
+  depth: number;
+}
+
+const domainOf = ({ domain = '' }: { domain?: string }): string => (domain === 'ai.onnx' ? '' : domain);
+const qualified = (proto: NodeProto | FunctionProto): string => [domainOf(proto), proto.op].filter(Boolean).join('.');
+const signatureOf = (proto: NodeProto | FunctionProto): string => `${qualified(proto)}:${proto.overload ?? ''}`;
+const versionsOf = (opsets: OpsetProto[]) => opsets.map((opset) => [domainOf(opset), opset.version ?? 0] as const);
+
+function plainValue({ type, float, int, string, floats, ints, strings }: AttributeProto): Attribute {
+  // Writers that follow proto3 leave out a value of zero.
+  if (type === FLOAT || type === INT) return float ?? int ?? 0;
+  if (type === STRING) return string ?? '';
+  return float ?? int ?? string ?? [floats, ints, strings].find((list) => list.length > 0) ?? [];
+}
+
+/** The tensor that a Constant gives as numbers. */
+function literalOf(name: string, value: Attribute): Literal | undefined {
+  const [numbers, shape] = typeof value === 'number' ? [[value], []] : [value as number[], [value.length]];
+  if (/^value_floats?$/.test(name)) return new Literal(Float32Array.from(numbers), 'float32', shape);
+  if (!/^value_ints?$/.test(name) || !Array.prototype.every.call(numbers, Number.isInteger)) return undefined;
+  // The largest integer, which means "to the end", was rounded up to 2⁶³ when it became a number.
+  const elements = BigInt64Array.from(numbers, (each) => BigInt(each) - BigInt(each === 2 ** 63));
+  return new Literal(elements, 'int64', shape);
+}
+
+export class Linker {
+  /** Every tensor in the file that the graphs use, or literal that an attribute spells out. */
+  readonly constants = new Map<TensorProto | Literal, Id>();
+  readonly initializers = new Map<Id, string>();
+  /** The constant that stands in for each input that has one. */
+  readonly defaults = new Map<Id, Id>();
+  readonly root: Graph;
+
+  readonly #functions: Map<string, FunctionProto>;
+  readonly #unsupported = new Set<string>();
+  readonly #fourBit = new Set<Id>();
+  #lastId = OMITTED;
+  #parts = 0;
+
+  constructor({ graph, opsets, functions, irVersion = 0 }: ModelProto) {
+    if (!graph) malformed('this is not an ONNX model: it has no graph');
+    this.#functions = new Map(functions.map((each) => [signatureOf(each), each]));
+    const context = { names: new Map(), opsets: new Map(versionsOf(opsets)), arguments: new Map(), depth: 0 };
+    // Until version 4, every initializer had to be listed as an input.
+    this.root = this.#graph(graph, context, irVersion >= 4);
+    if (this.#unsupported.size > 0) {
+      fail('UNSUPPORTED', `the model needs what Tensorweft lacks: ${[...this.#unsupported].sort().join(', ')}`);
+    }
+  }
+
+  readonly newId = (): Id => ++this.#lastId;
+
+  #spend(parts: number, { depth }: Context): void {
+    this.#parts += parts;
+    if (depth > MAX_NESTING) fail('LIMIT_EXCEEDED', `graphs and functions can nest at most ${MAX_NESTING} deep`);
+    if (this.#parts > MAX_PARTS) {
+      fail('LIMIT_EXCEEDED', `with functions inlined, a model can have ${MAX_PARTS} nodes, edges and attributes`);
+    }
+  }
+
+  #define(name: string | undefined, { names }: Context, id = this.newId()): Id {
+    if (!name) return OMITTED;
+    if (names.has(name)) malformed(`the value ${quoted(name)} is defined twice`);
+    names.set(name, id);
+    return id;
+  }
+
+  #find(name: string | undefined, context: Context): Id {
+    if (!name) return OMITTED;
+    for (let level: Context | undefined = context; level; level = level.outer) {
+      const id = level.names.get(name);
+      if (id !== undefined) return id;
+    }
+    return malformed(`the value ${quoted(name)} is used but never defined`);
+  }
+
+  #checkType(code: number | undefined): void {
+    if (code && !dtypeOf(code)) this.#unsupported.add(`the element type ${typeName(code)}`);
+  }
+
+  #constant(source: TensorProto | Literal): Id {
+    const id = this.constants.get(source) ?? this.newId();
+    this.constants.set(source, id);
+    if (source instanceof Literal) return id;
+    if (!source.dataType) malformed(`the tensor ${quoted(source.name ?? '')} has no element type`);
+    if (isFourBit(source)) this.#fourBit.add(id);
+    if (!isLoadable(source)) this.#checkType(source.dataType);
+    return id;
+  }
+
+  #sparse({ values, indices, dims }: SparseProto, nodes: Node[]): Id {
+    if (!values || !indices) malformed('a sparse tensor lacks its values or its indices');
+    const id = this.newId();
+    nodes.push(ownNode('Densify', [this.#constant(values), this.#constant(indices)], [id], { shape: dims }));
+    return id;
+  }
+
+  #port(id: Id, { name = '', type: outermost }: ValueProto): Port {
+    if (id === OMITTED) malformed("a graph's input or output has no name");
+    const container = outermost?.optional?.element ?? outermost;
+    const type = container?.sequence?.element ?? container;
+    if (type?.map || type?.sequence || type?.optional) this.#unsupported.add(`the type of ${quoted(name)}`);
+    this.#checkType(type?.tensor?.elementType);
+    const dims = type?.tensor?.shape?.dims;
+    const shape = dims?.map(({ size = -1, name }) => (size >= 0 ? size : name || null)) ?? null;
+    const [kind, dtype] = [container?.sequence ? 'sequence' : 'tensor', dtypeOf(type?.tensor?.elementType)] as const;
+    return { id, info: { name, kind, dtype: dtype ?? null, shape, optional: Boolean(outermost?.optional) } };
+  }
+
+  #graph(proto: GraphProto, context: Context, allowsDefaults = false): Graph {
+    const { initializers, sparseInitializers } = proto;
+    this.#spend(
+      1 + proto.inputs.length + proto.outputs.length + initializers.length + sparseInitializers.length,
+      context,
+    );
+    const nodes: Node[] = [];
+    for (const tensor of initializers) {
+      this.initializers.set(this.#define(tensor.name, context, this.#constant(tensor)), tensor.name ?? '');
+    }
+    for (const sparse of sparseInitializers) this.#define(sparse.values?.name, context, this.#sparse(sparse, nodes));
+
+    const inputs = proto.inputs.flatMap((input) => {
+      const fallback = context.names.get(input.name ?? '') ?? OMITTED;
+      const hasDefault = fallback !== OMITTED && this.initializers.has(fallback);
+      if (hasDefault && !allowsDefaults) return [];
+      if (hasDefault) context.names.delete(input.name ?? '');
+      const port = this.#port(this.#define(input.name, context), input);
+      if (hasDefault) this.defaults.set(port.id, fallback);
+      port.info.optional ||= hasDefault;
+      return [port];
+    });
+    this.#body(proto.nodes, context, nodes);
+    const outputs = proto.outputs.map((output) => this.#port(this.#find(output.name, context), output));
+    return { inputs, outputs, nodes: inRunningOrder(nodes) };
+  }
+
+  #body(protos: NodeProto[], context: Context, nodes: Node[]): void {
+    const outputs = protos.map((proto) => {
+      this.#spend(1 + proto.inputs.length + proto.outputs.length + proto.attributes.length, context);
+      return proto.outputs.map((name) => this.#define(name, context));
+    });
+    for (const [index, proto] of protos.entries()) this.#node(proto, outputs[index] ?? [], context, nodes);
+  }
+
+  #node(proto: NodeProto, outputs: Id[], context: Context, nodes: Node[]): void {
+    const inputs = proto.inputs.map((name) => this.#find(name, context));
+    const given = new Map<string, AttributeProto>();
+    for (const attribute of proto.attributes) {
+      const value = attribute.reference ? context.arguments.get(attribute.reference) : attribute;
+      if (value) given.set(attribute.name ?? '', value);
+    }
+    const callee = this.#functions.get(signatureOf(proto));
+    if (callee) {
+      this.#inline(callee, { inputs, outputs, given }, context, nodes);
+      return;
+    }
+
+    const op = qualified(proto);
+    const [attributes, graphs] = [new Map<string, Attribute>(), new Map<string, Graph>()];
+    for (const [name, attribute] of given) {
+      const { graph, sparse, tensor } = attribute;
+      const value = plainValue(attribute);
+      const constant = tensor ?? (op === 'Constant' ? literalOf(name, value) : undefined);
+      if (TYPE_ATTRIBUTES.includes(name)) this.#checkType(attribute.int);
+      if (/^(value|pool)_strings?$/.test(name)) this.#unsupported.add('the element type string');
+      // A tensor among the attributes becomes one more input.
+      if (constant) inputs.push(this.#constant(constant));
+      else if (sparse) inputs.push(this.#sparse(sparse, nodes));
+      else if (!graph) attributes.set(name, value);
+      else
+        graphs.set(
+          name,
+          this.#graph(graph, { ...context, names: new Map(), outer: context, depth: context.depth + 1 }),
+        );
+    }
+    // Four-bit weights are widened, so nothing would know to saturate a result at four bits.
+    if (op === 'QuantizeLinear' && this.#fourBit.has(inputs[2] ?? OMITTED))
+      this.#unsupported.add('four-bit activations');
+
+    const [operator, opset] = [findOperator(op), context.opsets.get(domainOf(proto))];
+    if (!operator) this.#unsupported.add(quoted(op));
+    else if (!opset) malformed(`the model does not say which opset ${op} is from; is the file complete?`);
+    else if (opset > LATEST_OPSET) this.#unsupported.add(`opset ${opset} (the latest is ${LATEST_OPSET})`);
+    else nodes.push({ op, name: proto.name ?? '', operator, opset, inputs, outputs, attributes, graphs });
+  }
+
+  #inline(
+    callee: FunctionProto,
+    { inputs, outputs, given }: { inputs: Id[]; outputs: Id[]; given: Map<string, AttributeProto> },
+    caller: Context,
+    nodes: Node[],
+  ): void {
+    const context: Context = {
+      names: new Map(callee.inputs.map((name, index) => [name, inputs[index] ?? OMITTED])),
+      opsets: new Map([...caller.opsets, ...versionsOf(callee.opsets)]),
+      arguments: new Map([...callee.defaults.map((each) => [each.name ?? '', each] as const), ...given]),
+      depth: caller.depth + 1,
+    };
+    this.#spend(context.names.size + context.opsets.size + context.arguments.size, context);
+    this.#body(callee.nodes, context, nodes);
+    for (const [index, id] of outputs.entries()) {
+      if (id !== OMITTED) nodes.push(ownNode('Identity', [this.#find(callee.outputs[index], context)], [id]));
+    }
+  }
+}

@@ -1,0 +1,80 @@
+// Turns the bytes of a TensorProto into a tensor.
+import { BinaryReader } from '@bufbuild/protobuf/wire';
+import { type DType, frombuffer, keep, scope, stack, type Tensor } from '../../index.js';
+import { concatenate } from '../../io/source.js';
+import { malformed, quoted, shapeText, within } from '../errors.js';
+import { product } from '../lists.js';
+import { Literal, MAX_LITERAL_SIZE, type Target, toWeight } from '../values.js';
+import { decoding } from './protobuf.js';
+import { BFLOAT16, dtypeOf, INT4, type TensorProto, typeName, UINT4 } from './schema.js';
+
+const EXTERNAL = 1;
+
+export const isExternal = (proto: TensorProto): boolean => proto.dataLocation === EXTERNAL;
+
+export const isFourBit = ({ dataType }: TensorProto): boolean => dataType === INT4 || dataType === UINT4;
+
+export const isLoadable = (proto: TensorProto): boolean => isFourBit(proto) || dtypeOf(proto.dataType) !== undefined;
+
+function fileType(proto: TensorProto): DType | 'bfloat16' {
+  return proto.dataType === BFLOAT16 ? 'bfloat16' : (dtypeOf(proto.dataType) ?? 'uint8');
+}
+
+const itemBytes = (proto: TensorProto): number => Number(/\d+/.exec(fileType(proto)) ?? 8) / 8;
+
+/** How many bytes a tensor's elements take. */
+export function byteLength(proto: TensorProto): number {
+  const count = product(proto.dims);
+  if (proto.dims.some((size) => size < 0) || !Number.isSafeInteger(count)) {
+    malformed(`the tensor ${quoted(proto.name ?? '')} has shape ${shapeText(proto.dims.slice(0, 16))}`);
+  }
+  return isFourBit(proto) ? Math.ceil(count / 2) : count * itemBytes(proto);
+}
+
+/** Small integers, and the bits of 16-bit floats, each take a whole varint. */
+function fromVarints(encoded: Uint8Array, size: number): Uint8Array {
+  const reader = new BinaryReader(encoded);
+  const count = encoded.reduce((total, byte) => total + Number(byte < 0x80), 0);
+  const items = new (size === 1 ? Uint8Array : size === 2 ? Uint16Array : size === 4 ? Uint32Array : BigInt64Array)(
+    count,
+  );
+  decoding(() => {
+    for (let i = 0; i < count; i++) items[i] = size === 8 ? BigInt(reader.int64()) : reader.uint32();
+  });
+  return new Uint8Array(items.buffer);
+}
+
+function inlineBytes(proto: TensorProto): Uint8Array {
+  if (proto.rawData?.length) return proto.rawData;
+  return proto.floats.length > 0
+    ? concatenate(proto.floats)
+    : fromVarints(concatenate(proto.varints), itemBytes(proto));
+}
+
+/** Two values from each byte of the last dimension, the low half first. */
+export const unpackNibbles = (bytes: Tensor): Tensor =>
+  stack([bytes.bitwiseAnd(15), bytes.bitwiseRightShift(4)], -1).flatten(-2);
+
+function decode(proto: TensorProto, bytes: Uint8Array): Tensor {
+  const flat = frombuffer(bytes, fileType(proto));
+  if (!isFourBit(proto)) return flat;
+  const nibbles = unpackNibbles(flat).narrow(0, 0, product(proto.dims));
+  return proto.dataType === INT4 ? nibbles.to('int8').bitwiseXor(8).sub(8) : nibbles;
+}
+
+/** Sets `proto.loaded`, and lets go of the bytes. */
+export function loadTensor(proto: TensorProto, target: Target, bytes = inlineBytes(proto)): Tensor | Literal {
+  const name = `the tensor ${quoted(proto.name ?? '')}`;
+  if (bytes.length !== byteLength(proto)) {
+    malformed(`${name} has ${bytes.length} bytes, which is not ${typeName(proto.dataType)} ${shapeText(proto.dims)}`);
+  }
+  try {
+    const loaded = scope(() => {
+      const host = decode(proto, bytes).view(proto.dims).detach();
+      return host.numel() <= MAX_LITERAL_SIZE ? Literal.of(host) : keep(toWeight(host, target));
+    });
+    return Object.assign(proto, { loaded, rawData: undefined, floats: [], varints: [] }).loaded;
+  } catch (error) {
+    throw within(name, error);
+  }
+}

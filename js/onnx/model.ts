@@ -1,0 +1,110 @@
+import { type Device, type nn, scope, Tensor } from '../index.js';
+import { DISPOSE } from '../runtime/lifetime.js';
+import { fail, within } from './errors.js';
+import { checkedFeeds, type Feeds } from './feeds.js';
+import type { Id, Port, ValueInfo } from './graph.js';
+import type { Program } from './program.js';
+import { Literal, type Value } from './values.js';
+import type { Weights } from './weights.js';
+
+/** A model that `loadOnnx` has loaded. Its weights outlive any scope, until it is disposed of or garbage collected. */
+export interface OnnxModel extends Disposable {
+  readonly inputs: readonly ValueInfo[];
+  readonly outputs: readonly ValueInfo[];
+  readonly device: Device;
+  /** The file's `metadata_props`, where some models keep their labels or settings. */
+  readonly metadata: Readonly<Record<string, string>>;
+
+  /**
+   * The outputs by name, on the model's device. Feeds can be on either device. Once their shapes repeat, it runs
+   * compiled. Give `Outputs` for a model whose results include sequences, which are arrays, or optionals.
+   */
+  run<Outputs = Record<string, Tensor>>(feeds: Feeds): Outputs;
+  /** Compiles the model and its shaders for feeds of these shapes, without blocking the page. */
+  warmup(feeds: Feeds): Promise<void>;
+  /** The weights to train. There are none unless the model was loaded as `trainable`. */
+  parameters(): nn.Parameter[];
+  /** The same, each with its name in the file. */
+  namedParameters(): [string, nn.Parameter][];
+  /** Frees the weights and the compiled code. */
+  dispose(): void;
+}
+
+/** @internal */
+export class Model implements OnnxModel {
+  readonly inputs: readonly ValueInfo[];
+  readonly outputs: readonly ValueInfo[];
+  readonly device: Device;
+  readonly metadata: Readonly<Record<string, string>>;
+  readonly #program: Program;
+  readonly #weights: Weights;
+  readonly #defaults: ReadonlyMap<Id, Id>;
+  #disposed = false;
+
+  constructor(program: Program, weights: Weights, defaults: ReadonlyMap<Id, Id>, metadata: Record<string, string>) {
+    [this.#program, this.#weights, this.#defaults] = [program, weights, defaults];
+    this.inputs = program.inputs.map(({ info }) => info);
+    this.outputs = program.outputs.map(({ info }) => info);
+    this.device = weights.target.device;
+    this.metadata = metadata;
+  }
+
+  run<Outputs = Record<string, Tensor>>(feeds: Feeds): Outputs {
+    try {
+      return scope(() => {
+        const values = this.#program.run(this.#inputValues(feeds), this.#weights.values.slice());
+        const entries = this.#program.outputs.map((port, index) => [
+          port.info.name,
+          this.#deliver(values[index], port),
+        ]);
+        return Object.fromEntries(entries);
+      });
+    } catch (error) {
+      throw within('run', error);
+    }
+  }
+
+  async warmup(feeds: Feeds): Promise<void> {
+    try {
+      await this.#program.warmup(this.#inputValues(feeds), this.#weights.values.slice());
+    } catch (error) {
+      throw within('warmup', error);
+    }
+  }
+
+  parameters(): nn.Parameter[] {
+    return [...this.#weights.parameters.values()];
+  }
+
+  namedParameters(): [string, nn.Parameter][] {
+    return [...this.#weights.parameters];
+  }
+
+  dispose(): void {
+    this.#disposed = true;
+    this.#program.dispose();
+    this.#weights.dispose();
+  }
+
+  [DISPOSE](): void {
+    this.dispose();
+  }
+
+  #inputValues(feeds: Feeds): Value[] {
+    if (this.#disposed) fail('DISPOSED', 'the model was used after it was disposed');
+    const values = checkedFeeds(this.inputs, feeds);
+    return this.#program.inputs.map(({ id }, index) => {
+      const fallback = this.#defaults.get(id);
+      return values[index] ?? (fallback ? this.#weights.values[fallback] : null) ?? null;
+    });
+  }
+
+  /** An output in row-major order and its declared dtype. One that is a weight is copied, as the caller may write. */
+  #deliver(value: Value | undefined, port: Port): unknown {
+    if (Array.isArray(value)) return value.map((member) => this.#deliver(member, port));
+    if (value instanceof Literal) return value.toTensor({ device: this.device, half: false });
+    if (!(value instanceof Tensor)) return null;
+    if (value.dtype === 'float16' && port.info.dtype === 'float32') return value.float().contiguous();
+    return (this.#weights.values[port.id] ? value.clone() : value).contiguous();
+  }
+}

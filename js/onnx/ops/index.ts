@@ -1,0 +1,65 @@
+// Every operator that a model may use, and those that loading puts into a graph.
+import type { Attribute, Id, Node } from '../graph.js';
+import type { Operator, Operators } from '../operator.js';
+import { attention } from './attention.js';
+import { casts } from './casts.js';
+import { control } from './control.js';
+import { convolution } from './convolution.js';
+import { creation } from './creation.js';
+import { detection } from './detection.js';
+import { elementwise } from './elementwise.js';
+import { indexing } from './indexing.js';
+import { losses } from './losses.js';
+import { normalization } from './normalization.js';
+import { ordering } from './ordering.js';
+import { own } from './own.js';
+import { pooling } from './pooling.js';
+import { products } from './products.js';
+import { quantised } from './quantised.js';
+import { recurrent } from './recurrent.js';
+import { reductions } from './reductions.js';
+import { sampling } from './sampling.js';
+import { sequences } from './sequences.js';
+import { shapes } from './shapes.js';
+import { signals } from './signals.js';
+
+export const LATEST_OPSET = 26;
+
+function tableOf(...families: Operators[]): Map<string, Operator> {
+  const entries = families.flatMap((family) => Object.entries(family));
+  return new Map(entries.map(([op, each]) => [op, typeof each === 'function' ? { lower: each } : each]));
+}
+
+const OPERATORS = tableOf(
+  attention,
+  casts,
+  control,
+  convolution,
+  creation,
+  detection,
+  elementwise,
+  indexing,
+  losses,
+  normalization,
+  ordering,
+  pooling,
+  products,
+  quantised,
+  recurrent,
+  reductions,
+  sampling,
+  sequences,
+  shapes,
+  signals,
+);
+const OWN = tableOf(own);
+
+/** An operator by its name, after its domain if that is not ONNX's own. */
+export const findOperator = (op: string): Operator | undefined => OPERATORS.get(op);
+
+/** A node that is not from the file. */
+export function ownNode(op: string, inputs: Id[], outputs: Id[], attributes: Record<string, Attribute> = {}): Node {
+  const operator = (OWN.get(op) ?? OPERATORS.get(op)) as Operator;
+  const settings = new Map(Object.entries(attributes));
+  return { op, name: '', operator, opset: LATEST_OPSET, inputs, outputs, attributes: settings, graphs: new Map() };
+}

@@ -1,0 +1,53 @@
+// The operators that only loading puts into a graph.
+import { type Tensor, where, zeros } from '../../index.js';
+import type { Call } from '../call.js';
+import { product, wrapAxis } from '../lists.js';
+import type { Operators } from '../operator.js';
+import { Literal } from '../values.js';
+import { asMatrix, F } from './common.js';
+import { affine } from './products.js';
+import { blockWeights, centred } from './quantised.js';
+
+/** Whether broadcasting a mask against some scores leaves them their shape. */
+const fitsInside = (mask: Tensor, shape: number[]): boolean =>
+  mask.ndim <= shape.length && mask.shape.every((size, dim) => size === 1 || size === shape.at(dim - mask.ndim));
+
+/** softmax(query × transposedKey × scale + mask) × value. Ranks were not known when the pattern was found. */
+function spelledAttention(call: Call): Tensor {
+  const [[query, transposedKey, value], mask, scale] = [call.take(3), call.optional(3), call.number('scale')];
+  const rank = query.ndim;
+  const isPlain = rank >= 2 && transposedKey.ndim === rank && value.ndim === rank && call.axis() === rank - 1;
+  if (isPlain && (!mask || fitsInside(mask, [...query.shape.slice(0, -1), transposedKey.size(-1)]))) {
+    return F.scaledDotProductAttention(query, transposedKey.transpose(-1, -2), value, mask, { scale });
+  }
+  const scores = query
+    .matmul(transposedKey)
+    .mul(scale)
+    .add(mask ?? 0);
+  const axis = wrapAxis(call.number('axis'), scores.ndim);
+  const weights = call.flag('flattens')
+    ? asMatrix(scores, axis).softmax(1).reshape(scores.shape)
+    : scores.softmax(axis);
+  return (call.flag('guarded') ? where(weights.isnan(), 0, weights) : weights).matmul(value);
+}
+
+/** The dense form of a sparse constant. Its indices are positions in the flattened tensor, or rows of coordinates. */
+function densify(call: Call): Tensor {
+  const [[values, indices], shape] = [call.take(2), call.numbers('shape')];
+  if (indices.ndim > 1) return zeros(shape, values.dtype, values.device).indexPut(indices.unbind(1), values);
+  return zeros([product(shape)], values.dtype, values.device)
+    .indexPut([indices], values)
+    .view(shape);
+}
+
+export const own: Operators = {
+  /** Brings a value to the host, where a shape depends on it. */
+  Read: { eager: true, lower: (call) => Literal.of(call.form()) },
+  Densify: densify,
+  /** A product with a matrix of weights, and a bias. */
+  Linear: (call) => affine(...call.take(2), call.optional(2)),
+  SpelledAttention: spelledAttention,
+  /** Quantised values less their zero point, as floats. */
+  Centre: (call) => centred(call.input(), call.optional(1), call.number('axis'), 'float32'),
+  BlockWeights: (call) => blockWeights(call, 0),
+};

@@ -1,0 +1,128 @@
+// Operators that rearrange elements by position.
+import { cat, type Tensor } from '../../index.js';
+import type { Call } from '../call.js';
+import { fail, malformed, shapeText } from '../errors.js';
+import { filled, item, product, range, wrapAxis } from '../lists.js';
+import { generating, type Operators, reading } from '../operator.js';
+import { Literal } from '../values.js';
+import { asMatrix, F, padDimensions } from './common.js';
+
+/** Beyond any size, and still an integer in text. */
+const FAR = 2 ** 40;
+
+const required = (list: number[] | undefined, name: string): number[] => list ?? malformed(`${name} is missing`);
+
+/** Something for each dimension: `valueFor` the position of its axis among `axes`, or else `rest`. */
+function byAxis<T>(rank: number, axes: number[], rest: T, valueFor: (index: number, dim: number) => T): T[] {
+  const values = filled(rank, rest);
+  for (const [index, axis] of axes.entries()) values[wrapAxis(axis, rank)] = valueFor(index, wrapAxis(axis, rank));
+  return values;
+}
+
+function slice(call: Call): Tensor {
+  const x = call.input();
+  const [starts, ends] = [required(call.setting('starts', 1), 'starts'), required(call.setting('ends', 2), 'ends')];
+  const steps = call.read(4) ?? filled(starts.length, 1);
+  const subscripts = byAxis(x.ndim, call.setting('axes', 3) ?? range(0, starts.length), ':', (index) =>
+    [starts, ends, steps].map((list) => Math.max(-FAR, Math.min(FAR, item(list, index)))).join(':'),
+  );
+  return x.at(...subscripts);
+}
+
+function splitSizes(call: Call, size: number): number[] {
+  const count = call.outputCount;
+  const each = Math.ceil(size / count);
+  return call.setting('split', 1) ?? range(0, count).map((part) => Math.max(0, Math.min(each, size - part * each)));
+}
+
+function pad(call: Call): Tensor {
+  const x = call.input();
+  const pads = required(call.setting('pads', 1), 'pads');
+  const axes = call.read(3) ?? range(0, x.ndim);
+  if (pads.length !== 2 * axes.length)
+    fail('SHAPE_MISMATCH', `${axes.length} axes cannot have pads ${shapeText(pads)}`);
+  const pairs = byAxis(x.ndim, axes, [0, 0], (index) => [item(pads, index), item(pads, index + axes.length)]);
+  const mode = call.choice('mode', { constant: null, reflect: 'reflect', edge: 'replicate', wrap: 'circular' });
+  if (!mode) return padDimensions(x, 0, pairs, call.read(2)?.[0] ?? call.number('value', 0));
+  const first = pairs.findIndex((pair) => pair.some(Boolean));
+  return first < 0 ? x : F.pad(x, pairs.slice(first).reverse().flat(), mode);
+}
+
+function imageShape(x: Tensor): [number, number, number, number] {
+  if (x.ndim !== 4) fail('SHAPE_MISMATCH', 'the input must be [batch, channels, height, width]');
+  return x.shape as [number, number, number, number];
+}
+
+export const shapes: Operators = {
+  Identity: (call) => [call.values[0] ?? null],
+  Shape: {
+    measures: true,
+    lower: (call) => Literal.integers(call.form().shape.slice(call.number('start', 0), call.number('end', FAR))),
+  },
+  Size: { measures: true, lower: (call) => Literal.integers([product(call.form().shape)], []) },
+
+  Reshape: reading([1], (call) => {
+    const x = call.input();
+    const sizes = required(call.setting('shape', 1), 'shape');
+    return x.reshape(call.flag('allowzero') ? sizes : sizes.map((size, dim) => (size === 0 ? x.size(dim) : size)));
+  }),
+  Flatten(call) {
+    const x = call.input();
+    return asMatrix(x, call.number('axis', 1) === x.ndim ? x.ndim : call.axis(1));
+  },
+  Squeeze: reading([1], (call) => {
+    const [x, axes] = [call.input(), call.setting('axes', 1)];
+    const wide = axes?.find((axis) => x.size(axis) !== 1);
+    if (wide !== undefined) fail('SHAPE_MISMATCH', `axis ${wide} does not have size 1`);
+    return x.squeeze(axes?.length ? axes : null);
+  }),
+  Unsqueeze: reading([1], (call) => {
+    const [x, axes] = [call.input(), required(call.setting('axes', 1), 'axes')];
+    const dims = axes.map((axis) => wrapAxis(axis, x.ndim + axes.length)).sort((a, b) => a - b);
+    return dims.reduce((grown, dim) => grown.unsqueeze(dim), x);
+  }),
+  Transpose(call) {
+    const x = call.input();
+    return x.permute(call.has('perm') ? call.numbers('perm') : range(0, x.ndim).reverse());
+  },
+  Expand: generating([1], (call) => {
+    const [x, sizes] = [call.input(), call.list(1)];
+    // The shape broadcasts too: where it has 1, or nothing, the input keeps its size.
+    const wanted = [...filled(x.ndim - sizes.length, 1), ...sizes];
+    return x.expand(wanted.map((size, dim) => (size === 1 && wanted.length - dim <= x.ndim ? -1 : size)));
+  }),
+  Tile: generating([1], (call) => call.input().repeat(call.list(1))),
+
+  Concat: (call) => cat(call.all(), call.number('axis')),
+  Split: reading([1], (call) => {
+    const [x, axis] = [call.input(), call.axis(0)];
+    return x.split(splitSizes(call, x.size(axis)), axis);
+  }),
+  Slice: reading([1, 2, 3, 4], slice),
+  Pad: generating([1, 2, 3], pad),
+  CenterCropPad: generating([1], (call) => {
+    const [x, sizes] = [call.input(), call.list(1)];
+    const pairs = byAxis(x.ndim, call.numbers('axes', range(0, x.ndim)), [0, 0], (index, dim) => {
+      const growth = item(sizes, index) - x.size(dim);
+      return [Math.trunc(growth / 2), growth - Math.trunc(growth / 2)];
+    });
+    return padDimensions(x, 0, pairs);
+  }),
+  Trilu: reading([1], (call) => call.input()[call.flag('upper', true) ? 'triu' : 'tril'](call.scalar(1, 0))),
+
+  DepthToSpace(call) {
+    const [x, block] = [call.input(), call.number('blocksize')];
+    if (call.choice('mode', { DCR: false, CRD: true })) return F.pixelShuffle(x, block);
+    const [batch, , height, width] = imageShape(x);
+    return x
+      .unflatten(1, [block, block, -1])
+      .permute(0, 3, 4, 1, 5, 2)
+      .reshape(batch, -1, height * block, width * block);
+  },
+  SpaceToDepth(call) {
+    const [x, block] = [call.input(), call.number('blocksize')];
+    const [batch, channels, height, width] = imageShape(x);
+    const blocks = x.reshape(batch, channels, Math.floor(height / block), block, Math.floor(width / block), block);
+    return blocks.permute(0, 3, 5, 1, 2, 4).flatten(1, 3);
+  },
+};

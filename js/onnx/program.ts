@@ -1,0 +1,122 @@
+// A graph, ready to run.
+import { scope, Tensor } from '../index.js';
+import type { Subgraph } from './call.js';
+import { malformed } from './errors.js';
+import { type Graph, type Id, type Node, OMITTED, type Port, usesOf } from './graph.js';
+import { ownNode } from './ops/index.js';
+import { place, readsOf } from './placement.js';
+import { Segment } from './segment.js';
+import { type Frame, releaseAll, type Stage, Step } from './step.js';
+import { HOST, Literal, share, type Value } from './values.js';
+import type { Weights } from './weights.js';
+
+export class Program {
+  readonly inputs: readonly Port[];
+  readonly outputs: readonly Port[];
+  readonly #stages: Stage[] = [];
+  readonly #subprograms: Program[] = [];
+  readonly #known: Set<Id>;
+  /** The values that this graph defines, and must free. */
+  readonly #owned: Id[];
+
+  constructor(
+    graph: Graph,
+    private readonly weights: Weights,
+    private readonly newId: () => Id,
+    private readonly outerKnown: (id: Id) => boolean = () => false,
+  ) {
+    [this.inputs, this.outputs] = [graph.inputs, graph.outputs];
+    const { onHost, known } = place(graph, weights, outerKnown);
+    this.#known = known;
+
+    const readBack = new Map<Id, Id>();
+    const steps = graph.nodes.flatMap((node) =>
+      onHost.has(node) ? [new Step(node, HOST)] : this.#deviceSteps(node, readBack),
+    );
+    this.#owned = [...graph.inputs.map(({ id }) => id), ...steps.flatMap(({ node }) => node.outputs)];
+    const unclaimed = new Set(this.#owned);
+    for (const id of [OMITTED, ...graph.outputs.map(({ id }) => id)]) unclaimed.delete(id);
+    for (const step of steps.toReversed()) {
+      for (const id of usesOf(step.node)) if (unclaimed.delete(id)) step.frees.push(id);
+    }
+
+    let start = 0;
+    for (const [index, step] of [...steps, undefined].entries()) {
+      if (step && !step.node.operator.eager) continue;
+      if (index > start) this.#stages.push(new Segment(steps.slice(start, index), weights));
+      if (step) this.#stages.push(step);
+      start = index + 1;
+    }
+  }
+
+  /** The outputs, in new handles. The frame holds the constants and any enclosing graph's values. */
+  run(inputs: readonly Value[], frame: Frame): Value[] {
+    return scope(() => {
+      this.#bind(inputs, frame);
+      for (const stage of this.#stages) stage.run(frame);
+      return this.outputs.map(({ id }) => share(frame[id] ?? null, this.weights.target));
+    });
+  }
+
+  /** Compiles each stage for these inputs. All but the last must also run, to give the next its shapes. */
+  async warmup(inputs: readonly Value[], frame: Frame): Promise<void> {
+    try {
+      this.#bind(inputs, frame);
+      for (const stage of this.#stages) {
+        await stage.warmup?.(frame);
+        if (stage !== this.#stages.at(-1) || !stage.warmup) stage.run(frame);
+      }
+    } finally {
+      releaseAll(frame, this.#owned);
+    }
+  }
+
+  dispose(): void {
+    for (const part of [...this.#stages, ...this.#subprograms]) part.dispose?.();
+  }
+
+  readonly #isKnown = (id: Id): boolean =>
+    this.#known.has(id) || this.weights.literal(id) !== undefined || this.outerKnown(id);
+
+  /** A node's step, after those that read back what it needs to know and only the device does. */
+  #deviceSteps(node: Node, readBack: Map<Id, Id>): Step[] {
+    const { weights, newId } = this;
+    const steps: Step[] = [];
+    const reads = readsOf(node);
+    for (const id of reads) {
+      if (this.#isKnown(id) || readBack.has(id) || node.operator.eager) continue;
+      const literal = newId();
+      readBack.set(id, literal);
+      steps.push(new Step(ownNode('Read', [id], [literal]), weights.target));
+    }
+    const inputs = node.inputs.map((id, index) => (node.operator.reads?.includes(index) && readBack.get(id)) || id);
+    for (const id of inputs) if (!reads.includes(id)) weights.place(id);
+
+    const programs = new Map(
+      [...node.graphs].map(([name, graph]) => [name, new Program(graph, weights, newId, this.#isKnown)]),
+    );
+    this.#subprograms.push(...programs.values());
+    const subgraph = (name: string, frame: Frame): Subgraph | undefined => {
+      const program = programs.get(name);
+      return (
+        program && { inputs: program.inputs, outputs: program.outputs, run: (values) => program.run(values, frame) }
+      );
+    };
+    return [...steps, new Step({ ...node, inputs }, weights.target, subgraph)];
+  }
+
+  #bind(values: readonly Value[], frame: Frame): void {
+    const { inputs, weights } = this;
+    if (values.length !== inputs.length) malformed(`a graph of ${inputs.length} inputs was given ${values.length}`);
+    for (const [index, { id }] of inputs.entries()) {
+      const value = values[index] ?? null;
+      if (this.#known.has(id)) {
+        frame[id] = value instanceof Tensor ? Literal.of(value) : value;
+      } else {
+        // A literal joins the key of compiled code, so a loop's counter must not stay one. Its condition may.
+        const varies = value instanceof Literal && value.dtype !== 'bool';
+        frame[id] = varies ? value.toTensor(weights.target) : share(value, weights.target);
+      }
+    }
+  }
+}

@@ -1,0 +1,71 @@
+// What is done to a graph once, as it loads.
+import { scope, Tensor } from '../index.js';
+import { evaluate } from './evaluate.js';
+import { countUses, type Graph, graphsIn, type Id, type Node, OMITTED, usesOf } from './graph.js';
+import { isPure } from './operator.js';
+import { HOST, Literal, MAX_LITERAL_SIZE, type Value } from './values.js';
+import type { Weights } from './weights.js';
+
+/** Has the users of an Identity or a Constant take its input instead. */
+export function removeIdentities(root: Graph): void {
+  const sources = new Map<Id, Id>();
+  const resolve = (id: Id): Id => sources.get(id) ?? id;
+  for (const graph of graphsIn(root)) {
+    graph.nodes = graph.nodes.filter((node) => {
+      node.inputs = node.inputs.map(resolve);
+      const [[input = OMITTED], [output = OMITTED, ...others]] = [node.inputs, node.outputs];
+      const copies = (node.op === 'Identity' || node.op === 'Constant') && others.length === 0;
+      return !(copies && input !== OMITTED && output !== OMITTED && sources.set(output, input));
+    });
+    for (const port of graph.outputs) port.id = resolve(port.id);
+  }
+}
+
+/** Removes the nodes that no output depends on, and omits the results that nothing uses. */
+export function removeDeadNodes(root: Graph): void {
+  for (const graph of graphsIn(root).reverse()) {
+    const live = new Set(graph.outputs.map(({ id }) => id));
+    const kept = graph.nodes.toReversed().filter((node) => {
+      node.outputs = node.outputs.map((id) => (live.has(id) ? id : OMITTED));
+      if (node.outputs.every((id) => id === OMITTED)) return false;
+      for (const id of usesOf(node)) live.add(id);
+      return true;
+    });
+    graph.nodes = kept.reverse();
+  }
+}
+
+function isFoldable({ operator, inputs }: Node, weights: Weights): boolean {
+  return isPure(operator) && !operator.grows && inputs.every((id) => id === OMITTED || weights.isFixed(id));
+}
+
+function fold(node: Node, weights: Weights): Value[] {
+  const inputs = node.inputs.map((id) => weights.values[id]);
+  const target = inputs.some((value) => value instanceof Tensor) ? weights.target : HOST;
+  return scope(() =>
+    evaluate(node, inputs, target).map((value) =>
+      value instanceof Literal && value.elements.length > MAX_LITERAL_SIZE ? value.toTensor(weights.target) : value,
+    ),
+  );
+}
+
+/** Works out the nodes whose inputs are all constants. Each constant is freed as soon as nothing else needs it. */
+export function foldConstants(root: Graph, weights: Weights, spared: ReadonlySet<Id>): void {
+  const uses = countUses(root);
+  const dropIfUnused = (id: Id) => uses.get(id) || spared.has(id) || weights.drop(id);
+  for (const id of weights.values.keys()) if (weights.isFixed(id)) dropIfUnused(id);
+
+  for (const graph of graphsIn(root)) {
+    graph.nodes = graph.nodes.filter((node) => {
+      if (!isFoldable(node, weights)) return true;
+      for (const [index, value] of fold(node, weights).entries()) {
+        if (value) weights.set(node.outputs[index] as Id, value);
+      }
+      for (const id of node.inputs) {
+        uses.set(id, (uses.get(id) ?? 1) - 1);
+        dropIfUnused(id);
+      }
+      return false;
+    });
+  }
+}

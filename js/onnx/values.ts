@@ -1,0 +1,89 @@
+// What flows along a graph's edges.
+import { type Device, type DType, scope, Tensor, type TypedArray, tensor } from '../index.js';
+import { sameItems } from './lists.js';
+
+/** Constants of up to this many elements are literals. It covers shapes, pads and scales at any rank. */
+export const MAX_LITERAL_SIZE = 64;
+
+const LARGEST_HALF = 65504;
+
+/** Where a model computes, and whether it stores `float32` values as `float16`. */
+export interface Target {
+  device: Device;
+  half: boolean;
+}
+
+export const HOST: Target = { device: 'cpu', half: false };
+
+/**
+ * A small tensor whose elements JavaScript holds, such as a shape. Reading one never waits for a GPU, and is allowed
+ * while `compile` traces.
+ */
+export class Literal {
+  /** A constant's copy on the model's device, if a node there takes it. */
+  placed: Tensor | undefined;
+
+  constructor(
+    readonly elements: TypedArray,
+    readonly dtype: DType,
+    readonly shape: number[],
+  ) {}
+
+  static of(source: Tensor | Literal): Literal {
+    return source instanceof Literal ? source : new Literal(source.toTypedArray(), source.dtype, source.shape);
+  }
+
+  static integers(values: readonly number[], shape = [values.length]): Literal {
+    return new Literal(BigInt64Array.from(values, BigInt), 'int64', shape);
+  }
+
+  static flag(value: boolean): Literal {
+    return new Literal(Uint8Array.of(Number(value)), 'bool', []);
+  }
+
+  /** Integers beyond 2⁵³ are rounded, which leaves ONNX's "to the end" markers as large as they need to be. */
+  numbers(): number[] {
+    return Array.from(this.elements as ArrayLike<number | bigint>, Number);
+  }
+
+  equals(other: Literal): boolean {
+    return this.dtype === other.dtype && sameItems(this.shape, other.shape) && sameItems(this.elements, other.elements);
+  }
+
+  toTensor(target: Target): Tensor {
+    const made = tensor(this.elements, this.dtype, 'cpu', this.shape);
+    return target.device === 'cpu' ? made : toWeight(made, target);
+  }
+}
+
+/** A tensor, a sequence of them, or an optional that is empty. */
+export type Value = Tensor | Literal | Tensor[] | null;
+
+export const storedType = (dtype: DType, { half }: Target): DType => (half && dtype === 'float32' ? 'float16' : dtype);
+
+export const isFloating = (dtype: DType): boolean => dtype.startsWith('float');
+
+/** Moves a constant from the CPU, and disposes of it there. Masks use the lowest float, which must stay finite. */
+export function toWeight(source: Tensor, target: Target): Tensor {
+  try {
+    return scope(() => {
+      const dtype = storedType(source.dtype, target);
+      if (dtype === source.dtype) return source.to(target.device);
+      return source.where(source.isinf(), source.clamp(-LARGEST_HALF, LARGEST_HALF)).to(dtype, target.device);
+    });
+  } finally {
+    source.dispose();
+  }
+}
+
+/** New handles for a value, in the form that `target` stores. Its holder can then dispose of it, whatever it shares. */
+export function share<T extends Value>(value: T, target: Target): T {
+  if (Array.isArray(value)) return value.map((each) => share(each, target)) as T;
+  if (!(value instanceof Tensor)) return value;
+  return (target.half ? value.to(storedType(value.dtype, target), target.device) : value.to(target.device)) as T;
+}
+
+export function release(value: Value | undefined): void {
+  if (Array.isArray(value)) value.forEach(release);
+  else (value instanceof Literal ? value.placed : value)?.dispose();
+}

@@ -1,0 +1,61 @@
+// The constants that a model owns.
+import { keep, nn, scope, Tensor } from '../index.js';
+import { type Graph, graphsIn, type Id } from './graph.js';
+import { isFloating, Literal, release, type Target, type Value } from './values.js';
+
+export class Weights {
+  /** By id, with holes for the values that are computed. */
+  readonly values: (Value | undefined)[] = [];
+  readonly parameters = new Map<string, nn.Parameter>();
+
+  constructor(readonly target: Target) {}
+
+  /** Whether a value is known now and will never change. */
+  isFixed(id: Id): boolean {
+    return this.values[id] !== undefined && !(this.values[id] instanceof nn.Parameter);
+  }
+
+  literal(id: Id): Literal | undefined {
+    const value = this.values[id];
+    return value instanceof Literal ? value : undefined;
+  }
+
+  set(id: Id, value: Value): void {
+    this.values[id] = keep(value);
+  }
+
+  drop(id: Id): void {
+    release(this.values[id]);
+    this.values[id] = undefined;
+  }
+
+  /** Gives a literal a lasting copy on the device. A 0-d one usually goes there as a number. */
+  place(id: Id): void {
+    const literal = this.literal(id);
+    if (literal && literal.shape.length > 0) literal.placed ??= keep(literal.toTensor(this.target));
+  }
+
+  /** Makes parameters of the floating initializers, except for scalars, settings and running statistics. */
+  makeTrainable(root: Graph, initializers: ReadonlyMap<Id, string>, defaults: ReadonlyMap<Id, Id>): void {
+    const frozen = new Set<Id | undefined>();
+    for (const { inputs, operator } of graphsIn(root).flatMap(({ nodes }) => nodes)) {
+      for (const index of [...(operator.reads ?? []), ...(operator.frozen ?? [])]) {
+        frozen.add(defaults.get(inputs[index] as Id) ?? inputs[index]);
+      }
+    }
+    for (const [id, name] of initializers) {
+      const value = this.values[id] as Tensor | Literal | undefined;
+      if (!value || !isFloating(value.dtype) || value.shape.length === 0 || frozen.has(id)) continue;
+      const parameter = scope(() => new nn.Parameter(value instanceof Tensor ? value : value.toTensor(this.target)));
+      this.drop(id);
+      this.set(id, parameter);
+      // Sibling subgraphs can each have an initializer of one name.
+      this.parameters.set(this.parameters.has(name) ? `${name}#${id}` : name, parameter);
+    }
+  }
+
+  dispose(): void {
+    this.values.splice(0).forEach(release);
+    this.parameters.clear();
+  }
+}
