@@ -1,0 +1,29 @@
+// Real models as ONNX files, each with PyTorch's results for a few samples. They are made on first use, and cached.
+import { existsSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { cache, run } from '../../scripts/lib/shell.js';
+import { pytorch } from '../../scripts/lib/toolchain.js';
+
+/** Each model's sources: PyTorch's two exporters, a file that Hugging Face publishes, or a fixed batch of one. */
+export const EXPORTS = {
+  resnet18: ['torchscript', 'dynamo', 'static'],
+  mobilenet_v2: ['torchscript', 'dynamo', 'static'],
+  vit: ['torchscript', 'dynamo'],
+  gpt2: ['torchscript', 'dynamo'],
+  distilgpt2: ['torchscript'],
+  minilm: ['hub', 'hub-quantised'],
+};
+
+/**
+ * The folder that holds `model.onnx`, any external data, and `inputs-N.safetensors` with `outputs-N.safetensors`.
+ * @param {keyof typeof EXPORTS} name
+ * @param {string} [exporter]
+ */
+export async function exportedModel(name, exporter = EXPORTS[name][0]) {
+  const folder = join(cache, 'onnx', `${name}-${exporter}`);
+  if (!existsSync(folder)) {
+    run(await pytorch(), ['-B', '-W', 'ignore', 'test/oracle/onnx_models.py', name, exporter, `${folder}.partial`]);
+    renameSync(`${folder}.partial`, folder);
+  }
+  return folder;
+}
