@@ -1,7 +1,6 @@
 import type { Platform } from './platform.js';
 import { fromBase64, startBlobWorker, startWorkerAt } from './web.js';
 
-export { download as openFile } from './fetch.js';
 export { compileFile, coreCount, whyNoSharedMemory } from './web.js';
 
 /** Only Node.js has one. */

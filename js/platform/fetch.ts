@@ -1,13 +1,7 @@
-/** The response for a URL, if it succeeded. */
-export async function download(url: string): Promise<Response> {
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`the server answered ${response.status} ${response.statusText}`.trim());
-  return response;
-}
-
 /** Compiles the wasm binary at a URL, as it arrives if the server gives it the right type. */
 export async function compileUrl(url: string): Promise<WebAssembly.Module> {
-  const response = await download(url);
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`the server answered ${response.status} ${response.statusText}`.trim());
   const type = response.headers.get('Content-Type');
   const compiling =
     type === 'application/wasm'

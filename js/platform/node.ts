@@ -1,10 +1,9 @@
-import { open, readFile, realpath } from 'node:fs/promises';
+import { readFile, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Readable } from 'node:stream';
 import { pathToFileURL } from 'node:url';
 import { Worker } from 'node:worker_threads';
 import { pathOf } from './disk.js';
-import { compileUrl, download } from './fetch.js';
+import { compileUrl } from './fetch.js';
 import type { Platform } from './platform.js';
 
 export { availableParallelism as coreCount } from 'node:os';
@@ -20,14 +19,6 @@ export const compileFile: Platform['compileFile'] = async (location) => {
   const path = pathOf(location);
   return path === null ? compileUrl(location) : WebAssembly.compile(await readFile(path));
 };
-
-/** The contents of a path or a URL. */
-export async function openFile(location: string): Promise<Response> {
-  const path = pathOf(location);
-  if (path === null) return download(location);
-  const file = await open(path);
-  return new Response(Readable.toWeb(file.createReadStream({ highWaterMark: 1 << 20 })) as ReadableStream);
-}
 
 /** A path or a URL, as a URL. */
 export function urlOf(location: string): URL {

@@ -123,6 +123,11 @@ test.each([1, 2])('a lost context fails its tensors, fires events, and works onc
     net.to(device).loadStateDict(saved);
     const infer = () => net.forward(input.to(device)).tolist();
     const expected = infer();
+    const compiled = tw.compile((image) =>
+      tw.noGrad(() => tw.cat([net.forward(image), tw.ones(1, 5, 2, 2, { device })])),
+    );
+    const replay = () => compiled(input.to(device)).at(':1').tolist();
+    for (let i = 0; i < 2; i++) replay();
     const [x, zeros] = [tw.ones(4, { device }), tw.zeros(4, { device })];
     const uses = [
       () => x.tolist(),
@@ -131,6 +136,7 @@ test.each([1, 2])('a lost context fails its tensors, fires events, and works onc
       () => (time === 1 ? x.sin() : x.cos()),
       () => x.at('1:').fill_(2),
       infer,
+      replay,
     ];
     const fresh = () => tw.ones(2, { device }).sum().item();
 
@@ -147,12 +153,12 @@ test.each([1, 2])('a lost context fails its tensors, fires events, and works onc
     const restored = await Promise.all([...uses, fresh].map(outcome));
     x.dispose();
     net.loadStateDict(saved);
-    return { lost, waiting, restored: [...restored, infer(), tw.devices()], expected };
+    return { lost, waiting, restored: [...restored, infer(), replay(), replay(), tw.devices()], expected };
   }, time);
   const failures = (count) => Array(count).fill('DEVICE_UNAVAILABLE');
-  expect(lost).toEqual(failures(8));
-  expect(waiting).toEqual([...failures(7), ['cpu']]);
-  expect(restored).toEqual([...failures(6), 2, expected, ['cpu', 'webgl']]);
+  expect(lost).toEqual(failures(9));
+  expect(waiting).toEqual([...failures(8), ['cpu']]);
+  expect(restored).toEqual([...failures(7), 2, expected, expected, expected, ['cpu', 'webgl']]);
 });
 
 test('a loop that yields and never disposes stays bounded on the GPU', async () => {
