@@ -17,4 +17,6 @@ if (args[0] !== 'native') {
   const node = ['--experimental-vm-modules', '--no-warnings'];
   run(process.execPath, [...node, npmProgram('jest'), ...args, ...skipped], { env });
 }
-if (full && args.length === 0) run(process.execPath, ['scripts/conformance.js']);
+if (full && args.length === 0) {
+  for (const script of ['conformance', 'onnx-conformance']) run(process.execPath, [`scripts/${script}.js`]);
+}
