@@ -4,7 +4,7 @@ import { fail, malformed, quoted, shapeText } from './errors.js';
 import { dtypeOf } from './format/schema.js';
 import { type Node, OMITTED, type Port } from './graph.js';
 import { range, wrapAxis } from './lists.js';
-import { HOST, Literal, storedType, type Target, type Value } from './values.js';
+import { HOST, isFloating, Literal, storedType, type Target, toOperand, type Value } from './values.js';
 
 export interface Subgraph {
   readonly inputs: readonly Port[];
@@ -89,6 +89,7 @@ export class Call {
   operand(index: number): Operand {
     const value = this.form(index);
     if (!(value instanceof Literal) || value.shape.length > 0) return this.place(value);
+    if (isFloating(value.dtype)) return toOperand(value.elements[0] as number, this.target);
     return value.dtype === 'bool' ? Boolean(value.elements[0]) : (value.elements[0] as Scalar);
   }
 

@@ -16,7 +16,6 @@ import { fuse } from './fusion.js';
 import { graphsIn } from './graph.js';
 import { Model, type OnnxModel } from './model.js';
 import { INTEGER_PRODUCTS } from './ops/quantised.js';
-import { Program } from './program.js';
 import { foldConstants, removeDeadNodes, removeIdentities } from './simplify.js';
 import { Literal, release, type Target } from './values.js';
 import { Weights } from './weights.js';
@@ -70,7 +69,7 @@ async function readModel(
   }
 }
 
-function prepare({ root, initializers, defaults, newId }: Linker, weights: Weights, trainable: boolean): Program {
+function prepare({ root, initializers, defaults, newId }: Linker, weights: Weights, trainable: boolean): void {
   const isQuantised = () => graphsIn(root).some(({ nodes }) => nodes.some(({ op }) => INTEGER_PRODUCTS.includes(op)));
   if (weights.target.half && isQuantised()) {
     fail('INVALID_ARGUMENT', "a quantised model's sums overflow 'float16'; leave precision out");
@@ -83,7 +82,6 @@ function prepare({ root, initializers, defaults, newId }: Linker, weights: Weigh
   foldConstants(root, weights, spared);
   fuse(root, weights, newId);
   foldConstants(root, weights, spared);
-  return new Program(root, weights, newId);
 }
 
 /** Loads an ONNX model, from its bytes, a Blob, a Response, a stream, its URL or, in Node.js, its path. */
@@ -103,6 +101,7 @@ export async function loadOnnx(source: Source, settings: OnnxOptions = {}): Prom
     );
 
     const linker = new Linker(model);
+    for (const proto of loaded) if (!linker.constants.has(proto)) release(proto.loaded);
     const external = [...linker.constants.keys()].filter((each) => !(each instanceof Literal) && isExternal(each));
     await readExternal(external as TensorProto[], { reading, model: source, given: externalData ?? {}, meter }, load);
     meter.report();
@@ -111,7 +110,8 @@ export async function loadOnnx(source: Source, settings: OnnxOptions = {}): Prom
     for (const [each, id] of linker.constants)
       weights.set(id, each instanceof Literal ? each : (each.loaded ?? load(each)));
     const metadata = Object.fromEntries(model.metadata.map(({ key = '', value = '' }) => [key, value]));
-    return new Model(prepare(linker, weights, trainable), weights, linker.defaults, metadata);
+    prepare(linker, weights, trainable);
+    return new Model(linker, weights, metadata);
   } catch (error) {
     for (const proto of loaded) release(proto.loaded);
     weights?.dispose();

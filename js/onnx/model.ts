@@ -1,9 +1,11 @@
 import { type Device, type nn, scope, Tensor } from '../index.js';
 import { DISPOSE } from '../runtime/lifetime.js';
+import { outputsViewingWeights } from './aliasing.js';
 import { fail, within } from './errors.js';
 import { checkedFeeds, type Feeds } from './feeds.js';
+import type { Linker } from './format/linker.js';
 import type { Id, Port, ValueInfo } from './graph.js';
-import type { Program } from './program.js';
+import { Program } from './program.js';
 import { Literal, type Value } from './values.js';
 import type { Weights } from './weights.js';
 
@@ -39,10 +41,13 @@ export class Model implements OnnxModel {
   readonly #program: Program;
   readonly #weights: Weights;
   readonly #defaults: ReadonlyMap<Id, Id>;
+  readonly #shared: ReadonlySet<Id>;
   #disposed = false;
 
-  constructor(program: Program, weights: Weights, defaults: ReadonlyMap<Id, Id>, metadata: Record<string, string>) {
+  constructor({ root, defaults, newId }: Linker, weights: Weights, metadata: Record<string, string>) {
+    const program = new Program(root, weights, newId);
     [this.#program, this.#weights, this.#defaults] = [program, weights, defaults];
+    this.#shared = outputsViewingWeights(root, (id) => weights.values[id] !== undefined || defaults.has(id));
     this.inputs = program.inputs.map(({ info }) => info);
     this.outputs = program.outputs.map(({ info }) => info);
     this.device = weights.target.device;
@@ -99,12 +104,12 @@ export class Model implements OnnxModel {
     });
   }
 
-  /** An output in row-major order and its declared dtype. One that is a weight is copied, as the caller may write. */
+  /** An output in row-major order and its declared dtype. */
   #deliver(value: Value | undefined, port: Port): unknown {
     if (Array.isArray(value)) return value.map((member) => this.#deliver(member, port));
     if (value instanceof Literal) return value.toTensor({ device: this.device, half: false });
     if (!(value instanceof Tensor)) return null;
     if (value.dtype === 'float16' && port.info.dtype === 'float32') return value.float().contiguous();
-    return (this.#weights.values[port.id] ? value.clone() : value).contiguous();
+    return (this.#shared.has(port.id) ? value.clone() : value).contiguous();
   }
 }

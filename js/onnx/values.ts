@@ -6,6 +6,8 @@ import { sameItems } from './lists.js';
 export const MAX_LITERAL_SIZE = 64;
 
 const LARGEST_HALF = 65504;
+/** A constant this large is there to mask, and stands for the largest float. */
+const LEAST_MASK = 1e9;
 
 /** Where a model computes, and whether it stores `float32` values as `float16`. */
 export interface Target {
@@ -62,6 +64,12 @@ export type Value = Tensor | Literal | Tensor[] | null;
 export const storedType = (dtype: DType, { half }: Target): DType => (half && dtype === 'float32' ? 'float16' : dtype);
 
 export const isFloating = (dtype: DType): boolean => dtype.startsWith('float');
+
+/** A floating constant as an operand. Arithmetic is in `float32` at any precision, so only masks have to shrink. */
+export function toOperand(value: number, { half }: Target): number {
+  const isMask = half && Number.isFinite(value) && Math.abs(value) >= LEAST_MASK;
+  return isMask ? Math.sign(value) * LARGEST_HALF : value;
+}
 
 /** Moves a constant from the CPU, and disposes of it there. Masks use the lowest float, which must stay finite. */
 export function toWeight(source: Tensor, target: Target): Tensor {

@@ -35,7 +35,7 @@ function dropout(call: Call): tw.Tensor[] {
 export const creation: Operators = {
   // Loading makes inputs of the tensors among attributes.
   Constant: (call) => call.form(),
-  ConstantOfShape: generating([0], (call) => {
+  ConstantOfShape: generating([0, 1], (call) => {
     if (!call.values[1]) return tw.zeros(call.list(0), storedType('float32', call.target), call.device);
     return call.input(1).reshape([]).expand(call.list(0));
   }),
