@@ -142,3 +142,6 @@ export function buildModel({ opset = 21, irVersion = 10, functions = {}, metadat
   });
   return message([1, irVersion], [7, graph(main)], [8, opsets], [14, entries(metadata)], [25, definitions]);
 }
+
+/** A model that gives its weights as its outputs. */
+export const holding = (weights) => buildModel({ weights, nodes: [], outputs: Object.keys(weights) });
