@@ -38,6 +38,17 @@ function chunksOfStream(stream: ReadableStream<Uint8Array>, size: number | null 
   return { size, next: async () => (await reader.read()).value, close: () => reader.cancel() };
 }
 
+/** Frees each chunk once it has been read, where the engine can. Left to the collector, tens of megabytes pile up. */
+function freeing(chunks: Chunks): Chunks {
+  let last: Uint8Array | undefined;
+  const next = async () => {
+    (last?.buffer as { transfer?(length: number): unknown } | undefined)?.transfer?.(0);
+    last = await chunks.next();
+    return last;
+  };
+  return { ...chunks, next };
+}
+
 async function chunksOf(caller: string, source: Source, signal: AbortSignal | null): Promise<Chunks> {
   const location = locationOf(source);
   if (location !== null) {
@@ -59,7 +70,9 @@ async function chunksOf(caller: string, source: Source, signal: AbortSignal | nu
     throw new Error(`the server answered ${given.status} ${given.statusText}`.trim());
   }
   // Content-Length counts compressed bytes, and a page may not be told whether they are, so it is no guide to the size.
-  return given.body ? chunksOfStream(given.body) : chunksOfBytes(new Uint8Array(0));
+  const chunks = given.body ? chunksOfStream(given.body) : chunksOfBytes(new Uint8Array(0));
+  // A download's chunks are ours alone. Those of a Response that was made by hand may be its maker's.
+  return ['basic', 'cors'].includes(given.type) ? freeing(chunks) : chunks;
 }
 
 export function concatenate(parts: Uint8Array[]): Uint8Array<ArrayBuffer> {

@@ -183,10 +183,13 @@ export abstract class Module {
     const pairs = persistent(this)
       // PyTorch also excuses this counter, which older files lack.
       .filter(([key]) => check.has(key) || !key.endsWith('num_batches_tracked'))
-      .map(([key, member]) => [member, check.take(key, member.shape)] as const);
+      .map(([key, member]) => ({ key, member, source: check.take(key, member.shape) }));
+    for (const { key, member, source } of pairs) {
+      if (source && member.layout !== 'strided') check.report(key, 'is sparse in the module, so it cannot be loaded');
+    }
     check.finish(strict);
     noGrad(() => {
-      for (const [member, source] of pairs) if (source) member.copy_(source);
+      for (const { member, source } of pairs) if (source) member.copy_(source);
     });
     return { missingKeys: check.missingKeys, unexpectedKeys: check.unexpectedKeys };
   }

@@ -121,6 +121,7 @@ const COSINE = [positive('tMax'), amount('etaMin', 0), lastEpoch] as const;
 export class CosineAnnealingLR extends LRScheduler {
   tMax: number;
   etaMin: number;
+  #started = false;
   /** @internal */
   protected override readonly settings = { tMax: 'T_max', etaMin: 'eta_min' };
 
@@ -129,11 +130,12 @@ export class CosineAnnealingLR extends LRScheduler {
     super('CosineAnnealingLR', optimizer, lastEpoch);
     [this.tMax, this.etaMin] = [tMax, etaMin];
     this.step();
+    this.#started = true;
   }
 
   /** @internal */
   protected rate(epoch: number, previous: number, group: number): number {
-    if (epoch === 0) return previous;
+    if (!this.#started) return previous;
     const { tMax, etaMin } = this;
     const height = (at: number) => (1 + Math.cos((Math.PI * at) / tMax)) / 2;
     // The bottom of the wave has no height to scale up from.

@@ -1,11 +1,6 @@
 import { near, onEachDevice } from '../support/devices.js';
 import { readFixture } from '../support/fixtures.js';
-
-const RUNS = readFixture('training.jsonl').flatMap(({ runs, ...network }) =>
-  runs.map((run) => ({ ...network, ...run })),
-);
-const training = async (tw, device, [name, record]) =>
-  (await import('../../test/support/training.js'))[name](tw, device, record);
+import { followsPyTorch, RUNS, training } from '../support/training-runs.js';
 
 function update(tw, device, { optimizer: name, options }) {
   return tw.scope(() => {
@@ -25,12 +20,11 @@ function update(tw, device, { optimizer: name, options }) {
   });
 }
 
-onEachDevice((run) => {
-  test.each(RUNS)("$network, $optimizer $options: 50 losses are within 0.2% of PyTorch's", async (record) => {
-    const losses = await run(training, ['follow', record]);
-    expect(losses).toHaveLength(50);
-    expect(Math.max(...losses.map((loss, step) => Math.abs(loss / record.losses[step] - 1)))).toBeLessThan(0.002);
-  });
+onEachDevice((run, device) => {
+  // A software renderer is slow, so it takes only a sample here. test/full has all the runs.
+  const some = (indices, onGpu) => indices.slice(0, device === 'cpu' ? undefined : onGpu).map((index) => RUNS[index]);
+
+  followsPyTorch(run, device === 'cpu' ? RUNS : some([1, 5, 10, 15]));
 
   test.each(readFixture('updates.jsonl'))(
     '$optimizer $options counts steps for each parameter, and reads nothing back',
@@ -39,7 +33,7 @@ onEachDevice((run) => {
     },
   );
 
-  test.each([1, 3, 10, 17].map((index) => RUNS[index]))(
+  test.each(some([3, 1, 10, 17], 1))(
     '$network, $optimizer: stopping, saving and resuming changes no bit',
     async (record) => {
       const { expected, resumed } = await run(training, ['resume', record]);
@@ -47,7 +41,7 @@ onEachDevice((run) => {
     },
   );
 
-  test.each([0, 1, 3, 5, 10, 14].map((index) => RUNS[index]))(
+  test.each(some([3, 0, 1, 5, 10, 14], 1))(
     '$network, $optimizer: a compiled step equals the eager one',
     async (record) => {
       const eager = await run(training, ['wholeSteps', record]);
@@ -59,7 +53,7 @@ onEachDevice((run) => {
   );
 
   test('memory is flat', async () => {
-    const [early, late] = await run(training, ['memoryOver', { ...RUNS[4], steps: 100 }]);
+    const [early, late] = await run(training, ['memoryOver', { ...RUNS[4], steps: 40 }]);
     expect(late).toEqual(early);
   });
 

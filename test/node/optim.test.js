@@ -110,6 +110,14 @@ test.each(readFixture('schedules.jsonl'))("$chain gives PyTorch's rates, across 
   }
 });
 
+test('a cosine schedule that starts from lastEpoch goes on from the current rate', () => {
+  const optimizer = new SGD([{ params: [leaf(1)], lr: 0.5, initialLr: 1 }]);
+  const schedule = new lrScheduler.CosineAnnealingLR(optimizer, 4, { lastEpoch: 1 });
+  expect(schedule.getLastLr()).toEqual([0.5]);
+  schedule.step();
+  expect(schedule.getLastLr()).toEqual(near([(1 - Math.SQRT1_2) / 2], 12));
+});
+
 test('LambdaLR scales the initial rates', () => {
   const optimizer = new SGD([1, 2].map((lr) => ({ params: [leaf(1)], lr })));
   const schedule = new lrScheduler.LambdaLR(optimizer, [(epoch) => epoch / 4, (epoch) => 1 - epoch]);

@@ -24,13 +24,15 @@ function loss(op: AnyLoss, parameters: Parameters = op.parameters.slice(2)): unk
       for (const { name } of parameters) {
         const given = Reflect.get(this, name);
         if (!(given instanceof Tensor)) continue;
-        const value = new Buffer(given);
-        Reflect.set(this, name, value);
-        Object.defineProperty(this, name === 'posWeight' ? 'pos_weight' : name, {
-          value,
+        // A member must be an own property, under PyTorch's state key.
+        const key = name === 'posWeight' ? 'pos_weight' : name;
+        const inherited = Object.getPrototypeOf(this);
+        Object.defineProperty(this, key, {
           enumerable: true,
-          writable: true,
+          get: () => Reflect.get(inherited, name, this),
+          set: (value) => Reflect.set(inherited, name, value, this),
         });
+        Reflect.set(this, key, new Buffer(given));
       }
     }
   };
