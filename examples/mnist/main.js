@@ -2,50 +2,40 @@
 import { Presets, SingleBar } from 'cli-progress';
 import * as tw from 'tensorweft';
 import { loadDigits } from './digits.js';
+import { newNetwork } from './network.js';
 
 const BATCH_SIZE = 64;
 const PEAK_LEARNING_RATE = 0.005;
-const { nn } = tw;
+const { DataLoader, TensorDataset } = tw.utils.data;
 
 await tw.init();
 const { binary, threads } = tw.info();
 console.log(`Tensorweft is running ${binary}.wasm on ${threads} thread${threads === 1 ? '' : 's'}.`);
 
 tw.manualSeed(0);
-const net = new nn.Sequential(
-  new nn.Conv2d(1, 8, 5),
-  new nn.MaxPool2d(2),
-  new nn.ReLU(),
-  new nn.Conv2d(8, 16, 5),
-  new nn.MaxPool2d(2),
-  new nn.ReLU(),
-  new nn.Flatten(),
-  new nn.Linear(16 * 4 * 4, 64),
-  new nn.ReLU(),
-  new nn.Linear(64, 10),
-);
-const optimizer = new tw.optim.Adam(net.parameters());
+const net = newNetwork();
+const optimizer = new tw.optim.Adam(net.parameters(), { lr: PEAK_LEARNING_RATE });
 
 /** @param {tw.Tensor} images */
 const predict = (images) => net.forward(images.div(255));
 
-// One pass over the training set, which comes already shuffled.
+// One pass over the training set.
 const training = loadDigits('train');
-const steps = Math.floor(training.labels.size(0) / BATCH_SIZE);
+const batches = new DataLoader(new TensorDataset(training.images, training.labels), BATCH_SIZE, { shuffle: true });
+const schedule = new tw.optim.lrScheduler.LambdaLR(optimizer, (step) => 1 - step / batches.length);
 const format = 'Training {bar} {value}/{total} batches, loss {loss}';
 const progress = new SingleBar({ format, stream: process.stdout, noTTYOutput: true }, Presets.shades_classic);
 const started = performance.now();
-progress.start(steps, 0, { loss: '?' });
-for (let step = 0; step < steps; step++) {
-  for (const group of optimizer.paramGroups) group.lr = PEAK_LEARNING_RATE * (1 - step / steps);
+progress.start(batches.length, 0, { loss: '?' });
+for (const [images, labels] of batches) {
   tw.scope(() => {
-    const batch = `${step * BATCH_SIZE}:${(step + 1) * BATCH_SIZE}`;
-    const loss = nn.functional.crossEntropy(predict(training.images.at(batch)), training.labels.at(batch));
+    const loss = tw.nn.functional.crossEntropy(predict(images), labels);
     optimizer.zeroGrad();
     loss.backward();
     optimizer.step();
     progress.increment({ loss: loss.item().toFixed(3) });
   });
+  schedule.step();
   await new Promise(setImmediate); // The bar draws from the event loop.
 }
 progress.stop();
