@@ -84,7 +84,7 @@ export async function isJson(reader: ByteReader): Promise<boolean> {
 export async function readHeader(reader: ByteReader): Promise<{ entries: Entry[]; metadata: Metadata }> {
   const { reading } = reader;
   const beginning = await beginningOf(reader);
-  if (!/^.{8}\s*\{/s.test(beginning)) {
+  if (!/^.{7}\0\s*\{/s.test(beginning)) {
     failAsLookalike(
       reader,
       beginning,

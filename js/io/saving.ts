@@ -16,7 +16,7 @@ export interface Saver<Value, Options extends Parameters> {
   (value: Value, options?: Partial<Values<Options>>): Promise<Uint8Array<ArrayBuffer>>;
 }
 
-/** Calls `write` with the disk and the path that `destination` means, and explains a failure. */
+/** @internal Calls `write` with the disk and the path that `destination` means, and explains a failure. */
 export async function onDisk(
   caller: string,
   destination: Path,
