@@ -174,7 +174,7 @@ export class Tensor extends Handle {
 
   /** The only element, as a number. */
   item(): number {
-    if (this.numel() !== 1) {
+    if (this.numel() !== 1 && this.layout === 'strided') {
       throw new TensorweftError(
         'SHAPE_MISMATCH',
         `item: shape [${this.shape.join(', ')}] is not one element; use tolist()`,

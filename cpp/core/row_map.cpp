@@ -4,12 +4,59 @@
 #include <numeric>
 
 #include "core/backend.h"
+#include "core/override.h"
 
 namespace tw {
 namespace {
 
-/// The 2,048 places that a pass of the sort is writing to stay in L2.
-constexpr int kMaxDigitBits = 11;
+/// The 1,024 places that a pass of the sort is writing to stay in the cache.
+constexpr int kMaxDigitBits = 10;
+constexpr uint32_t kMaxInsertionSort = 24;
+
+/// Part of the arrays that are being sorted.
+struct Run {
+  uint64_t* keys;
+  int32_t* items;
+
+  Run operator+(uint32_t offset) const { return {keys + offset, items + offset}; }
+};
+
+/// `to` may be `from`.
+void insertion_sort(Run from, Run to, uint32_t count) {
+  for (uint32_t i = 0; i < count; ++i) {
+    const uint64_t key = from.keys[i];
+    const int32_t item = from.items[i];
+    uint32_t place = i;
+    for (; place > 0 && to.keys[place - 1] > key; --place) {
+      to.keys[place] = to.keys[place - 1];
+      to.items[place] = to.items[place - 1];
+    }
+    to.keys[place] = key;
+    to.items[place] = item;
+  }
+}
+
+/// Sorts `from` by the low `bits` of its keys, into `other` if it `moves`. The highest digit comes first, so that only
+/// one pass ranges over more memory than the cache holds. Each level takes at least four bits, which bounds the depth.
+void radix_sort(Run from, Run other, uint32_t count, int bits, bool moves) {
+  if (count <= kMaxInsertionSort || bits == 0) return insertion_sort(from, moves ? other : from, count);
+  const int digit_bits = std::min({bits, kMaxDigitBits, static_cast<int>(std::bit_width(count)) - 1});
+  const int shift = bits - digit_bits;
+  const uint32_t mask = (1U << digit_bits) - 1;
+  std::vector<uint32_t> next(mask + 1);
+  for (uint32_t i = 0; i < count; ++i) ++next[from.keys[i] >> shift & mask];
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
+  for (uint32_t i = 0; i < count; ++i) {
+    const uint32_t place = next[from.keys[i] >> shift & mask]++;
+    other.keys[place] = from.keys[i];
+    other.items[place] = from.items[i];
+  }
+  uint32_t begin = 0;
+  for (const uint32_t end : next) {
+    if (end > begin) radix_sort(other + begin, from + begin, end - begin, shift, !moves);
+    begin = end;
+  }
+}
 
 View fetch_rows(const View& source, const View& picks) {
   View out = View::empty(source.shape.with(0, picks.shape[0]), source.dtype(), source.device());
@@ -41,6 +88,8 @@ std::vector<Table> bounded_passes(Table starts) {
 
 }  // namespace
 
+Table::Table(int64_t count) : host_(View::empty({count}, DType::Int32, Device::Cpu)) { host_.storage->touch(); }
+
 Table::Table(std::span<const int32_t> items) : Table(std::ssize(items)) {
   std::ranges::copy(items, host_.data<int32_t>());
 }
@@ -51,9 +100,14 @@ Table Table::iota(int64_t count) {
   return table;
 }
 
+std::span<int32_t> Table::items() const {
+  const Override unwatched(StorageWatcher::current, nullptr);
+  return {host_.data<int32_t>(), static_cast<size_t>(size())};
+}
+
 const View& Table::on(Device device) const {
   if (device == Device::Cpu || !host_) return host_;
-  if (!uploaded_) {
+  if (!uploaded_ || uploaded_.storage->is_lost()) {
     const View out = View::empty(host_.shape, DType::Int32, device);
     dispatch(Transfer{host_, out});
     uploaded_ = out;
@@ -63,54 +117,45 @@ const View& Table::on(Device device) const {
 
 void sort_by_key(Keys& keys, std::span<int32_t> items) {
   if (std::ranges::is_sorted(keys)) return;
-  const int bits = std::bit_width(std::ranges::max(keys));
-  const auto digit_bits = static_cast<int>(ceil_div(bits, ceil_div(bits, kMaxDigitBits)));
-  const uint32_t mask = (1U << digit_bits) - 1;
-  Keys moved_keys(keys.size());
-  std::vector<int32_t> spare(items.size());
-  int32_t* from = items.data();
-  int32_t* to = spare.data();
-  for (int shift = 0; shift < bits; shift += digit_bits) {
-    std::vector<uint32_t> next(mask + 1);
-    for (const uint64_t key : keys) ++next[key >> shift & mask];
-    std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
-    for (size_t i = 0; i < keys.size(); ++i) {
-      const uint32_t place = next[keys[i] >> shift & mask]++;
-      moved_keys[place] = keys[i];
-      to[place] = from[i];
-    }
-    keys.swap(moved_keys);
-    std::swap(from, to);
+  const auto spare_keys = std::make_unique_for_overwrite<uint64_t[]>(keys.size());
+  const auto spare_items = std::make_unique_for_overwrite<int32_t[]>(keys.size());
+  radix_sort({keys.data(), items.data()}, {spare_keys.get(), spare_items.get()}, keys.size(),
+             std::bit_width(std::ranges::max(keys)), false);
+}
+
+RowMap::Inverse RowMap::invert_by_counting() const {
+  Inverse made{.starts = Table(rows + 1)};
+  const std::span rows_of = targets.items();
+  const std::span starts = made.starts.items();
+  std::ranges::fill(starts, 0);
+  for (const int32_t row : rows_of) ++starts[row + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  if (std::ranges::is_sorted(rows_of)) return made;
+  made.order = Table(size());
+  const std::span order = made.order.items();
+  std::vector<int32_t> next(starts.begin(), starts.end());
+  for (size_t entry = 0; entry < order.size(); ++entry) order[next[rows_of[entry]]++] = entry;
+  return made;
+}
+
+RowMap::Inverse RowMap::invert_by_sorting() const {
+  Keys keys(targets.items().begin(), targets.items().end());
+  const Table order = std::ranges::is_sorted(keys) ? Table() : Table::iota(size());
+  if (order) sort_by_key(keys, order.items());
+  std::vector<int32_t> starts;
+  std::vector<int32_t> places;
+  for (size_t at = 0; at < keys.size(); ++at) {
+    if (at > 0 && keys[at] == keys[at - 1]) continue;
+    starts.push_back(at);
+    places.push_back(keys[at]);
   }
-  if (from != items.data()) std::ranges::copy(spare, items.begin());
+  starts.push_back(size());
+  return {order, Table(starts), Table(places)};
 }
 
 RowMap::Inverse& RowMap::inverse() const {
-  if (inverse_) return *inverse_;
-  Inverse made;
-  std::span<const int32_t> sorted = targets.items();
-  std::vector<int32_t> reordered;
-  if (!std::ranges::is_sorted(sorted)) {
-    Keys keys(sorted.begin(), sorted.end());
-    made.order = Table::iota(size());
-    sort_by_key(keys, made.order.items());
-    reordered.assign(keys.begin(), keys.end());
-    sorted = reordered;
-  }
-
-  const bool is_mostly_empty = rows > 2 * size();
-  std::vector<int32_t> starts;
-  std::vector<int32_t> places;
-  for (int32_t at = 0; at < size(); ++at) {
-    if (at > 0 && sorted[at] == sorted[at - 1]) continue;
-    if (is_mostly_empty) places.push_back(sorted[at]);
-    const size_t segments = is_mostly_empty ? places.size() : sorted[at] + 1;
-    while (starts.size() < segments) starts.push_back(at);
-  }
-  starts.resize((is_mostly_empty ? places.size() : rows) + 1, size());
-  made.starts = Table(starts);
-  if (is_mostly_empty) made.places = Table(places);
-  return inverse_.emplace(std::move(made));
+  if (!inverse_) inverse_ = rows > 2 * size() ? invert_by_sorting() : invert_by_counting();
+  return *inverse_;
 }
 
 std::pair<int32_t, int32_t> RowMap::segment_of(int32_t row) const {

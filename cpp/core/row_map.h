@@ -13,16 +13,17 @@ namespace tw {
 class Table {
  public:
   Table() = default;
-  explicit Table(int64_t count) : host_(View::empty({count}, DType::Int32, Device::Cpu)) {}
+  explicit Table(int64_t count);
   explicit Table(std::span<const int32_t> items);
-  /// Shares a contiguous 1-d view that will not be written again.
+  /// Shares a contiguous view that will not be written again.
   explicit Table(View host) : host_(std::move(host)) {}
   /// 0 to count - 1.
   static Table iota(int64_t count);
 
   explicit operator bool() const { return static_cast<bool>(host_); }
-  int64_t size() const { return host_.shape[0]; }
-  std::span<int32_t> items() const { return {host_.data<int32_t>(), static_cast<size_t>(size())}; }
+  int64_t size() const { return host_.numel(); }
+  /// A table never changes once it has been used, so to a trace this does not count as reading values.
+  std::span<int32_t> items() const;
   /// Undefined if the table is.
   const View& on(Device device) const;
 
@@ -52,6 +53,8 @@ class RowMap {
   /// out[r] = the sum of weights[e] * source[from.targets[e]] over the entries whose target is r.
   View weighted_sums(const View& weights, const RowMap& from, const View& source) const;
 
+  /// The entries, in order of their targets.
+  Table order() const { return inverse().order ? inverse().order : Table::iota(size()); }
   int32_t count_entries(int32_t row) const {
     const auto [begin, end] = segment_of(row);
     return end - begin;
@@ -76,6 +79,8 @@ class RowMap {
     Table picks;
   };
 
+  Inverse invert_by_counting() const;
+  Inverse invert_by_sorting() const;
   Inverse& inverse() const;
   std::pair<int32_t, int32_t> segment_of(int32_t row) const;
   const Table& in_order(const Table& table) const;

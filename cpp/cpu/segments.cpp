@@ -8,10 +8,25 @@
 namespace tw::cpu {
 namespace {
 
-/// Long segments go in blocks, which bounds rounding error and keeps a block's indices in L1 from strip to strip.
-constexpr int kBlockEntries = 512;
+/// Long segments go in blocks, which bounds rounding error and keeps a block's rows in the cache from strip to strip.
+constexpr int kBlockEntries = 128;
 /// Two cache lines of a row. Sixteen accumulators would spill.
 constexpr int kWidestStrip = 8;
+
+constexpr int kCacheLineBytes = 64;
+
+/// Brings some rows into the cache. Wasm has no prefetch, but a loop of nothing but loads keeps many more misses in
+/// flight than one that also computes: it halves the time of a product whose dense operand has left L2.
+template <class T>
+HWY_INLINE void touch_rows(const T* matrix, int width, const int32_t* picks, int count) {
+  // Short rows cost too few instructions to need this, and the hardware follows a long one once it has started.
+  const int bytes = std::min<int>(width * sizeof(T), 8 * kCacheLineBytes);
+  for (int e = 0; e < count && bytes >= kCacheLineBytes; ++e) {
+    const auto* row = reinterpret_cast<const volatile char*>(matrix + picks[e] * width);
+    for (int at = 0; at < bytes; at += kCacheLineBytes) static_cast<void>(row[at]);
+    static_cast<void>(row[bytes - 1]);
+  }
+}
 
 /// The entries of a command that has weights.
 template <class T>
@@ -25,6 +40,7 @@ struct WeightedRows {
 
   template <int kVectors>
   HWY_INLINE void reduce(int begin, int end, int column, Vector<T> (&totals)[kVectors]) const {
+    if (column == 0) touch_rows(source, width, picks + begin, end - begin);
     for (auto& total : totals) total = zero(Tag<T>());
 #pragma clang loop unroll(disable)
     for (int e = begin; e < end; ++e) {
@@ -160,7 +176,10 @@ void run(const SampledProduct& command) {
     const T* b = command.b.data<T>();
     T* out = command.out.data<T>();
     parallel_ranges(command.out.numel(), width, [=](int begin, int end, Scratch&) {
-      for (int e = begin; e < end; ++e) out[e] = dot(a + a_rows[e] * width, b + b_rows[e] * width, width);
+      for (int e = begin; e < end; ++e) {
+        if ((e - begin) % kBlockEntries == 0) touch_rows(b, width, b_rows + e, std::min(kBlockEntries, end - e));
+        out[e] = dot(a + a_rows[e] * width, b + b_rows[e] * width, width);
+      }
     });
   });
 }

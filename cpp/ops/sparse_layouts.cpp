@@ -1,6 +1,5 @@
 #include "ops/sparse_layouts.h"
 
-#include <cmath>
 #include <numeric>
 
 #include "ops/copying.h"
@@ -11,12 +10,12 @@
 namespace tw {
 namespace {
 
-/// Calls `visit(position, value)` for each element, as a double, which holds every index in range exactly.
+/// Calls `visit(position, value)` for each element of a contiguous view of whole numbers.
 template <class Visit>
-void for_each_number(const View& host, const Visit& visit) {
+void for_each_index(const View& host, const Visit& visit) {
   visit_compute_type(host.dtype(), [&]<class T>(T) {
-    const std::span numbers(host.data<T>(), host.numel());
-    for (size_t i = 0; i < numbers.size(); ++i) visit(i, static_cast<double>(numbers[i]));
+    const std::span indices(host.data<T>(), host.numel());
+    for (size_t i = 0; i < indices.size(); ++i) visit(i, convert<int64_t>(indices[i]));
   });
 }
 
@@ -27,28 +26,29 @@ View read_indices(const Tensor& indices, std::string_view name, int rank) {
   check_rank(indices, rank, name);
   View host = read_structure(indices, compute_type(indices.dtype()));
   if (!is_floating(host.dtype())) return host;
-  for_each_number(host, [&](size_t /*position*/, double value) {
-    check(std::trunc(value) == value, kInvalidArgument, name, " must be integers, but one is ", value);
-  });
+  for (const double value : std::span(host.data<double>(), host.numel())) {
+    check(convert<double>(convert<int64_t>(value)) == value, kInvalidArgument, name, " must be integers, but one is ",
+          value);
+  }
   return host;
 }
 
 /// The smallest size that holds these indices, or one that is past the limit.
 int64_t size_to_hold(const View& indices) {
-  double largest = -1;
-  for_each_number(indices, [&](size_t /*position*/, double index) { largest = std::max(largest, index); });
-  return static_cast<int64_t>(std::min(largest, 0x1p53)) + 1;
+  int64_t largest = -1;
+  for_each_index(indices, [&](size_t /*position*/, int64_t index) { largest = std::max(largest, index); });
+  return std::min(largest, INT64_MAX - 1) + 1;
 }
 
 /// Extends each key by its index in one more dimension.
 void append_indices(Keys& keys, const View& indices, int dim, const Dims& shape) {
   const int64_t size = shape[dim];
-  for_each_number(indices, [&](size_t entry, double index) {
-    if (index < 0 || index >= static_cast<double>(size)) {
+  for_each_index(indices, [&](size_t entry, int64_t index) {
+    if (index < 0 || index >= size) {
       fail(kIndexOutOfRange, "index ", index, " of entry ", entry, " is out of range for dimension ", dim, " of size ",
            shape);
     }
-    keys[entry] = keys[entry] * size + static_cast<uint32_t>(index);
+    keys[entry] = keys[entry] * size + index;
   });
 }
 
@@ -83,16 +83,16 @@ Sparse assemble(const Dims& shape, Keys keys, const Tensor& values, Layout layou
 Keys expand_rows(const View& pointers, int64_t count) {
   Keys rows;
   rows.reserve(count);
-  double previous = 0;
-  for_each_number(pointers, [&](size_t row, double end) {
+  int64_t previous = 0;
+  for_each_index(pointers, [&](size_t row, int64_t end) {
     check(row > 0 || end == 0, kInvalidArgument, "crowIndices must start at 0, but starts at ", end);
     check(end >= previous, kInvalidArgument, "crowIndices must not decrease, but element ", row, " is ", end, " after ",
           previous);
     previous = end;
-    rows.resize(static_cast<size_t>(std::min(end, static_cast<double>(count))), row - 1);
+    rows.resize(std::min(end, count), row - 1);
   });
-  check(previous == static_cast<double>(count), kInvalidArgument, "crowIndices must end at the number of entries, ",
-        count, ", but ends at ", previous);
+  check(previous == count, kInvalidArgument, "crowIndices must end at the number of entries, ", count, ", but ends at ",
+        previous);
   return rows;
 }
 
@@ -181,7 +181,7 @@ Tensor indices(const Sparse& input) { return copy_to(input.pattern->coordinates,
 Tensor crow_indices(const Sparse& input) {
   check_csr(input);
   const View host = View::zeros({input.pattern->shape[0] + 1}, DType::Int32, Device::Cpu);
-  const std::span pointers = Table(host).items();
+  const std::span pointers(host.data<int32_t>(), host.numel());
   for (const int32_t row : input.pattern->along(0)) ++pointers[row + 1];
   std::partial_sum(pointers.begin(), pointers.end(), pointers.begin());
   return Tensor(on_device(host, input.values.device()));
@@ -221,7 +221,9 @@ Sparse with_sparse_dims(const Sparse& input, int count) {
 }
 
 View read_structure(const Tensor& tensor, DType dtype) {
-  return contiguous(on_device(tensor.view(), Device::Cpu), dtype);
+  View host = contiguous(on_device(tensor.view(), Device::Cpu), dtype);
+  host.storage->touch();
+  return host;
 }
 
 }  // namespace tw

@@ -37,9 +37,8 @@ PatternRef Pattern::from_keys(const Dims& shape, const Keys& keys) {
 
 bool Pattern::operator==(const Pattern& other) const {
   if (shape != other.shape || size() != other.size()) return false;
-  const auto* mine = coordinates.data<int32_t>();
-  const auto* theirs = other.coordinates.data<int32_t>();
-  return mine == theirs || std::equal(mine, mine + coordinates.numel(), theirs);
+  return coordinates.storage == other.coordinates.storage ||
+         std::ranges::equal(Table(coordinates).items(), Table(other.coordinates).items());
 }
 
 Keys Pattern::offsets(const Dims& strides) const {
@@ -80,8 +79,18 @@ RowMapRef Pattern::lines(int dim) const {
 
 Selection Pattern::transposed(int a, int b) const {
   const auto swapped = [&](const Dims& dims) { return dims.with(a, dims[b]).with(b, dims[a]); };
-  const auto make = [&] {
-    return arrange(swapped(shape), offsets(swapped(contiguous_strides(swapped(shape)))), Table::iota(size()), size());
+  const auto make = [&]() -> Selection {
+    if (std::max(a, b) > 1) {
+      return arrange(swapped(shape), offsets(swapped(contiguous_strides(swapped(shape)))), Table::iota(size()), size());
+    }
+    // Swapping the first two only takes the order by columns, which products and reductions share.
+    const Table order = slices(1)->order();
+    const View moved = View::empty(coordinates.shape, DType::Int32, Device::Cpu);
+    for (int d = 0; d < rank(); ++d) {
+      std::ranges::transform(order.items(), moved.select(0, d).data<int32_t>(),
+                             [old = along(d < 2 ? 1 - d : d)](int32_t entry) { return old[entry]; });
+    }
+    return {std::make_shared<Pattern>(swapped(shape), moved), make_row_map(order, size())};
   };
   // Otherwise, transposing again and again would grow a chain of caches.
   if (!cached_by_.expired()) return make();

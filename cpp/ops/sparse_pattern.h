@@ -39,6 +39,8 @@ class Pattern : public std::enable_shared_from_this<Pattern> {
 
   /// Sends each entry to its element of a dense tensor of shape `kept`.
   RowMapRef projection(const Dims& kept) const;
+  /// Sends each entry to its coordinate along `dim`.
+  RowMapRef slices(int dim) const { return projection(Dims::filled(rank(), 1).with(dim, shape[dim])); }
   /// Sends the entries that differ only along `dim` to one row, and leaves no row empty.
   RowMapRef lines(int dim) const;
   Selection transposed(int a, int b) const;

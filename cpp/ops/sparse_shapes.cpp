@@ -158,7 +158,7 @@ Sparse index_select(const Sparse& input, int64_t dim, const Tensor& index) {
   check_sparse_shape(shape + input.values.shape().from(1));
 
   // Through the pattern's cached index, so that picking a few rows does not visit the others.
-  const RowMapRef slices = pattern.projection(Dims::filled(pattern.rank(), 1).with(d, pattern.shape[d]));
+  const RowMapRef slices = pattern.slices(d);
   double count = 0;
   for (const int32_t pick : picks.items()) count += slices->count_entries(pick);
   check_entry_count(count, shape);
@@ -166,7 +166,7 @@ Sparse index_select(const Sparse& input, int64_t dim, const Tensor& index) {
   Keys keys;
   keys.reserve(static_cast<size_t>(count));
   Table sources(static_cast<int64_t>(count));
-  const auto* coordinates = pattern.coordinates.data<int32_t>();
+  const std::span coordinates = Table(pattern.coordinates).items();
   for (int64_t place = 0; place < picks.size(); ++place) {
     slices->for_each_entry(picks.items()[place], [&](int32_t entry) {
       sources.items()[keys.size()] = entry;

@@ -258,6 +258,9 @@ export const CASES = {
   ),
 };
 
+/** Second gradients run the same kernels as the first, and on the GPU would only add shaders to compile. */
+const ORDERS = { cpu: 2, webgl: 1 };
+
 const product = (sizes) => sizes.reduce((a, b) => a * b, 1);
 
 /** An operand, its dense twin and the mask of its entries. The few distinct values make ties, and exact sums. */
@@ -296,7 +299,7 @@ function gradientsOf(tw, outputs, leaves, masks) {
 function runCase(tw, { operands, op, reference, layout, order = 2, positive, readsBack }, options, random) {
   const made = operands.map((operand) => makeOperand(tw, operand, options, positive, random));
   const [inputs, twins, masks] = [0, 1, 2].map((part) => made.map((parts) => parts[part]));
-  const orders = options.dtype.startsWith('float') ? order : 0;
+  const orders = options.dtype.startsWith('float') ? Math.min(order, ORDERS[options.device]) : 0;
   if (orders > 0) for (const leaf of [...inputs, ...twins]) leaf.requiresGrad_();
 
   const readBacks = tw.stats().readBacks;
