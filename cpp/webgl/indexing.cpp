@@ -1,12 +1,53 @@
+#include "core/row_map.h"
+#include "elementwise/term.h"
 #include "glsl/sources.h"
+#include "webgl/context.h"
 #include "webgl/draw.h"
 #include "webgl/kernels.h"
+#include "webgl/transfer.h"
 
 namespace tw::webgl {
 namespace {
 
 /// An operand of a plan over `shape` that stays put along `dim`, where the shader moves it instead.
 View pinned(const View& view, const Dims& shape, int dim) { return {nullptr, 0, shape, view.strides.with(dim, 0)}; }
+
+/// Searching costs a comparison for each pair of an output element and an index. Past this many, some milliseconds of a
+/// GPU's time, waiting for the indices is the lesser cost.
+constexpr int64_t kMaxComparisons = int64_t{1} << 26;
+constexpr int64_t kMinIndicesForTable = 64;
+
+View packed(const View& view) {
+  if (view.is_contiguous()) return view;
+  View out = View::empty(view.shape, view.dtype(), view.device());
+  copy(view, out);
+  return out;
+}
+
+/// Reads the indices back and inverts them, so that each element of `reached` visits only its own sources.
+void add_through_table(const Scatter& command, const View& reached) {
+  if (context().programs.is_rehearsing) return;
+  const auto& [source, index, dim, reduction, out] = command;
+  const int64_t count = index.shape[dim];
+  const int64_t size = reached.shape[dim];
+  // Where one list of indices serves every line along `dim`, as for an embedding, whole slices move together.
+  bool is_shared = true;
+  for (int d = 0; d < index.rank(); ++d) is_shared &= d == dim || index.shape[d] == 1 || index.strides[d] == 0;
+  const int place = is_shared ? 0 : index.rank() - 1;
+  const View lines =
+      is_shared ? View{index.storage, index.offset, {count}, {index.strides[dim]}} : index.move_dim(dim, place);
+
+  const Table targets(*download(packed(lines)).reshape({lines.numel()}));
+  // A bad index has been reported by now, but it must still not reach other memory.
+  std::ranges::transform(targets.items(), targets.items().begin(), [&, entry = 0](int32_t target) mutable {
+    return entry++ / count * size + std::clamp<int64_t>(target, 0, size - 1);
+  });
+  const View entries = *packed(source.move_dim(dim, place)).reshape({lines.numel(), source.numel() / lines.numel()});
+  const View sums = RowMap(targets, lines.numel() / count * size).reduce(Reduction::Sum, entries);
+  map(
+      reached, out.dtype(), [](Term previous, Term sum) { return previous + sum; }, reached,
+      sums.reshape(reached.move_dim(dim, place).shape)->move_dim(place, dim));
+}
 
 }  // namespace
 
@@ -22,6 +63,8 @@ void run(const Scatter& command) {
   const auto& [source, index, dim, reduction, out] = command;
   if (index.numel() == 0) return;
   const View reached{out.storage, out.offset, index.shape.with(dim, out.shape[dim]), out.strides};
+  const bool is_large = index.shape[dim] >= kMinIndicesForTable && reached.numel() * index.shape[dim] > kMaxComparisons;
+  if (reduction == Reduction::Sum && is_large) return add_through_table(command, reached);
   const View position{nullptr, 0, reached.shape, Dims::filled(out.rank(), 0).with(dim, 1)};
   const std::array operands{pinned(source, reached.shape, dim), pinned(index, reached.shape, dim), position};
 
