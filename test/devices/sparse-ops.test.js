@@ -1,12 +1,14 @@
 import * as tw from 'tensorweft';
-import { onEachDevice } from '../support/devices.js';
-import { CASES, failuresOf } from '../support/sparse-cases.js';
+import { usePage } from '../support/browser.js';
+import { CASES, failuresOf, failuresOnGpu, QUICK_ON_GPU } from '../support/sparse-cases.js';
 
-const failuresInPage = async (tw, device, name) =>
-  (await import('/test/support/sparse-cases.js')).failuresOf(tw, name, device);
+const inPage = usePage();
+beforeAll(() => tw.init());
 
-onEachDevice((run, device) => {
-  test.each(Object.keys(CASES))('sparse %s gives the dense values and gradients', async (name) => {
-    expect(device === 'cpu' ? failuresOf(tw, name, device) : await run(failuresInPage, name)).toEqual([]);
-  });
+test.each(Object.keys(CASES))("sparse %s gives the dense values and gradients on 'cpu'", (name) => {
+  expect(failuresOf(tw, name, 'cpu')).toEqual([]);
+});
+
+test.each(QUICK_ON_GPU)("sparse %s gives the dense values and gradients on 'webgl'", async (name) => {
+  expect(await inPage(failuresOnGpu, name)).toEqual([]);
 });

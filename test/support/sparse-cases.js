@@ -324,6 +324,13 @@ function runCase(tw, { operands, op, reference, layout, order = 2, positive, rea
   return null;
 }
 
+/** The families that are nearest to the kernels. The GPU takes the others, which are slow to compile, in test/full. */
+export const QUICK_ON_GPU = ['toDense', 'matmul', 'sampledAddmm', 'add', 'sum', 'amax', 'softmax', 'transpose'];
+
+/** For a page to run. */
+export const failuresOnGpu = async (tw, name) =>
+  (await import('/test/support/sparse-cases.js')).failuresOf(tw, name, 'webgl');
+
 /** Every failure among the cases of this name. */
 export function failuresOf(tw, name, device) {
   let seed = 1;
