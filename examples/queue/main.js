@@ -14,7 +14,7 @@ import { startServer, startWorker } from './processes.js';
 import { connect, exitWith, QUEUE, startModel } from './shared.js';
 
 const USAGE =
-  'Usage: npm run queue -- notes.txt [--out embeddings.jsonl] [--workers 2] [--server redis://host:6379] [--model folder]';
+  'Usage: npm run queue -- notes.txt [--out embeddings.jsonl] [--workers 2] [--server url] [--model folder]';
 const BATCH_SIZE = 8;
 const MAX_WORKERS = 64;
 

@@ -120,7 +120,7 @@ export function initOn(platform: Platform, options: InitOptions = {}): Promise<v
   return starting;
 }
 
-/** Loads the library. Later calls wait for the first and ignore their options; after a failure it can be called again. */
+/** Loads the library. Later calls wait for the first and ignore their options; after a failure, call it again. */
 export function init(options?: InitOptions): Promise<void> {
   return initOn(ownPlatform, options);
 }

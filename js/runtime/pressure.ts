@@ -32,12 +32,12 @@ export function notePile(tensors: number): void {
   if (bytes < SUSPICIOUS_BYTES && tensors < SUSPICIOUS_TENSORS) return;
   hasWarned = true;
   warn(
-    `Synchronous code has left ${tensors} tensors (${Math.round(bytes / MEGABYTE)} MB) that nothing can free until it ` +
-      'ends. If it is a loop, wrap the body in tw.scope(() => { ... }).',
+    `Synchronous code has left ${tensors} tensors (${Math.round(bytes / MEGABYTE)} MB) that nothing can free ` +
+      'until it ends. If it is a loop, wrap the body in tw.scope(() => { ... }).',
   );
 }
 
-/** Called after such a run. Mirrors any growth in a buffer that is never touched: the collector counts it, but it takes no RAM. */
+/** After such a run. Mirrors growth in an untouched buffer, which the collector counts but which takes no RAM. */
 export function nudgeCollector(): void {
   bytesAtStartOfRun = undefined;
   const bytes = liveBytes();

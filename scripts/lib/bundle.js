@@ -8,6 +8,11 @@ import { coreEntry, coreFromRealm, embeddedModule, generatedImports, sources } f
 /** Entries that build on the core, each from a folder of js/. */
 export const ADD_ONS = ['io', 'onnx'];
 
+/** Jest's jsdom environment hides the global text codecs, which the bundled libraries need. */
+const NODE_ADD_ON_BANNER = `'use strict';
+require('./index.cjs');
+for (const name of ['TextDecoder', 'TextEncoder']) globalThis[name] ??= require('node:util')[name];`;
+
 const dist = join(root, 'dist');
 
 /** @type {(path: string, text: string) => void} */
@@ -45,7 +50,7 @@ async function writeScripts(binaries) {
       plugins: [coreFromRealm([...ADD_ONS, 'platform'], borrowed)],
     };
     await build('browser', `browser/${name}.js`, { ...addOn, banner: { js: "import './index.js';" } });
-    await build('node', `node/${name}.cjs`, { ...addOn, banner: { js: "'use strict'; require('./index.cjs');" } });
+    await build('node', `node/${name}.cjs`, { ...addOn, banner: { js: NODE_ADD_ON_BANNER } });
   }
 
   const survey = { entryPoints: [join(sources, 'index.ts')], write: false, metafile: true };
@@ -70,7 +75,7 @@ async function writeScripts(binaries) {
   for (const entry of ['index', ...ADD_ONS]) write(`node/${entry}.js`, `export * from './${entry}.cjs';\n`);
 }
 
-/** One set of declarations, marked as CommonJS so that both kinds of module can use it, and a stub beside each entry. */
+/** One set of declarations, marked as CommonJS so that both kinds of module can use it, and a stub for each entry. */
 function writeTypes() {
   run(npmProgram('tsc'), ['--project', root]);
   write('types/package.json', '{ "type": "commonjs" }\n');

@@ -127,6 +127,7 @@ class Reader {
   listedBases(symbol) {
     const type = symbol && this.checker.getDeclaredTypeOfSymbol(symbol);
     return (type?.isClassOrInterface() ? this.checker.getBaseTypes(type) : [])
+      .flatMap((base) => (base.isIntersectionType() ? base.getTypes() : base))
       .flatMap((base) => base.getSymbol() ?? [])
       .filter((base) => base.flags & NAMED_TYPE)
       .flatMap((base) => (this.exported.has(base) || !isOurs(base) ? [base] : this.listedBases(base)));

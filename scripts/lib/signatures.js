@@ -62,7 +62,8 @@ export class Printer {
     ];
     const result = signature.getReturnType();
     const dependsOnArguments = signature.getTypeParameters().length > 0;
-    return `(${printed.join(', ')}): ${this.type(dependsOnArguments ? this.checker.getBaseConstraintOfType(result) : result)}`;
+    const widest = dependsOnArguments ? this.checker.getBaseConstraintOfType(result) : result;
+    return `(${printed.join(', ')}): ${this.type(widest)}`;
   }
 
   /**

@@ -88,7 +88,8 @@ describe('bundlers, with no configuration', () => {
   });
 
   test('esbuild, with threads once it is told where the wasm files are', async () => {
-    const source = `import * as tw from 'tensorweft'; import * as io from 'tensorweft/io'; import { smoke } from './smoke.js';
+    const source = `import * as tw from 'tensorweft'; import * as io from 'tensorweft/io';
+      import { smoke } from './smoke.js';
       globalThis.outcome = smoke(tw, io, { wasm: 'node_modules/tensorweft/dist/wasm/' });`;
     run(npmProgram('esbuild'), ['--bundle', '--outfile=out/bundle.js'], { input: source });
     expect(await outcomeOf(moduleTag('out/bundle.js'))).toMatchObject(THREADED);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { npmProgram } from '../../scripts/lib/shell.js';
 import { oldestNode, recentNode } from '../../scripts/lib/toolchain.js';
 import { useConsumer } from '../support/consumer.js';
+import { buildModel } from '../support/onnx-builder.js';
 
 const { folder, installed, run, inNode } = useConsumer();
 
@@ -64,7 +65,8 @@ test.each([
     await late.init();
     const required = require('tensorweft');
     const sum = early.ones(1).add(late.ones(1)).add(required.ones(1));
-    console.log(JSON.stringify([sum.item(), sum instanceof late.Tensor, late.info().threads, required.memory().cpu.tensors]));
+    const { tensors } = required.memory().cpu;
+    console.log(JSON.stringify([sum.item(), sum instanceof late.Tensor, late.info().threads, tensors]));
   })()`;
   expect(JSON.parse(run(process.execPath, ['--eval', source]))).toEqual([3, true, threads, 5]);
 });
@@ -74,6 +76,8 @@ test.each([
   ['CommonJS and jsdom', ['user.spec.cjs', `--env=${join(npmProgram(''), '..', 'jest-environment-jsdom')}`], []],
   ['modules', ['user.spec.mjs'], ['--experimental-vm-modules']],
 ])("a user's own Jest runs it, with %s", (_name, args, flags) => {
+  const model = buildModel({ inputs: { x: ['float32', 2] }, nodes: [['Neg', 'x', 'y']], outputs: ['y'] });
+  writeFileSync(join(folder, 'negate.onnx'), model);
   const report = JSON.parse(run(process.execPath, [...flags, npmProgram('jest'), '--json', ...args]));
   expect([report.numPassedTests, report.numFailedTests]).toEqual([1, 0]);
 });

@@ -2,8 +2,8 @@ import { openPage } from '../../scripts/lib/browser.js';
 
 /**
  * Opens a page for the tests of a file or a `describe`, with the library as the global `tw`. The function that it
- * returns runs `body(tw, argument)` there, so `body` cannot use anything around it. `init` is the options to start with,
- * or a function that starts the library.
+ * returns runs `body(tw, argument)` there, so `body` cannot use anything around it. `init` is the options to start
+ * with, or a function that starts the library.
  */
 export function usePage({ init = {}, ...options } = {}) {
   let opened;

@@ -9,6 +9,8 @@ test('tensors work in the realm that Jest makes', async () => {
   expect(await x.read()).toEqual(new Float32Array([1, 2]));
   expect(() => x.view(3)).toThrow(tw.TensorweftError);
   expect(tw.devices()).toEqual(['cpu']);
-  expect(require('tensorweft/io').loadSafetensors).toBeInstanceOf(Function);
-  expect(require('tensorweft/onnx')).toBeDefined();
+  const { loadSafetensors, saveSafetensors } = require('tensorweft/io');
+  expect((await loadSafetensors(await saveSafetensors({ x }))).x.tolist()).toEqual([1, 2]);
+  const { loadOnnx } = require('tensorweft/onnx');
+  expect((await loadOnnx('negate.onnx')).run({ x }).y.tolist()).toEqual([-1, -2]);
 });
