@@ -14,7 +14,19 @@
  * @property {number} ratio The fastest peer's time over ours.
  * @property {number} [target] What the ratio should reach.
  * @property {number} [flop]
+ * @property {string} [unit] What `ms` holds, if not times.
  */
+
+/**
+ * @typedef {object} Setting
+ * @property {import('tensorweft').Device} device
+ * @property {number} threads For each library.
+ * @property {typeof import('onnxruntime-web')} ort
+ * @property {typeof import('@jax-js/jax')} [jax] It starts only in a browser.
+ * @property {(name: string) => Promise<Uint8Array>} readModel
+ */
+
+/** @typedef {(setting: Setting) => AsyncGenerator<Row>} Suite */
 
 /** @param {number[]} values */
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
@@ -80,11 +92,36 @@ export async function compare(work, contenders, { target, flop, rounds = 11, war
 }
 
 /** @param {Row} row */
-export function formatRow({ work, ms, ratio, target, flop }) {
+export function formatRow({ work, ms, ratio, target, flop, unit }) {
   const times = Object.entries(ms).map(
-    ([name, time]) => `${name} ${time < 0.1 ? `${(1000 * time).toFixed(2)} µs` : `${time.toFixed(2)} ms`}`,
+    ([name, time]) => `${name} ${time < 0.1 ? `${(1000 * time).toFixed(2)} µs` : `${time.toFixed(2)} ${unit ?? 'ms'}`}`,
   );
   const rate = flop ? `, ${(flop / Object.values(ms)[0] / 1e6).toFixed(0)} GFLOP/s` : '';
   const verdict = target ? ` (target ${target.toFixed(2)}×${ratio < target ? ', MISSED' : ''})` : '';
   return `${work.padEnd(40)} ${ratio.toFixed(2)}×${verdict}${rate}  [${times.join(', ')}]`;
+}
+
+/**
+ * @param {string} work
+ * @param {Row[]} rows
+ * @param {number} target
+ * @returns {Row}
+ */
+export function geometricMean(work, rows, target) {
+  const ratio = Math.exp(rows.reduce((sum, row) => sum + Math.log(row.ratio), 0) / rows.length);
+  return { work: `geometric mean of ${rows.length} ${work}`, ms: {}, ratio, target };
+}
+
+/**
+ * Runs the suites that are `chosen`, or with none chosen, all.
+ * @param {Record<string, Suite>} suites
+ * @param {string[]} chosen
+ * @param {Setting} setting
+ * @param {(line: string) => unknown} report
+ */
+export async function runSuites(suites, chosen, setting, report) {
+  for (const [name, suite] of Object.entries(suites)) {
+    if (chosen.length > 0 && !chosen.includes(name)) continue;
+    for await (const row of suite(setting)) await report(formatRow(row));
+  }
 }

@@ -1,5 +1,4 @@
 // ONNX Runtime runs only models, so this writes the protobuf of one with a single MatMul.
-import * as ort from 'onnxruntime-web';
 
 /**
  * A field of fewer than 128 bytes, whose length and any number therefore take one byte.
@@ -26,13 +25,13 @@ const graph = [
 const model = Uint8Array.from([...field(1, 8), ...field(7, graph.flat()), ...field(8, field(2, 13))]);
 
 /**
+ * @param {typeof import('onnxruntime-web')} ort
  * @param {Float32Array} a
  * @param {Float32Array} b
  * @param {number[]} sizes m, k and n.
  * @returns {Promise<import('./harness.js').Contender>}
  */
-export async function onnxMatmul(a, b, [m, k, n]) {
-  ort.env.wasm.numThreads = 1;
+export async function onnxMatmul(ort, a, b, [m, k, n]) {
   const session = await ort.InferenceSession.create(model);
   const feeds = { a: new ort.Tensor(a, [m, k]), b: new ort.Tensor(b, [k, n]) };
   const values = async () => /** @type {Float32Array} */ ((await session.run(feeds)).y.data);

@@ -1,5 +1,6 @@
 import * as tf from '@tensorflow/tfjs-core';
 import * as tw from 'tensorweft';
+import manifest from '../package.json' with { type: 'json' };
 import { inBoth, ours, tensorflow } from './contenders.js';
 import { compare, median, randomValues, timeOnce } from './harness.js';
 import { onnxMatmul } from './onnx-matmul.js';
@@ -16,8 +17,40 @@ export async function* firstMatmul() {
   yield { work: 'first matmul after init', ms: { first, steady }, ratio: steady / first, target: 1 / 1.5 };
 }
 
-export async function* matmul() {
-  const target = tw.info().binary.startsWith('relaxed') ? 1.6 : 1.2;
+/** Against as many multiply-adds that touch no memory, which the binary offers for this purpose. */
+export async function* ceiling() {
+  const core = Reflect.get(globalThis, Symbol.for(`${manifest.name}@${manifest.version}`));
+  const multiplyAdd = core['runtime/message.js'].nativeFunction('multiply_add_in_registers');
+  for (const side of [512, 1024, 2048]) {
+    const a = tw.tensor(randomValues([side, side]), { shape: [side, side] });
+    const product = ours(() => a.matmul(a));
+    const registers = { ...product, name: 'registers', run: () => multiplyAdd(side ** 3) };
+    yield compare(`matmul ${side}², share of the ceiling`, [product, registers], { target: 0.85, flop: 2 * side ** 3 });
+  }
+}
+
+/**
+ * @param {NonNullable<import('./harness.js').Setting['jax']>} jax
+ * @param {Float32Array[]} values
+ * @param {number[]} sizes
+ * @returns {import('./harness.js').Contender}
+ */
+function jaxMatmul({ numpy }, values, [m, k, n]) {
+  const [a, b] = [
+    [m, k],
+    [k, n],
+  ].map((shape, i) => numpy.array(/** @type {any} */ (values[i]), { shape, device: 'wasm' }));
+  const run = async () => (await numpy.matmul(a.ref, b.ref).blockUntilReady()).dispose();
+  return {
+    name: 'jax-js',
+    run,
+    values: async () => /** @type {Float32Array} */ (await numpy.matmul(a.ref, b.ref).data()),
+  };
+}
+
+/** @param {import('./harness.js').Setting} setting */
+export async function* matmul({ threads, ort, jax }) {
+  const target = threads > 1 ? 1.5 : tw.info().binary.startsWith('relaxed') ? 1.6 : 1.2;
   for (const [m, k, n] of [
     [SIDE, SIDE, SIDE],
     [1001, 999, 1003],
@@ -28,7 +61,8 @@ export async function* matmul() {
     const contenders = [
       ours(() => a.matmul(b)),
       tensorflow(() => tf.matMul(tfA, tfB)),
-      await onnxMatmul(values[0], values[1], [m, k, n]),
+      await onnxMatmul(ort, values[0], values[1], [m, k, n]),
+      ...(jax ? [jaxMatmul(jax, values, [m, k, n])] : []),
     ];
     yield compare(`matmul ${m}×${k}×${n}`, contenders, { target, flop: 2 * m * k * n });
   }

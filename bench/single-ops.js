@@ -2,7 +2,7 @@
 import * as tf from '@tensorflow/tfjs-core';
 import * as tw from 'tensorweft';
 import { inBoth, ours, tensorflow } from './contenders.js';
-import { compare, randomValues } from './harness.js';
+import { compare, geometricMean, randomValues } from './harness.js';
 
 const F = tw.nn.functional;
 
@@ -17,6 +17,7 @@ export async function* singleOps() {
     channel.exp(),
     tf.exp(tfChannel),
   ]);
+  const [mask, tfMask] = /** @type {const} */ ([a.gt(0), tf.greater(x, 0)]);
   const image = pixels.permute(0, 3, 1, 2);
   const layerNorm = () =>
     tf.tidy(() => {
@@ -34,14 +35,21 @@ export async function* singleOps() {
     ['exp', () => a.exp(), () => tf.exp(x)],
     ['log', () => positive.log(), () => tf.log(tfPositive)],
     ['pow', () => positive.pow(b), () => tf.pow(tfPositive, y)],
+    ['sqrt', () => positive.sqrt(), () => tf.sqrt(tfPositive)],
+    ['sin', () => a.sin(), () => tf.sin(x)],
+    ['erf', () => a.erf(), () => tf.erf(x)],
+    ['where', () => tw.where(mask, a, b), () => tf.where(tfMask, x, y)],
     ['sigmoid', () => a.sigmoid(), () => tf.sigmoid(x)],
     ['tanh', () => a.tanh(), () => tf.tanh(x)],
     ['sum, rows', () => a.sum(1), () => tf.sum(x, 1)],
     ['sum, columns', () => a.sum(0), () => tf.sum(x, 0)],
+    ['mean, all', () => a.mean(), () => tf.mean(x)],
+    ['cumsum', () => a.cumsum(1), () => tf.cumsum(x, 1)],
     ['amax', () => a.amax(1), () => tf.max(x, 1)],
     ['argmax', () => a.argmax(1), () => tf.argMax(x, 1)],
     ['softmax', () => a.softmax(1), () => tf.softmax(x)],
     ['transpose', () => tw.scope(() => a.t().contiguous()), () => tf.transpose(x)],
+    ['cat', () => tw.cat([a, b], 1), () => tf.concat([x, y], 1)],
     ['layer norm', () => F.layerNorm(a, 1000), layerNorm],
     [
       'batch norm',
@@ -49,11 +57,20 @@ export async function* singleOps() {
       () => tf.batchNorm(tfImage, tfChannel, tfVariance, undefined, undefined, 1e-5),
     ],
     ['max pool', () => F.maxPool2d(image, 3, 2), () => tf.maxPool(tfImage, 3, 2, 'valid')],
+    [
+      'bilinear resize',
+      () => F.interpolate(image, { size: [160, 160], mode: 'bilinear' }),
+      () => tf.image.resizeBilinear(tfImage, [160, 160], false, true),
+    ],
     ['average pool', () => F.avgPool2d(image, 2), () => tf.avgPool(tfImage, 2, 2, 'valid')],
   ];
   /** @param {tw.Tensor} result */
   const channelsLast = (result) => (result.ndim === 4 ? result.permute(0, 2, 3, 1) : result);
+  const rows = [];
   for (const [name, compute, theirs] of cases) {
-    yield compare(name, [ours(compute, channelsLast), tensorflow(theirs)], { target: 1 / 1.1, warmUps: 10 });
+    const contenders = [ours(compute, channelsLast), tensorflow(theirs)];
+    rows.push(await compare(name, contenders, { target: 1 / 1.1, warmUps: 10, rounds: 31 }));
+    yield rows[rows.length - 1];
   }
+  yield geometricMean('single ops', rows, 2);
 }

@@ -1,9 +1,8 @@
-// The WebGL suite, bundled and run in a page.
-import '@tensorflow/tfjs-backend-webgl';
+// Single ops on WebGL, against TensorFlow.js.
 import * as tf from '@tensorflow/tfjs-core';
 import * as tw from 'tensorweft';
 import { inBoth, ours, tensorflow } from './contenders.js';
-import { compare, formatRow, randomValues } from './harness.js';
+import { compare, geometricMean, randomValues } from './harness.js';
 import { resnetConvolutions } from './resnet-convolutions.js';
 
 /**
@@ -21,7 +20,10 @@ function queued(ourWork, theirWork, repeats, toCommonLayout) {
   };
   const runOurs = () => {
     queueAllButOne(ourWork);
-    tw.scope(() => ourLast().flatten().at(0).item());
+    tw.scope(() => {
+      const result = ourLast();
+      return result.at(...result.shape.map(() => 0)).item();
+    });
   };
   const runTheirs = () => {
     queueAllButOne(theirWork);
@@ -42,37 +44,56 @@ function queued(ourWork, theirWork, repeats, toCommonLayout) {
   ];
 }
 
-/** @param {(line: string) => unknown} report */
-export async function run(report) {
-  const gl = /** @type {WebGL2RenderingContext} */ (new OffscreenCanvas(1, 1).getContext('webgl2'));
-  const renderer = gl.getParameter(
-    gl.getExtension('WEBGL_debug_renderer_info')?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER,
-  );
-  await report(`\nWebGL on ${renderer}`);
-  if (/SwiftShader|llvmpipe/.test(renderer)) return report('Skipped: a software renderer says nothing about a GPU.');
-  await tw.init({ threads: 1 });
-  tf.enableProdMode();
-  await tf.setBackend('webgl');
-
-  for (const [side, repeats, target] of [
-    [1024, 8, 2],
-    [2048, 3, 2],
+export async function* gpuMatmul() {
+  for (const [side, repeats] of [
+    [1024, 8],
+    [2048, 3],
     [1001, 8],
   ]) {
     const [[a, tfA], [b, tfB]] = [0, 1].map(() => inBoth(randomValues([side, side]), [side, side], 'webgl'));
-    const options = { target, flop: 2 * side ** 3, repeats, warmUps: 12 };
-    await report(
-      formatRow(
-        await compare(`matmul ${side}²`, queued([() => a.matmul(b)], [() => tf.matMul(tfA, tfB)], repeats), options),
-      ),
-    );
+    const contenders = queued([() => a.matmul(b)], [() => tf.matMul(tfA, tfB)], repeats);
+    yield compare(`matmul ${side}²`, contenders, { target: 2.4, flop: 2 * side ** 3, repeats, warmUps: 12 });
   }
+}
+
+/** @param {tw.Tensor} result */
+const channelsLast = (result) => result.permute(0, 2, 3, 1);
+
+/** Images are channels-last in both libraries, and come in batches of 4 so that a draw outweighs its calls. */
+export async function* gpuConvolutions() {
+  const rows = [];
+  for (const [side, channels, outputs, size, isDepthwise] of [
+    [56, 64, 64, 3],
+    [14, 256, 256, 3],
+    [56, 24, 144, 1],
+    [14, 576, 96, 1],
+    [56, 144, 144, 3, 1],
+    [14, 576, 576, 3, 1],
+  ]) {
+    const [[pixels, image], [kernel, filter]] = [
+      [4, side, side, channels],
+      [size, size, channels, isDepthwise ? 1 : outputs],
+    ].map((shape) => inBoth(randomValues(shape), shape, 'webgl'));
+    const [input, weight] = [
+      pixels.permute(0, 3, 1, 2),
+      kernel.permute(isDepthwise ? [2, 3, 0, 1] : [3, 2, 0, 1]).contiguous(),
+    ];
+    const convolve = () =>
+      tw.nn.functional.conv2d(input, weight, { padding: size >> 1, groups: isDepthwise ? channels : 1 });
+    const theirs = () => (isDepthwise ? tf.depthwiseConv2d : tf.conv2d)(image, filter, 1, 'same');
+    const work = `${isDepthwise ? 'depthwise ' : ''}${size}×${size}, ${side}², ${channels} to ${outputs}`;
+    const flop = 8 * (side * size) ** 2 * channels * (isDepthwise ? 1 : outputs);
+    rows.push(await compare(work, queued([convolve], [theirs], 20, channelsLast), { flop, repeats: 20, warmUps: 40 }));
+    yield rows[rows.length - 1];
+  }
+  yield geometricMean('convolutions', rows, 2);
 
   const { layers, flop } = resnetConvolutions('webgl');
-  const [ourLayers, theirLayers] = [
+  const contenders = queued(
     layers.map((layer) => layer.convolve),
     layers.map((layer) => layer.convolveInTensorflow),
-  ];
-  const contenders = queued(ourLayers, theirLayers, 2, (result) => result.permute(0, 2, 3, 1));
-  await report(formatRow(await compare("ResNet-18's 20 convolutions", contenders, { flop, repeats: 2, warmUps: 20 })));
+    2,
+    channelsLast,
+  );
+  yield compare("ResNet-18's 20 convolutions", contenders, { flop, repeats: 2, warmUps: 20 });
 }

@@ -2,6 +2,8 @@
 add_compile_options(-msimd128 -fwasm-exceptions)
 add_link_options(
   -O2 -fwasm-exceptions -lembind --no-entry -Wno-version-check
+  # Binaryen would inline every function that has one caller, and V8 then spills registers in the kernels' loops.
+  -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=16
   -sMODULARIZE -sEXPORT_ES6 -sDYNAMIC_EXECUTION=0 -sEMBIND_AOT -sFILESYSTEM=0
   # The loader hands over a compiled module, so this glue serves Node too, and bundlers see no Node imports.
   -sENVIRONMENT=web,worker -sINCOMING_MODULE_JS_API=instantiateWasm,wasmMemory -sEXPORTED_RUNTIME_METHODS=GL

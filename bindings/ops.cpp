@@ -105,6 +105,8 @@ void define_movement() {
     return to(input, dtype.value_or(input.dtype()), device.value_or(input.device()));
   });
   define("relocate", relocate);
+  define("become_", become_);
+  define("deliver_", deliver_);
   define("copy_", copy_);
   define("fill_", fill_);
   define("zero_", zero_);

@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "bindings/registry.h"
+#include "cpu/cpu_backend.h"
 #include "program/profiler.h"
 #include "program/program.h"
 #include "program/tracer.h"
@@ -87,6 +88,7 @@ void define_compile() {
 }
 
 void define_profile() {
+  define("multiply_add_in_registers", cpu::multiply_add_in_registers);
   define("begin_profile", [] { profilers.push_back(std::make_unique<program::Profiler>()); });
   define("end_profile", [] {
     const std::unique_ptr<program::Profiler> profiler = std::move(profilers.back());

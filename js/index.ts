@@ -1,5 +1,4 @@
 import './ops/methods.js';
-import './internal.js';
 
 export * as autograd from './autograd.js';
 export { type CompiledFunction, compile } from './compile/compile.js';

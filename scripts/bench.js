@@ -1,26 +1,77 @@
-// npm run bench [-- suite...], where a suite is 'webgl' or one of those in bench/cpu.js.
+// npm run bench [-- suite... --in node|chromium|webgl --binary relaxed|simd --threads N]. Options can be repeated.
+import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { exportedModel } from '../test/support/onnx-models.js';
 import { buildPackage } from './lib/package.js';
 import { root, run } from './lib/shell.js';
 import { recentNode } from './lib/toolchain.js';
 
-const chosen = process.argv.slice(2);
-await buildPackage();
+const { values, positionals: chosen } = parseArgs({
+  allowPositionals: true,
+  options: {
+    in: { type: 'string', multiple: true, default: ['node', 'chromium', 'webgl'] },
+    binary: { type: 'string', multiple: true, default: ['relaxed', 'simd'] },
+    threads: {
+      type: 'string',
+      multiple: true,
+      default: ['1', '2', '8'].filter((count) => +count <= availableParallelism()),
+    },
+  },
+});
+const folder = join(root, 'build', 'bench');
+/** @param {string[]} suites */
+const wants = (...suites) => chosen.length === 0 || suites.some((suite) => chosen.includes(suite));
 
-if (chosen.length === 0 || chosen.some((suite) => suite !== 'webgl')) {
-  for (const binary of ['relaxed', 'simd']) run(await recentNode(), ['bench/cpu.js', binary, ...chosen]);
+/** @type {(name: Parameters<typeof exportedModel>[0], exporter?: string) => Promise<void>} */
+async function provideModel(name, exporter) {
+  const link = join(folder, `${name}.onnx`);
+  rmSync(link, { force: true });
+  symlinkSync(join(await exportedModel(name, exporter), 'model.onnx'), link);
 }
 
-if (chosen.length === 0 || chosen.includes('webgl')) {
-  const { build } = await import('esbuild');
+/**
+ * Calls a function of bench/page.js in a new browser.
+ * @type {(name: string, options: object) => Promise<void>}
+ */
+async function inPage(name, options) {
   const { openPage } = await import('./lib/browser.js');
-  const bundling = {
-    absWorkingDir: root,
-    entryPoints: ['bench/webgl.js'],
-    outdir: 'build/bench',
-    external: ['tensorweft'],
-  };
-  await build({ ...bundling, bundle: true, format: 'esm', minify: true });
-  const { page, close } = await openPage({ gpu: true });
+  const { page, close } = await openPage({ gpu: name === 'runOnGpu' });
   await page.exposeFunction('report', console.log);
-  await page.evaluate("import('/build/bench/webgl.js').then(({ run }) => run(report))").finally(close);
+  const call = `import('/build/bench/page.js').then((page) => page.${name}(${JSON.stringify(options)}, report))`;
+  await page.evaluate(call).finally(close);
+}
+
+await buildPackage();
+mkdirSync(folder, { recursive: true });
+if (wants('models', 'firstResult', 'footprint')) {
+  await provideModel('resnet18', 'static');
+  await provideModel('mobilenet_v2', 'static');
+  await provideModel('minilm');
+}
+if (wants('decoding')) await provideModel('distilgpt2');
+const { build } = await import('esbuild');
+await build({
+  absWorkingDir: root,
+  entryPoints: ['bench/page.js'],
+  outdir: folder,
+  external: ['tensorweft', '/node_modules/*'],
+  bundle: true,
+  format: 'esm',
+});
+
+for (const threads of values.threads.map(Number)) {
+  for (const binary of values.binary.map((name) => (threads > 1 ? `${name}-threads` : name))) {
+    if (values.in.includes('node')) run(await recentNode(), ['bench/node.js', binary, `${threads}`, ...chosen]);
+    if (values.in.includes('chromium') && wants('ceiling', 'singleOps', 'matmul', 'models'))
+      await inPage('runOnCpu', { binary, threads, chosen });
+  }
+}
+if (values.in.includes('webgl')) {
+  // Drivers keep compiled shaders on disk, which would flatter whichever library had run before.
+  Object.assign(process.env, { __GL_SHADER_DISK_CACHE: '0', MESA_SHADER_CACHE_DISABLE: 'true' });
+  await inPage('runOnGpu', { chosen });
+  for (const firstOf of wants('firstResult') ? ['resnet18', 'mobilenet_v2'] : [])
+    await inPage('runOnGpu', { chosen, firstOf });
 }

@@ -148,6 +148,8 @@ struct Taps {
   int64_t width = 0;             ///< Taps per position. Shorter rows end in `kNone`.
   std::vector<int32_t> sources;  ///< [positions, width]
   std::vector<double> weights;   ///< The same shape, for a weighted sum.
+
+  int64_t positions() const { return std::ssize(sources) / width; }
 };
 
 /// Turns a contiguous [outer, size, inner] into a whole [outer, positions, inner] storage of the same compute type.
@@ -162,6 +164,9 @@ struct Resample {
   Taps taps;
   View chosen;  ///< int32.
   View out;
+  /// Optional, without `chosen`: resamples the outermost part of `inner` too, from `inner_size` positions.
+  Taps inner_taps;
+  int64_t inner_size = 0;
 };
 
 /// out[i, j, k] = source[i, index[i, j, k], k] along `dim`, at any rank. `index` is int32, of out's shape.

@@ -81,8 +81,9 @@ int64_t batch_parts(int64_t batch, int64_t weight_count) {
 
 }  // namespace
 
-Images::Images(const Convolution& command)
-    : input(channels_last(command.input, 1, Dims::filled(command.input.rank() - 2, 0), command.input.shape.from(2), 1)
+Images::Images(const Convolution& command, int64_t alignment)
+    : input(channels_last(command.input, 1, Dims::filled(command.input.rank() - 2, 0), command.input.shape.from(2),
+                          alignment)
                 .select(0, 0)),
       out(command.out.move_dim(1, command.out.rank() - 1)),
       epilogue(command.epilogue) {

@@ -32,12 +32,14 @@ struct Images {
   View out;
   Epilogue epilogue;
 
-  explicit Images(const Convolution& command);
+  /// The input's other strides are multiples of `alignment`.
+  explicit Images(const Convolution& command, int64_t alignment = 1);
 };
 
 /// Whether each output channel is made from one input channel of its own.
-inline bool is_depthwise(const Convolution& command) {
-  return command.groups > 1 && command.weight.shape[0] == command.groups && command.weight.shape[1] == 1;
+inline bool is_depthwise_2d(const Convolution& command) {
+  const Dims& shape = command.weight.shape;
+  return command.groups > 1 && shape.size() == 4 && shape[0] == command.groups && shape[1] == 1;
 }
 
 /// Runs the product commands through a back end's contraction kernel.

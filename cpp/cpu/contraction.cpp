@@ -130,8 +130,12 @@ class Product {
     }
 
     const Lanes lanes(a_.middle, first_row, rows);
+    typename Finisher<T>::Columns factors;
+    std::optional<Outlet<T>> outlet = finish_.outlet({batch, first_row, rows, column, columns}, factors);
     for (int64_t k = 0; k < depth_; k += depth_block_) {
       const Depths depths(a_.last, k, depth_count(k));
+      const bool is_last = k + depth_block_ >= depth_;
+      Outlet<T>* direct = is_last && outlet ? &*outlet : nullptr;
       const T* b = packed_b_ ? packed_block(*packed_b_, batch, k, column) : block.b;
       if (!packed_b_) pack_b(batch, k, column, block.b);
       for (int band = 0; band < rows; band += Block<T>::kBand) {
@@ -142,9 +146,10 @@ class Product {
           // Fewer than three rows cannot hide the latency of their additions, so the last two tiles share evenly.
           const int left = band_rows - i;
           count = left > kTileRows && left < kTileRows + 3 ? 3 : std::min(left, kTileRows);
-          kMultiplyRows<T>[count - 1](block.a + i * kRowPitch, b, depths.count, c + i * width, width, k > 0);
+          kMultiplyRows<T>[count - 1](block.a + i * kRowPitch, b, depths.count, c + i * width, width, k > 0, direct);
+          if (direct != nullptr) direct->skip(count);
         }
-        if (k + depth_block_ >= depth_) finish_({batch, first_row + band, band_rows, column, columns}, c, width);
+        if (is_last && !outlet) finish_({batch, first_row + band, band_rows, column, columns}, c, width);
       }
     }
   }

@@ -24,7 +24,7 @@ struct Tap {
 
 template <int kPixels>
 HWY_NOINLINE void convolve_pixels(const float* input, ptrdiff_t corner, ptrdiff_t pixel_step, const Tap* taps,
-                                  const Tap* taps_end, float* sums, int width) {
+                                  const Tap* taps_end, float* sums, int width, const Outlet<float>* outlet) {
   for (int c = 0; c < width; c += kTileChannels) {
     Floats left[kPixels];
     Floats right[kPixels];
@@ -38,6 +38,10 @@ HWY_NOINLINE void convolve_pixels(const float* input, ptrdiff_t corner, ptrdiff_
         left[p] = multiply_add(load(pixel), left_weight, left[p]);
         right[p] = multiply_add(load(pixel + kStep), right_weight, right[p]);
       }
+    }
+    if (outlet != nullptr) {
+      outlet->write(left, right, c);
+      continue;
     }
     for (int p = 0; p < kPixels; ++p) {
       store<float>(left[p], sums + p * width + c);
@@ -123,8 +127,11 @@ class Depthwise {
     const Tap* taps_end = nullptr;
     bool lists_whole_rows = false;
 
-    for (int start = 0; start < length; start += kSumCount / width) {
-      const int stop = std::min(start + kSumCount / width, length);
+    Finisher<float>::Columns factors;
+    std::optional<Outlet<float>> outlet = finish_.outlet({0, row * length, length, channel, columns}, factors);
+    const int stretch = outlet ? length : kSumCount / width;
+    for (int start = 0; start < length; start += stretch) {
+      const int stop = std::min(start + stretch, length);
       for (int x = start; x < stop;) {
         const bool is_inside = x_.holds_all(x);
         if (!is_inside || !lists_whole_rows) taps_end = list_taps(y, x, channel, taps.data());
@@ -132,10 +139,13 @@ class Depthwise {
         const bool is_tile = is_inside && x + kTilePixels <= stop && x_.holds_all(x + kTilePixels - 1);
         (is_tile ? convolve_pixels<kTilePixels>
                  : convolve_pixels<1>)(image, y_.corner(y) * y_.step + x_.corner(x) * x_.step, x_.stride * x_.step,
-                                       taps.data(), taps_end, sums + (x - start) * width, width);
-        x += is_tile ? kTilePixels : 1;
+                                       taps.data(), taps_end, outlet ? nullptr : sums + (x - start) * width, width,
+                                       outlet ? &*outlet : nullptr);
+        const int done = is_tile ? kTilePixels : 1;
+        if (outlet) outlet->skip(done);
+        x += done;
       }
-      finish_({0, row * length + start, stop - start, channel, columns}, sums, width);
+      if (!outlet) finish_({0, row * length + start, stop - start, channel, columns}, sums, width);
     }
   }
 
@@ -151,7 +161,7 @@ class Depthwise {
 
 bool try_depthwise(const Convolution& command) {
   const View& weight = command.weight;
-  if (!is_depthwise(command) || weight.dtype() != DType::Float32 || weight.rank() != 4) return false;
+  if (!is_depthwise_2d(command) || weight.dtype() != DType::Float32) return false;
   if (numel(weight.shape.from(2)) > kMaxTaps) return false;
   Depthwise(command).run();
   return true;

@@ -72,14 +72,42 @@ void Finisher<T>::read_columns(const View& view, const Patch& patch, T factor, T
   const ptrdiff_t step = view.strides.back();
   const T* from = view.data<T>() + patch.column * step;
   if (patch.batch > 0) from += Axis(view, 0, batch_rank_).offset(patch.batch);
-  for (int j = 0; j < patch.columns; ++j) to[j] = from[j * step] * factor;
+  int j = 0;
+  for (; step == 1 && j < patch.columns; j += kLanes<T>) store<T>(load(from + j) * splat(Tag<T>(), factor), to + j);
+  for (; j < patch.columns; ++j) to[j] = from[j * step] * factor;
+}
+
+template <class T>
+std::optional<Outlet<T>> Finisher<T>::outlet(const Patch& patch, Columns& columns) const {
+  const auto& [alpha, beta, scale, bias, addend, activation] = epilogue_;
+  const auto is_plain = [](const Operand& each) { return each.last.step() == 1 && each.middle.shape.size() == 1; };
+  if (!is_plain(out_) || !is_plain(addend_) || (addend && !(beta == 1))) return std::nullopt;
+  if (patch.columns % (2 * kLanes<T>) != 0 || (activation.size() > 1 && !bounds_)) return std::nullopt;
+
+  auto& [scales, biases] = columns;
+  read_columns(scale, patch, alpha.template as<T>(), 1, scales.data());
+  read_columns(bias, patch, 1, 0, biases.data());
+  using Limits = std::numeric_limits<T>;
+  const auto [low, high] = bounds_.value_or(Limits::has_infinity ? Bounds{-Limits::infinity(), Limits::infinity()}
+                                                                 : Bounds{Limits::min(), Limits::max()});
+  const auto start = [&](const Operand& each) {
+    return each.batch.offset(patch.batch) + patch.row * each.middle.step() + patch.column;
+  };
+  return Outlet<T>{scales.data(),
+                   biases.data(),
+                   low,
+                   high,
+                   addend ? addend.template data<T>() + start(addend_) : nullptr,
+                   static_cast<ptrdiff_t>(addend_.middle.step()),
+                   destination_ + start(out_),
+                   static_cast<ptrdiff_t>(out_.middle.step())};
 }
 
 template <class T>
 void Finisher<T>::operator()(const Patch& patch, T* sums, int width) const {
   const auto& [alpha, beta, scale, bias, addend, activation] = epilogue_;
-  std::array<T, kMaxColumns> scales;
-  std::array<T, kMaxColumns> biases;
+  Columns columns;
+  auto& [scales, biases] = columns;
   std::array<T, kMaxColumns> gathered;
   const bool is_affine = scale || bias || !(alpha == 1);
   if (is_affine) {

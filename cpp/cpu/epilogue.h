@@ -4,6 +4,7 @@
 
 #include "core/access_plan.h"
 #include "core/commands.h"
+#include "cpu/outlet.h"
 
 namespace tw::cpu {
 
@@ -35,6 +36,12 @@ class Finisher {
 
   /// `out` is [batch..., rows..., columns].
   Finisher(const Epilogue& epilogue, const View& out, int batch_rank);
+
+  /// Room for a patch's scales and biases.
+  using Columns = std::array<std::array<T, kMaxColumns>, 2>;
+
+  /// A quicker way for a patch whose epilogue is simple, and whose rows are whole tiles, evenly spaced.
+  std::optional<Outlet<T>> outlet(const Patch& patch, Columns& columns) const;
 
   /// `sums` has rows of `width` elements, a whole number of vectors, and is overwritten.
   void operator()(const Patch& patch, T* sums, int width) const;

@@ -1,10 +1,10 @@
 #include "cpu/evaluator.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "elementwise/op.h"
 #include "elementwise/special_functions.h"
+#include "elementwise/widened.h"
 
 namespace tw::cpu {
 namespace {
@@ -15,14 +15,24 @@ using Kind = Expression::Step::Kind;
 template <class T>
 using Kernel = void (*)(const T* a, const T* b, const T* c, T* out, int count);
 
-template <class T, class Body>
-void vector_loop(const T* a, const T* b, const T* c, T* out, int count) {
-  for (int i = 0; i < count; i += kLanes<T>) store<T>(Body()(Tag<T>(), load(a + i), load(b + i), load(c + i)), out + i);
+template <class T, class Body, int kUnroll>
+HWY_FLATTEN void vector_loop(const T* a, const T* b, const T* c, T* out, int count) {
+  const auto step = [&](int i) { store<T>(Body()(Tag<T>(), load(a + i), load(b + i), load(c + i)), out + i); };
+  constexpr int kStride = kUnroll * kLanes<T>;
+  if constexpr (kUnroll > 1) {
+    for (; count >= kStride; count -= kStride, a += kStride, b += kStride, c += kStride, out += kStride) {
+      for (int i = 0; i < kStride; i += kLanes<T>) step(i);
+    }
+  }
+#pragma clang loop unroll(disable)
+  for (int i = 0; i < count; i += kLanes<T>) step(i);
 }
 
 template <class T, Typing kTyping, class Body>
 constexpr Kernel<T> kernel(Body /*body*/) {
-  if constexpr (computes_in(kTyping, std::is_floating_point_v<T>)) return vector_loop<T, Body>;
+  // Only for plain float32 arithmetic is the loop's own cost worth the longer code.
+  constexpr int kUnroll = std::is_same_v<T, float> && kTyping != Typing::ToFloating ? 4 : 1;
+  if constexpr (computes_in(kTyping, std::is_floating_point_v<T>)) return vector_loop<T, Body, kUnroll>;
   return nullptr;
 }
 
@@ -33,6 +43,15 @@ constexpr std::array<Kernel<T>, kOps.size()> kKernels{
       []([[maybe_unused]] auto d, auto a, [[maybe_unused]] auto b, [[maybe_unused]] auto c) { return highway; }),
 #include "elementwise/definitions.inc"
 };
+
+/// At these lengths `memcpy`, which calls out of WebAssembly, is slower.
+template <class T>
+void copy_run(const T* from, T* to, int count) {
+  const auto same = [](auto /*d*/, auto a, auto /*b*/, auto /*c*/) { return a; };
+  const int whole = count & -kLanes<T>;
+  vector_loop<T, decltype(same), 4>(from, from, from, to, whole);
+  hn::StoreN(load(from + whole), Tag<T>(), to + whole, count - whole);
+}
 
 }  // namespace
 
@@ -60,7 +79,7 @@ void Evaluator<T>::evaluate(const T* const* inputs, T* out, int count) {
     kKernels<T>[static_cast<int>(op)](values_[operands[0]], values_[operands[1]], values_[operands[2]], target, padded);
     result = target;
   }
-  if (result != out) std::memcpy(out, result, count * sizeof(T));
+  if (result != out) copy_run(result, out, count);
 }
 
 template class Evaluator<uint32_t>;

@@ -1,3 +1,5 @@
+#include <optional>
+
 #include "core/access_plan.h"
 #include "cpu/evaluator.h"
 #include "cpu/kernels.h"
@@ -35,15 +37,14 @@ void store_run(const T* __restrict block, std::byte* bytes, ptrdiff_t stride, in
   }
 }
 
-/// Calls `visit(bytes, stride, position in the block, length)` for each innermost run of a block.
+/// Calls `visit(bytes, position in the block, length)` for each innermost run of a block, and moves `at` past them.
 template <class Visit>
-void for_each_run(const View& view, const Dims& shape, const Dims& strides, int64_t start, int count, Visit visit) {
+void for_each_run(const View& view, Odometer& at, int count, Visit visit) {
   std::byte* base = view.bytes();
   const int size = item_size(view.dtype());
-  Odometer at(shape, strides, start);
   for (int done = 0; done < count;) {
     const int length = static_cast<int>(std::min<int64_t>(at.run(), count - done));
-    visit(base + at.offset() * size, strides.back(), done, length);
+    visit(base + at.offset() * size, done, length);
     at.advance(length);
     done += length;
   }
@@ -56,38 +57,110 @@ struct MapScratch {
   alignas(16) T result[kBlock];
 };
 
+/// Cuts a map into blocks that follow its rows, so that most operands need no copying in any of them.
 template <class T>
-void map_range(const Map& command, const AccessPlan& plan, int64_t begin, int64_t end, MapScratch<T>& scratch) {
-  constexpr int kBlock = MapScratch<T>::kBlock;
-  const auto& [expression, compute, inputs, out] = command;
-  const int longest = static_cast<int>(std::min<int64_t>(kBlock, end - begin));
-  Evaluator<T> evaluator(expression, longest);
-
-  std::array<Access, Expression::kMaxInputs> access;
-  std::array<const T*, Expression::kMaxInputs> blocks;
-  for (size_t i = 0; i < inputs.size(); ++i) access[i] = plan.access(i);
-  const bool writes_directly = out.dtype() == compute && plan.access(inputs.size()) == Access::Contiguous;
-
-  for (int64_t start = begin; start < end; start += kBlock) {
-    const int count = static_cast<int>(std::min<int64_t>(kBlock, end - start));
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      const bool reads_directly = access[i] == Access::Contiguous && inputs[i].dtype() == compute;
-      blocks[i] = reads_directly ? inputs[i].template data<T>() + start : scratch.inputs[i];
-      if (reads_directly || (access[i] == Access::Broadcast && start > begin)) continue;
-      const auto load = visit_dtype(inputs[i].dtype(), []<class S>(S) -> LoadRun<T> { return load_run<T, S>; });
-      for_each_run(inputs[i], plan.shape, plan.strides[i], start, count,
-                   [&](std::byte* from, ptrdiff_t stride, int at, int length) {
-                     load(from, stride, scratch.inputs[i] + at, length);
-                   });
+class Blocks {
+ public:
+  Blocks(const Map& command, const AccessPlan& plan)
+      : command_(command), plan_(plan), total_(numel(plan.shape)), row_(plan.shape.back()) {
+    const auto is_periodic = [](const Dims& strides) {
+      return std::all_of(strides.begin(), strides.end() - 1, [](int64_t stride) { return stride == 0; });
+    };
+    bool has_loose_rows = false;
+    for (size_t i = 0; i < plan.strides.size(); ++i) {
+      has_loose_rows |=
+          plan.access(i) == Access::Strided && plan.strides[i].back() == 1 && !is_periodic(plan.strides[i]);
     }
-    evaluator.evaluate(blocks.data(), writes_directly ? out.template data<T>() + start : scratch.result, count);
-    if (writes_directly) continue;
-    const auto store = visit_dtype(out.dtype(), []<class S>(S) -> StoreRun<T> { return store_run<T, S>; });
-    for_each_run(
-        out, plan.shape, plan.strides.back(), start, count,
-        [&](std::byte* to, ptrdiff_t stride, int at, int length) { store(scratch.result + at, to, stride, length); });
+    // Shorter rows than this are gathered into whole blocks, since each block has a fixed cost.
+    constexpr int64_t kLongRow = 128;
+    const int64_t rows = has_loose_rows && row_ >= kLongRow ? 1 : std::max<int64_t>(kBlock / row_, 1);
+    pieces_ = ceil_div(row_, kBlock);
+    length_ = static_cast<int>(pieces_ > 1 ? kBlock : (rows > 4 ? rows & -4 : rows) * row_);
+
+    for (size_t i = 0; i < plan.strides.size(); ++i) {
+      const Access access = plan.access(i);
+      const bool is_run = access == Access::Contiguous || (rows == 1 && plan.strides[i].back() == 1);
+      const bool needs_no_cast =
+          (i < command.inputs.size() ? command.inputs[i] : command.out).dtype() == command.compute;
+      routes_[i] = pieces_ == 1 && is_periodic(plan.strides[i]) ? Route::CopiedOnce : Route::Copied;
+      if (access == Access::Broadcast) routes_[i] = Route::Filled;
+      if (is_run && needs_no_cast) routes_[i] = access == Access::Contiguous ? Route::Flat : Route::InPlace;
+    }
   }
-}
+
+  void run() const {
+    const int64_t count = pieces_ > 1 ? total_ / row_ * pieces_ : ceil_div(total_, length_);
+    parallel_ranges(count, length_, [&](int64_t begin, int64_t end, Scratch& scratch) {
+      run_range(start_of(begin), std::min(start_of(end), total_), scratch.as<MapScratch<T>>());
+    });
+  }
+
+ private:
+  static constexpr int kBlock = MapScratch<T>::kBlock;
+  /// How an operand's blocks are had. The first two use its own memory, and the next two give the same block each time.
+  enum class Route : uint8_t { Flat, InPlace, Filled, CopiedOnce, Copied };
+
+  int64_t start_of(int64_t block) const {
+    return pieces_ > 1 ? block / pieces_ * row_ + block % pieces_ * kBlock : block * length_;
+  }
+
+  static T* step_over(const View& view, Odometer& at, int count) {
+    T* run = view.data<T>() + at.offset();
+    at.advance(count);
+    return run;
+  }
+
+  void run_range(int64_t begin, int64_t end, MapScratch<T>& scratch) const {
+    const auto& [expression, compute, inputs, out] = command_;
+    Evaluator<T> evaluator(expression, static_cast<int>(std::min<int64_t>(length_, end - begin)));
+    std::array<std::optional<Odometer>, Expression::kMaxInputs + 1> positions;
+    for (size_t i = 0; i <= inputs.size(); ++i) {
+      if (routes_[i] != Route::Flat) positions[i].emplace(plan_.shape, plan_.strides[i], begin);
+    }
+    // The operand's elements where they lie, or null if they must be copied.
+    const auto in_place = [&](size_t i, const View& view, int64_t start, int count) -> T* {
+      if (routes_[i] == Route::Flat) return view.data<T>() + start;
+      return routes_[i] == Route::InPlace ? step_over(view, *positions[i], count) : nullptr;
+    };
+
+    std::array<const T*, Expression::kMaxInputs> blocks;
+    int64_t left_in_row = pieces_ > 1 ? row_ - begin % row_ : total_;
+    for (int64_t start = begin; start < end;) {
+      const auto count = static_cast<int>(std::min({int64_t{length_}, end - start, left_in_row}));
+      for (size_t i = 0; i < inputs.size(); ++i) {
+        if ((blocks[i] = in_place(i, inputs[i], start, count)) != nullptr) continue;
+        blocks[i] = scratch.inputs[i];
+        if (routes_[i] != Route::Copied && start > begin) continue;
+        const auto load = visit_dtype(inputs[i].dtype(), []<class S>(S) -> LoadRun<T> { return load_run<T, S>; });
+        const ptrdiff_t stride = plan_.strides[i].back();
+        if (routes_[i] == Route::Filled) {
+          load(inputs[i].bytes(), 0, scratch.inputs[i], length_);
+          continue;
+        }
+        for_each_run(inputs[i], *positions[i], count,
+                     [&](std::byte* from, int at, int length) { load(from, stride, scratch.inputs[i] + at, length); });
+      }
+      T* target = in_place(inputs.size(), out, start, count);
+      evaluator.evaluate(blocks.data(), target != nullptr ? target : scratch.result, count);
+      if (target == nullptr) {
+        const auto store = visit_dtype(out.dtype(), []<class S>(S) -> StoreRun<T> { return store_run<T, S>; });
+        const ptrdiff_t stride = plan_.strides.back().back();
+        for_each_run(out, *positions[inputs.size()], count,
+                     [&](std::byte* to, int at, int length) { store(scratch.result + at, to, stride, length); });
+      }
+      start += count;
+      left_in_row = left_in_row > count ? left_in_row - count : row_;
+    }
+  }
+
+  const Map& command_;
+  const AccessPlan& plan_;
+  int64_t total_;
+  int64_t row_;
+  int64_t pieces_;  ///< The blocks in a row.
+  int length_;
+  std::array<Route, Expression::kMaxInputs + 1> routes_;
+};
 
 /// A copy whose source is contiguous along `row_dim`, and whose destination along the last dimension.
 template <class T>
@@ -147,11 +220,7 @@ void run(const Map& command) {
   if (visit_compute_type(command.compute, [&]<class T>(T) { return try_single_block<T>(command); })) return;
   const AccessPlan plan(command.inputs, command.out);
   if (try_transposing_copy(command, plan)) return;
-  visit_compute_type(command.compute, [&]<class T>(T) {
-    parallel_ranges(numel(plan.shape), 1, [&](int64_t begin, int64_t end, Scratch& scratch) {
-      map_range(command, plan, begin, end, scratch.as<MapScratch<T>>());
-    });
-  });
+  visit_compute_type(command.compute, [&]<class T>(T) { Blocks<T>(command, plan).run(); });
 }
 
 }  // namespace tw::cpu

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstddef>
 
-#include "elementwise/simd.h"
+#include "cpu/outlet.h"
 
 namespace tw::cpu {
 
@@ -18,12 +18,13 @@ inline constexpr int kMaxDepth = 256;
 /// copy overshoot and keeps rows out of each other's cache sets.
 inline constexpr int kRowPitch = kMaxDepth + 4;
 
-/// Multiplies `kRows` packed rows of A by panels of [depth, kTileColumns], into `width` columns of `c`.
-/// Depth is at least 1. The inner loop is left rolled: unrolled, V8 hoists its loads and runs out of registers.
+/// Multiplies `kRows` packed rows of A by panels of [depth, kTileColumns], into `width` columns of `c`, or if
+/// there is one, the outlet. Depth is at least 1.
+/// The inner loop is left rolled: unrolled, V8 hoists its loads and runs out of registers.
 template <class T, int kRows>
-void multiply_rows(const T* rows, const T* b, int depth, T* c, int width, bool accumulate) {
+void multiply_rows(const T* rows, const T* b, int depth, T* c, int width, bool accumulate, const Outlet<T>* outlet) {
   const Tag<T> d;
-  for (const T* const c_end = c + width; c != c_end; c += kTileColumns<T>) {
+  for (int column = 0; column < width; column += kTileColumns<T>, c += kTileColumns<T>) {
     Vector<T> left[kRows];
     Vector<T> right[kRows];
     for (int row = 0; row < kRows; ++row) {
@@ -43,6 +44,10 @@ void multiply_rows(const T* rows, const T* b, int depth, T* c, int width, bool a
       }
       b += kTileColumns<T>;
     } while (++a != end);
+    if (outlet != nullptr) {
+      outlet->write(left, right, column);
+      continue;
+    }
     for (int row = 0; row < kRows; ++row) {
       store<T>(left[row], c + row * width);
       store<T>(right[row], c + row * width + kLanes<T>);

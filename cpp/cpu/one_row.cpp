@@ -8,8 +8,9 @@ namespace tw::cpu {
 namespace {
 
 constexpr int kStep = kLanes<float>;
-/// Lines of the matrix read together: enough streams to keep memory busy.
-constexpr int kLines = 4;
+/// Rows or columns of the matrix read together: enough streams to keep memory busy.
+constexpr int kRows = 8;
+constexpr int kColumns = 4;
 constexpr int kMaxColumns = Finisher<float>::kMaxColumns;
 
 struct Matrix {
@@ -25,13 +26,16 @@ HWY_NOINLINE void combine_rows(const float* a, const Matrix& b, float* sums) {
   const int columns = b.columns;
   std::fill_n(sums, round_up(columns, kStep), 0);
   int k = 0;
-  for (; k + kLines <= b.depth; k += kLines) {
-    const float* row = b.start + k * b.pitch;
-    const std::array rows{row, row + b.pitch, row + 2 * b.pitch, row + 3 * b.pitch};
-    const std::array factors{splat(d, a[k]), splat(d, a[k + 1]), splat(d, a[k + 2]), splat(d, a[k + 3])};
+  for (; k + kRows <= b.depth; k += kRows) {
+    const float* rows[kRows];
+    Floats factors[kRows];
+    for (int i = 0; i < kRows; ++i) {
+      rows[i] = b.start + (k + i) * b.pitch;
+      factors[i] = splat(d, a[k + i]);
+    }
     for (int j = 0; j < columns; j += kStep) {
       Floats sum = load(sums + j);
-      for (int i = 0; i < kLines; ++i) sum = multiply_add(load(rows[i] + j), factors[i], sum);
+      for (int i = 0; i < kRows; ++i) sum = multiply_add(load(rows[i] + j), factors[i], sum);
       store<float>(sum, sums + j);
     }
   }
@@ -46,21 +50,21 @@ HWY_NOINLINE void combine_rows(const float* a, const Matrix& b, float* sums) {
 HWY_NOINLINE void dot_columns(const float* a, const Matrix& b, float* sums) {
   const F32 d;
   const int whole = b.depth & -(2 * kStep);
-  for (int j = 0; j < b.columns; j += kLines) {
-    const float* columns[kLines];
-    Floats even[kLines];
-    Floats odd[kLines];
-    for (int i = 0; i < kLines; ++i) {
+  for (int j = 0; j < b.columns; j += kColumns) {
+    const float* columns[kColumns];
+    Floats even[kColumns];
+    Floats odd[kColumns];
+    for (int i = 0; i < kColumns; ++i) {
       columns[i] = b.start + std::min(j + i, b.columns - 1) * b.pitch;
       even[i] = odd[i] = zero(d);
     }
     for (int k = 0; k < whole; k += 2 * kStep) {
-      for (int i = 0; i < kLines; ++i) {
+      for (int i = 0; i < kColumns; ++i) {
         even[i] = multiply_add(load(columns[i] + k), load(a + k), even[i]);
         odd[i] = multiply_add(load(columns[i] + k + kStep), load(a + k + kStep), odd[i]);
       }
     }
-    for (int i = 0; i < kLines; ++i) {
+    for (int i = 0; i < kColumns; ++i) {
       float sum = hn::ReduceSum(d, even[i] + odd[i]);
       for (int k = whole; k < b.depth; ++k) sum += columns[i][k] * a[k];
       sums[j + i] = sum;

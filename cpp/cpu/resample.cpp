@@ -1,6 +1,8 @@
+#include "cpu/blender.h"
 #include "cpu/kernels.h"
 #include "cpu/thread_pool.h"
 #include "cpu/transpose.h"
+#include "elementwise/in_passes.h"
 #include "elementwise/vector_math.h"
 
 namespace tw::cpu {
@@ -33,26 +35,17 @@ struct Positions {
   }
 };
 
-/// One position of long rows, a tap at a time: the loops are then as plain as they can be.
-template <class T, Mode kMode>
-void blend_long_rows(const int32_t* sources, const T* weights, int tap_count, const T* input, T* out, int width) {
-  const Tag<T> d;
-  for (int tap = 0; tap < tap_count && sources[tap] != Taps::kNone; tap += 2) {
-    const bool has_second = tap + 1 < tap_count && sources[tap + 1] != Taps::kNone;
-    const T* first = input + sources[tap] * width;
-    const T* second = has_second ? input + sources[tap + 1] * width : first;
-    const auto first_weight = splat(d, weights[tap]);
-    const auto second_weight = splat(d, has_second ? weights[tap + 1] : 0);
-    const auto pair = [&](int i) {
-      if constexpr (kMode == Mode::Max) return larger(d, load(first + i), load(second + i));
-      const auto scaled = load(first + i) * first_weight;
-      return has_second ? multiply_add(load(second + i), second_weight, scaled) : scaled;
-    };
-    for (int i = 0; tap == 0 && i < width; i += kLanes<T>) store<T>(pair(i), out + i);
-    for (int i = 0; tap > 0 && i < width; i += kLanes<T>) {
-      store<T>(kMode == Mode::Max ? larger(d, load(out + i), pair(i)) : load(out + i) + pair(i), out + i);
-    }
-  }
+template <class T>
+bool is_long(int width) {
+  return width >= 16 && width % kLanes<T> == 0;
+}
+
+/// Calls `visit(source, its index in the table)` for each tap of a position.
+template <class Visit>
+HWY_INLINE void for_each_tap(const Taps& taps, int position, const Visit& visit) {
+  const auto width = static_cast<int>(taps.width);
+  for (int i = position * width; i < (position + 1) * width && taps.sources[i] != Taps::kNone; ++i)
+    visit(taps.sources[i], i);
 }
 
 template <class T, Mode kMode>
@@ -62,11 +55,14 @@ void resample_rows(const Taps& taps, const T* weights, int begin, int end, const
   const auto tap_count = static_cast<int>(taps.width);
   for (int position = begin; position < end; ++position) {
     const int32_t* sources = taps.sources.data() + position * tap_count;
-    if (kMode != Mode::Route && !rows.chosen && rows.width >= 16 && rows.width % kLanes<T> == 0 &&
-        sources[0] != Taps::kNone) {
-      blend_long_rows<T, kMode>(sources, weights + position * tap_count, tap_count, rows.input,
-                                rows.out + position * rows.width, rows.width);
-      continue;
+    if constexpr (kMode != Mode::Route) {
+      if (!rows.chosen && is_long<T>(rows.width)) {
+        Blender<T, kMode> blender(rows.out + position * rows.width, rows.width);
+        for_each_tap(taps, position,
+                     [&](int source, int i) { blender.add(rows.input + source * rows.width, weights[i]); });
+        blender.finish();
+        continue;
+      }
     }
     for (int i = 0; i < rows.width; i += kLanes<T>) {
       auto result = zero(d);
@@ -106,9 +102,41 @@ struct Transposed {
   int32_t chosen[kLongest * kRows];
 };
 
+/// Both tables at once. For a small window, that costs less than the trip through memory between two passes.
+template <class T, Mode kMode>
+void resample_windows(const Resample& command) {
+  const Taps& down = command.taps;
+  const Taps& across = command.inner_taps;
+  const auto length = static_cast<int>(command.input.shape[2]);
+  const auto inner = static_cast<int>(length / command.inner_size);
+  const int64_t window = down.width * across.width;
+  if (!is_long<T>(inner) || window > 16) return run_in_passes(command);
+  const Dims& shape = command.out.shape;
+  const auto columns = static_cast<int>(across.positions());
+  parallel_ranges(shape[0] * shape[1], window * shape[2] / 2, [&](int64_t begin, int64_t end, Scratch&) {
+    T* out = command.out.data<T>() + begin * shape[2];
+    for (int64_t row = begin; row < end; ++row) {
+      const T* slab = command.input.data<T>() + row / shape[1] * command.input.shape[1] * length;
+      const auto position = static_cast<int>(row % shape[1]);
+      for (int column = 0; column < columns; ++column, out += inner) {
+        Blender<T, kMode> blender(out, inner);
+        for_each_tap(down, position, [&](int y, int i) {
+          for_each_tap(across, column, [&](int x, int j) {
+            blender.add(slab + y * length + x * inner, static_cast<T>(down.weights[i] * across.weights[j]));
+          });
+        });
+        blender.finish();
+      }
+    }
+  });
+}
+
 template <class T, Mode kMode>
 void resample(const Resample& command) {
-  const auto& [mode, input, taps, chosen, out] = command;
+  if constexpr (kMode != Mode::Route) {
+    if (command.inner_size > 0) return resample_windows<T, kMode>(command);
+  }
+  const auto& [mode, input, taps, chosen, out, inner_taps, inner_size] = command;
   const int64_t outer = input.shape[0];
   const auto size = static_cast<int>(input.shape[1]);
   const auto inner = static_cast<int>(input.shape[2]);
@@ -140,7 +168,8 @@ void resample(const Resample& command) {
   }
   parallel_ranges(outer * positions, taps.width * inner, [&](int64_t begin, int64_t end, Scratch&) {
     for (int64_t index = begin / positions; index * positions < end; ++index) {
-      resample_rows<T, kMode>(taps, weights.data(), static_cast<int>(std::max<int64_t>(begin - index * positions, 0)),
+      const auto first = static_cast<int>(std::max<int64_t>(begin - index * positions, 0));
+      resample_rows<T, kMode>(taps, weights.data(), first,
                               static_cast<int>(std::min<int64_t>(end - index * positions, positions)), slab(index));
     }
   });

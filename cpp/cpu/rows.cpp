@@ -28,7 +28,7 @@ void for_each_row(const View& input, const Body& body) {
 /// Writes `function(i)`, the vector at position `i`, along a row. It is a function of its own, so that the loop has all
 /// the registers.
 template <class Function>
-HWY_NOINLINE void write_row(float* to, int size, Function function) {
+HWY_NOINLINE HWY_FLATTEN void write_row(float* to, int size, Function function) {
   const int whole = size & -kStep;
   for (int i = 0; i < whole; i += kStep) store<float>(function(i), to + i);
   if (whole < size) hn::StoreN(function(whole), F32(), to + whole, size - whole);
@@ -61,8 +61,8 @@ void run(const Softmax& command) {
     const F32 d;
     float* out = command.out.data<float>() + row * size;
     // Whether or not this keeps a NaN, the sum below does.
-    const Floats peak = splat(d, reduce_run([](Floats a, Floats b) { return hn::Max(a, b); }, values, size));
-    write_row(out, size, [=](int i) { return exponential(F32(), load(values + i) - peak); });
+    const Floats peak = splat(d, reduce_run([](Floats a, Floats b) { return at_least(a, b); }, values, size));
+    write_row(out, size, [=](int i) { return decay(F32(), load(values + i) - peak); });
     const float total = sum_of(out, size);
     const Floats factor = splat(d, command.logarithmic ? std::log(total) : 1 / total);
     if (command.logarithmic) return write_row(out, size, [=](int i) { return load(values + i) - peak - factor; });

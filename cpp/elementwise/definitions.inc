@@ -3,7 +3,7 @@
 //   TW_ELEMENTWISE(name, operand count, typing, Highway expression, GLSL expression)
 //
 // The operands are the vectors `a`, `b` and `c`, all of the compute type. In Highway `d` is their tag, and helpers
-// come from vector_math.h and special_functions.h. In GLSL `V` is their type, and helpers come from math.glsl and
+// come from vector_math.h, special_functions.h and widened.h. In GLSL `V` is their type, and helpers come from math.glsl and
 // special_functions.glsl. Truth is 1 or 0.
 // `Typing`, in op.h, says which dtypes an op takes and gives.
 
@@ -11,7 +11,7 @@
 TW_ELEMENTWISE(abs,         1, Numeric,    absolute(d, a),                          "absolute(a)")
 TW_ELEMENTWISE(neg,         1, Numeric,    negate(d, a),                            "-a")
 TW_ELEMENTWISE(sign,        1, Any,        truth(d, a > zero(d)) - truth(d, a < zero(d)), "V(less(V(0), a)) - V(less(a, V(0)))")
-TW_ELEMENTWISE(relu,        1, Numeric,    select(a < zero(d), zero(d), a),         "select(less(a, V(0)), V(0), a)")
+TW_ELEMENTWISE(relu,        1, Numeric,    at_least(a, zero(d)),                    "select(less(a, V(0)), V(0), a)")
 TW_ELEMENTWISE(reciprocal,  1, ToFloating, splat(d, 1) / a,                         "1.0 / a")
 TW_ELEMENTWISE(sqrt,        1, ToFloating, hn::Sqrt(a),                             "square_root(a)")
 TW_ELEMENTWISE(rsqrt,       1, ToFloating, splat(d, 1) / hn::Sqrt(a),               "1.0 / square_root(a)")
@@ -64,7 +64,7 @@ TW_ELEMENTWISE(logical_or,  2, Predicate,  truth(d, hn::Or(a != zero(d), b != ze
 TW_ELEMENTWISE(quotient,    2, Numeric,    divide_inwards(d, a, b),                 "divide_inwards(a, b)")
 TW_ELEMENTWISE(fmod,        2, Numeric,    left_over(d, a, b),                      "left_over(a, b)")
 TW_ELEMENTWISE(atan2,       2, ToFloating, each_lane(d, [](auto y, auto x) { return std::atan2(y, x); }, a, b), "angle(a, b)")
-TW_ELEMENTWISE(hypot,       2, ToFloating, each_lane(d, [](auto y, auto x) { return std::hypot(y, x); }, a, b), "hypotenuse(a, b)")
+TW_ELEMENTWISE(hypot,       2, ToFloating, hypotenuse(d, a, b),                    "hypotenuse(a, b)")
 TW_ELEMENTWISE(bitwise_and, 2, Bitwise,    a & b,                                   "a & b")
 TW_ELEMENTWISE(bitwise_or,  2, Bitwise,    a | b,                                   "a | b")
 TW_ELEMENTWISE(bitwise_xor, 2, Bitwise,    a ^ b,                                   "a ^ b")

@@ -62,6 +62,15 @@ void run_in_passes(const Normalize& command) {
   map(out, dtype, formula, input, total, row_sums(out), or_number(weight, 1), or_number(bias, 0));
 }
 
+void run_in_passes(const Resample& command) {
+  const auto& [mode, input, taps, chosen, out, inner_taps, inner_size] = command;
+  const View halfway = View::empty(input.shape.with(1, out.shape[1]), out.dtype(), out.device());
+  dispatch(Resample{mode, input, taps, {}, halfway});
+  const Dims rows{out.shape[0] * out.shape[1], inner_size, input.shape[2] / inner_size};
+  dispatch(Resample{
+      mode, halfway.reshape(rows).value(), inner_taps, {}, out.reshape(rows.with(1, inner_taps.positions())).value()});
+}
+
 Map applying(const Epilogue& epilogue, const View& product, const View& out) {
   const auto& [alpha, beta, scale, bias, addend, activation] = epilogue;
   Map pass{.compute = out.dtype(), .out = out};

@@ -8,6 +8,8 @@ namespace tw {
 void run_in_passes(const FindExtreme& command);
 void run_in_passes(const Softmax& command);
 void run_in_passes(const Normalize& command);
+/// For one with `inner_taps`.
+void run_in_passes(const Resample& command);
 
 /// An epilogue as a pass of its own.
 Map applying(const Epilogue& epilogue, const View& product, const View& out);

@@ -46,15 +46,27 @@ HWY_INLINE V select(M mask, V yes, V no) {
   return hn::IfThenElse(mask, yes, no);
 }
 
-/// `a` kept from `low` to `high`. A NaN in `a` stays, and one in a bound is ignored.
+/// `a`, or `low` if that is greater. A NaN in `a` stays, and one in `low` is ignored. This is one x86 instruction,
+/// where wasm's own maximum, which Highway uses, is eight.
+template <class V>
+HWY_INLINE V at_least(V a, V low) {
+#ifdef __wasm__
+  if constexpr (std::is_same_v<hn::TFromV<V>, float>) return V{wasm_f32x4_pmax(a.raw, low.raw)};
+#endif
+  return select(a < low, low, a);
+}
+
+template <class V>
+HWY_INLINE V at_most(V a, V high) {
+#ifdef __wasm__
+  if constexpr (std::is_same_v<hn::TFromV<V>, float>) return V{wasm_f32x4_pmin(a.raw, high.raw)};
+#endif
+  return select(high < a, high, a);
+}
+
 template <class V>
 HWY_INLINE V clip(V a, V low, V high) {
-#ifdef __wasm__
-  if constexpr (std::is_same_v<hn::TFromV<V>, float>)
-    return V{wasm_f32x4_pmin(wasm_f32x4_pmax(a.raw, low.raw), high.raw)};
-#endif
-  const V raised = select(a < low, low, a);
-  return select(high < raised, high, raised);
+  return at_most(at_least(a, low), high);
 }
 
 /// a * b + c. Highway's wasm `MulAdd` never fuses, so the relaxed instruction is wrapped here.

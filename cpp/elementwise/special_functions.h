@@ -42,16 +42,23 @@ HWY_INLINE Floats exponential(F32 d, Floats a) {
 }
 inline Doubles exponential(F64 d, Doubles a) { return in_double(d, std::exp, a); }
 
+/// e^a for `a` up to 0, in two thirds of the instructions. What would be subnormal is 0.
+HWY_INLINE Floats decay(F32 d, Floats a) {
+  const Floats x = at_least(a, splat(d, -88));
+  // As above, but with the exponent's bias added, so that the low bits shift straight into 2^n.
+  const Floats magic = splat(d, 0x1.8p23F + 127);
+  const Floats shifted = multiply_add(x, splat(d, 1.44269504F), magic);
+  const Floats n = shifted - magic;
+  const Floats r = multiply_add(n, splat(d, 2.12194440e-4F), multiply_add(n, splat(d, -0.693359375F), x));
+  const Floats scale = hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<F32>(), shifted)));
+  return polynomial(r, 1, 1, 1.F / 2, 1.F / 6, 1.F / 24, 1.F / 120, 1.F / 720) * scale;
+}
+
 HWY_INLINE Floats logarithm(F32 d, Floats a) {
   const Floats special = select(a == zero(d), splat(d, -kInfinity), select(a < zero(d), splat(d, kNan), a));
   return select(hn::And(a > zero(d), a < splat(d, kInfinity)), hn::Log(d, a), special);
 }
 inline Doubles logarithm(F64 d, Doubles a) { return in_double(d, std::log, a); }
-
-inline Floats binary_logarithm(F32 d, Floats a) { return in_double(d, std::log2, a); }
-inline Doubles binary_logarithm(F64 d, Doubles a) { return in_double(d, std::log2, a); }
-inline Floats decimal_logarithm(F32 d, Floats a) { return in_double(d, std::log10, a); }
-inline Doubles decimal_logarithm(F64 d, Doubles a) { return in_double(d, std::log10, a); }
 
 template <class D>
 HWY_INLINE hn::Vec<D> sine(D d, hn::Vec<D> a) {
@@ -65,17 +72,19 @@ HWY_INLINE hn::Vec<D> cosine(D d, hn::Vec<D> a) {
 
 HWY_INLINE Floats hyperbolic_tangent(F32 d, Floats a) {
   const Floats one = splat(d, 1);
-  const Floats decay = exponential(d, hn::Abs(a) * splat(d, -2));
-  // Near zero 1 - decay cancels, so the Taylor series takes over.
+  const Floats tail = decay(d, hn::Abs(a) * splat(d, -2));
+  // Near zero 1 - tail cancels, so the Taylor series takes over.
   const Floats series = a * polynomial(a * a, 1, -1.F / 3, 2.F / 15, -17.F / 315, 62.F / 2835);
-  return select(hn::Abs(a) < splat(d, 0.25F), series, hn::CopySignToAbs((one - decay) / (one + decay), a));
+  return select(hn::Abs(a) < splat(d, 0.25F), series, hn::CopySignToAbs((one - tail) / (one + tail), a));
 }
 inline Doubles hyperbolic_tangent(F64 d, Doubles a) { return in_double(d, std::tanh, a); }
 
-template <class D>
-HWY_INLINE hn::Vec<D> logistic(D d, hn::Vec<D> a) {
-  return splat(d, 1) / (splat(d, 1) + exponential(d, hn::Neg(a)));
+HWY_INLINE Floats logistic(F32 d, Floats a) {
+  const Floats one = splat(d, 1);
+  const Floats tail = decay(d, hn::Neg(hn::Abs(a)));
+  return at_least(tail, truth(d, a >= zero(d))) / (one + tail);
 }
+inline Doubles logistic(F64 d, Doubles a) { return splat(d, 1) / (splat(d, 1) + exponential(d, hn::Neg(a))); }
 
 HWY_INLINE Floats two_to_the(F32 d, Floats a) { return TW_WITHIN(-126, 127, Exp2, exp2); }
 inline Doubles two_to_the(F64 d, Doubles a) { return in_double(d, std::exp2, a); }
@@ -104,7 +113,7 @@ HWY_INLINE Floats error_complement(F32 d, Floats a) {
   const Floats t = splat(d, 2) / (splat(d, 2) + hn::Abs(a));
   const Floats fit = polynomial(t, -1.26551223F, 1.00002368F, 0.37409196F, 0.09678418F, -0.18628806F, 0.27886807F,
                                 -1.13520398F, 1.48851587F, -0.82215223F, 0.17087277F);
-  const Floats tail = t * exponential(d, fit - a * a);
+  const Floats tail = t * decay(d, fit - a * a);
   return select(a < zero(d), splat(d, 2) - tail, tail);
 }
 inline Doubles error_complement(F64 d, Doubles a) { return in_double(d, std::erfc, a); }

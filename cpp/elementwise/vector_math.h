@@ -38,12 +38,12 @@ hn::Vec<D> in_double(D d, double (*function)(double), hn::Vec<D> a) {
 }
 
 /// c0 + x (c1 + x (c2 + ...)).
-template <class... Rest>
-HWY_INLINE Floats polynomial(Floats x, float first, Rest... rest) {
+template <class V, class... Rest>
+HWY_INLINE V polynomial(V x, hn::TFromV<V> first, Rest... rest) {
   if constexpr (sizeof...(rest) == 0) {
-    return splat(F32(), first);
+    return splat(hn::DFromV<V>(), first);
   } else {
-    return multiply_add(polynomial(x, rest...), x, splat(F32(), first));
+    return multiply_add(polynomial(x, rest...), x, splat(hn::DFromV<V>(), first));
   }
 }
 
@@ -64,16 +64,16 @@ HWY_INLINE hn::Vec<D> absolute(D /*d*/, hn::Vec<D> a) {
   return a;
 }
 
-// Highway's `Max` and `Min` may drop a NaN.
+// Highway's `Max` and `Min` may drop a NaN. A mask's true lanes, being all ones, are NaNs themselves.
 template <class D>
-HWY_INLINE hn::Vec<D> larger(D /*d*/, hn::Vec<D> a, hn::Vec<D> b) {
-  if constexpr (FloatingTag<D>) return select(hn::Or(a > b, a != a), a, b);
+HWY_INLINE hn::Vec<D> larger(D d, hn::Vec<D> a, hn::Vec<D> b) {
+  if constexpr (FloatingTag<D>) return hn::Or(at_least(a, b), hn::VecFromMask(d, b != b));
   return hn::Max(a, b);
 }
 
 template <class D>
-HWY_INLINE hn::Vec<D> smaller(D /*d*/, hn::Vec<D> a, hn::Vec<D> b) {
-  if constexpr (FloatingTag<D>) return select(hn::Or(a < b, a != a), a, b);
+HWY_INLINE hn::Vec<D> smaller(D d, hn::Vec<D> a, hn::Vec<D> b) {
+  if constexpr (FloatingTag<D>) return hn::Or(at_most(a, b), hn::VecFromMask(d, b != b));
   return hn::Min(a, b);
 }
 
@@ -88,16 +88,6 @@ T integer_power(T base, T exponent) {
     if (exponent % 2 != 0) result *= square;
   }
   return static_cast<T>(result);
-}
-
-template <class D>
-hn::Vec<D> power(D d, hn::Vec<D> a, hn::Vec<D> b) {
-  using T = hn::TFromD<D>;
-  if constexpr (FloatingTag<D>) {
-    return each_lane(d, [](T x, T y) { return std::pow(x, y); }, a, b);
-  } else {
-    return each_lane(d, integer_power<T>, a, b);
-  }
 }
 
 template <class D>

@@ -41,15 +41,19 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
   const DType wide = compute_type(query.dtype());
   const auto heads = [&](const Tensor& each) { return to(enable_gqa ? shared_heads(each, query) : each, wide); };
   const double factor = scale.value_or(1 / std::sqrt(static_cast<double>(query.size(existing_dim(query, -1)))));
-  Tensor scores = gemm(to(query, wide), heads(key), {}, factor, 1, false, true);
-
-  const Tensor limit =
-      is_causal ? tril(ones(scores.shape().from(scores.rank() - 2), DType::Bool, query.device()), 0) : Tensor(mask);
-  if (limit) scores = limit.dtype() == DType::Bool ? where(limit, scores, -INFINITY) : scores + to(limit, wide);
+  const Tensor keys = heads(key);
+  Tensor bias = is_causal ? tril(ones({query.size(existing_dim(query, -2)), keys.size(existing_dim(keys, -2))},
+                                      DType::Bool, query.device()),
+                                 0)
+                          : Tensor(mask);
+  if (bias) bias = to(bias.dtype() == DType::Bool ? where(bias, 0, -INFINITY) : bias, wide);
   // A query that may see nothing gives zeros, not NaN.
-  const Tensor blind = mask && scores.numel() > 0 ? eq(amax(detach(scores), Dims{-1}, true), -INFINITY) : Tensor();
-  const Tensor weights = blind ? where(blind, 0, softmax(where(blind, 0, scores), -1)) : softmax(scores, -1);
-  return to(matmul(dropout(weights, dropout_p, true), heads(value)), query.dtype());
+  const Tensor blind =
+      mask && bias.numel() > 0 ? eq(amax(at_least_1d(detach(bias)), Dims{-1}, true), -INFINITY) : Tensor();
+  if (blind) bias = where(blind, 0, bias);
+  const Tensor weights = softmax(gemm(to(query, wide), keys, bias, factor, 1, false, true), -1);
+  const Tensor out = matmul(dropout(weights, dropout_p, true), heads(value));
+  return to(blind ? where(blind, 0, out) : out, query.dtype());
 }
 
 Tensor embedding(const Tensor& input, const Tensor& weight, std::optional<int64_t> padding_index,

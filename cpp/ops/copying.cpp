@@ -106,6 +106,26 @@ Tensor zero_(const Tensor& self) { return fill_(self, 0); }
 
 Tensor update(const Tensor& self, const Tensor& value) { return write(self, value, false); }
 
+Tensor become_(const Tensor& self, const Tensor& view) {
+  check(
+      !self.requires_grad() || (GradMode::enabled && !self.is_leaf()), kAutogradError,
+      "a tensor that requires a gradient can change shape in place only if it is not a leaf, and outside tw.noGrad()");
+  const Tensor base = self.base();
+  const Edge edge = view.edge();
+  self.set_view(view.view());
+  if (base) self.set_base(base);
+  self.set_edge(edge);
+  return self;
+}
+
+Tensor deliver_(const Tensor& out, const Tensor& result) {
+  check(!is_tracked(out) && !is_tracked(result), kAutogradError, "an op with out has no gradient; use tw.noGrad()");
+  const bool resizes = out.numel() == 0 && out.shape() != result.shape();
+  check_holds(out, {resizes ? out.shape() : result.shape(), result.dtype(), result.device()});
+  if (resizes) out.set_view(View::empty(result.shape(), out.dtype(), out.device()));
+  return copy_(out, result);
+}
+
 void check_writable(const Tensor& self) {
   const Tensor& owner = self.base() ? self.base() : self;
   check(!is_tracked(owner) || !owner.is_leaf(), kAutogradError,

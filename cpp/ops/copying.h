@@ -33,4 +33,9 @@ void check_holds(const Tensor& self, const Form& result);
 /// `source`, or a copy of it if writing to `out` could change an element before it is read.
 View apart_from(const View& source, const View& out);
 
+/// Gives `self` the shape, strides and history of a view of it, as `t_` and its like do.
+Tensor become_(const Tensor& self, const Tensor& view);
+/// Puts a result in an op's `out`. One with no elements takes the result's shape.
+Tensor deliver_(const Tensor& out, const Tensor& result);
+
 }  // namespace tw

@@ -64,11 +64,10 @@ Taps antialiasing_taps(const Resize& resize, Filter filter) {
   return builder.build();
 }
 
-Tensor resize_dim(const Tensor& input, int dim, const Resize& resize, Filter filter, bool antialias) {
-  if (filter == Filter::Area) return weighted_sums(input, dim, even_windows(resize.from, resize.to));
-  if (filter >= Filter::Linear)
-    return weighted_sums(input, dim, (antialias ? antialiasing_taps : interpolating_taps)(resize, filter));
-  return pick(input, dim, resize.to, [&](int64_t position) {
+Taps taps_for(const Resize& resize, Filter filter, bool antialias) {
+  if (filter == Filter::Area) return even_windows(resize.from, resize.to);
+  if (filter >= Filter::Linear) return (antialias ? antialiasing_taps : interpolating_taps)(resize, filter);
+  return single_taps(resize.to, [&](int64_t position) {
     // In float32, so that positions on a boundary fall on the same side as in PyTorch.
     const float at =
         (static_cast<float>(position) + (filter == Filter::NearestExact ? 0.5F : 0)) * static_cast<float>(resize.scale);
@@ -98,6 +97,7 @@ Tensor interpolate(const Tensor& input, const std::optional<Dims>& size,
   const bool blends = filter >= Filter::Area;
   if (blends && input.dtype() != DType::UInt8) check_floating(input);
   Tensor out = blends && input.dtype() != DType::Float64 ? to(input, DType::Float32) : input;
+  std::vector<Taps> taps;
   for (int i = 0; i < resized.size(); ++i) {
     const auto dim = static_cast<int>(resized[i]);
     const auto from = static_cast<double>(input.size(dim));
@@ -107,8 +107,10 @@ Tensor interpolate(const Tensor& input, const std::optional<Dims>& size,
     const auto target = static_cast<double>(count);
     double scale = size || recompute_scale_factor == true ? from / target : 1 / factor;
     if (align_corners == true) scale = count > 1 ? (from - 1) / (target - 1) : 0;
-    out = resize_dim(out, dim, {input.size(dim), count, scale, align_corners == true}, filter, antialias);
+    checked_numel(input.shape().with(dim, count));
+    taps.push_back(taps_for({input.size(dim), count, scale, align_corners == true}, filter, antialias));
   }
+  out = resample_each(blends ? Resample::Mode::WeightedSum : Resample::Mode::Max, out, resized, taps);
   if (blends && input.dtype() == DType::UInt8) {
     out = pointwise("interpolate", Typing::Any, [](Term x) { return minimum(maximum(floor(x + 0.5), 0), 255); }, out);
   }

@@ -1,10 +1,14 @@
 #include "ops/pooling.h"
 
+#include <cmath>
+
 #include "ops/copying.h"
 #include "ops/indexing.h"
 #include "ops/pointwise.h"
 #include "ops/reductions.h"
 #include "ops/resampling.h"
+#include "ops/scans.h"
+#include "ops/views.h"
 
 namespace tw {
 namespace {
@@ -76,23 +80,43 @@ std::vector<Taps> adaptive_taps(int spatial, const Tensor& input, const OutputSi
   return taps;
 }
 
+Dims last_dims(const Tensor& input, size_t count) {
+  return Dims::iota(input.rank()).from(input.rank() - static_cast<int>(count));
+}
+
 Tensor pool_sums(const Tensor& input, const std::vector<Taps>& taps) {
   check_floating(input);
-  Tensor out = to(input, compute_type(input.dtype()));
+  const Tensor wide = to(input, compute_type(input.dtype()));
+  return to(resample_each(Resample::Mode::WeightedSum, wide, last_dims(input, taps.size()), taps), input.dtype());
+}
+
+/// Exact means, truncated. Each window's sum is a difference of running sums, and its divisor is in its taps' weights.
+Tensor integer_means(const Tensor& input, const std::vector<Taps>& taps) {
+  Tensor sums = input;
+  Tensor divisors = Operand(1);
   int dim = input.rank() - static_cast<int>(taps.size());
-  for (const Taps& each : taps) out = weighted_sums(out, dim++, each);
-  return to(out, input.dtype());
+  for (const Taps& each : taps) {
+    const auto row = [&](int64_t position) {
+      return std::span(each.sources).subspan(position * each.width, each.width);
+    };
+    const auto first = [&](int64_t position) { return row(position)[0]; };
+    const auto last = [&](int64_t position) { return std::ranges::max(row(position)); };
+    const Tensor running = cumsum(sums, dim);
+    sums = pick(running, dim, each.positions(), last) - pick(running - sums, dim, each.positions(), first);
+    const View counts = View::empty({each.positions()}, DType::Int64, Device::Cpu);
+    for (int64_t i = 0; i < each.positions(); ++i)
+      counts.data<int64_t>()[i] = std::llround(1 / each.weights[i * each.width]);
+    divisors = divisors * along(Tensor(on_device(counts, input.device())), dim++, input.rank());
+  }
+  return to(quotient(sums, divisors), input.dtype());
 }
 
 Pooled pool_maxima(const Tensor& input, const std::vector<Taps>& taps, bool return_indices) {
+  // Outer dimensions are the quick ones, and leave less for the last.
+  if (!return_indices && !is_tracked(input))
+    return resample_each(Resample::Mode::Max, input, last_dims(input, taps.size()), taps);
   const int first_dim = input.rank() - static_cast<int>(taps.size());
   Tensor values = input;
-  if (!return_indices && !is_tracked(input)) {
-    // Outer dimensions are the quick ones, and leave less for the last.
-    for (int dim = first_dim; dim < input.rank(); ++dim)
-      values = maxima(values, dim, taps[dim - first_dim], false).values;
-    return values;
-  }
   // From the last dimension back, a tie goes to the first element in row-major order, as in PyTorch.
   Tensor indices;
   for (int dim = input.rank() - 1; dim >= first_dim; --dim) {
@@ -130,13 +154,13 @@ Tensor avg_pool(int spatial, const Tensor& input, const Dims& kernel_size, const
       return 1 / static_cast<double>(count_include_pad ? padded : inside);
     }));
   }
-  return pool_sums(input, taps);
+  return is_integer(input.dtype()) ? integer_means(input, taps) : pool_sums(input, taps);
 }
 
 Tensor adaptive_avg_pool(int spatial, const Tensor& input, const OutputSize& output_size) {
   const std::vector<Taps> taps = adaptive_taps(spatial, input, output_size);
   const bool is_global = std::ranges::all_of(output_size, [](std::optional<int64_t> size) { return size == 1; });
-  return is_global ? mean(input, Dims::iota(input.rank()).from(input.rank() - spatial), true) : pool_sums(input, taps);
+  return is_global ? mean(input, last_dims(input, spatial), true) : pool_sums(input, taps);
 }
 
 Pooled adaptive_max_pool(int spatial, const Tensor& input, const OutputSize& output_size, bool return_indices) {

@@ -7,8 +7,6 @@ namespace {
 
 using Mode = Resample::Mode;
 
-int64_t position_count(const Taps& taps) { return std::ssize(taps.sources) / taps.width; }
-
 /// For each of `size` sources, the positions that draw on it.
 Taps transposed(const Taps& taps, int64_t size) {
   TapsBuilder builder(size);
@@ -20,7 +18,7 @@ Taps transposed(const Taps& taps, int64_t size) {
 
 Tensor resample(Mode mode, const Tensor& input, const Dims& order, int dim, const Taps& taps, const Tensor& chosen) {
   const DType dtype = compute_type(input.dtype());
-  const View out = View::empty(input.shape().with(dim, position_count(taps)), order, dtype, input.device());
+  const View out = View::empty(input.shape().with(dim, taps.positions()), order, dtype, input.device());
   dispatch(Resample{mode, slabs(input.view(), order, dim, dtype), taps,
                     chosen ? slabs(chosen.view(), order, dim, DType::Int32) : View(), slabs(out, order, dim, dtype)});
   return Tensor(dense(out, input.dtype()));
@@ -64,7 +62,7 @@ Maxima maxima(const Tensor& input, int dim, const Taps& taps, bool with_position
   const Dims order = input.view().memory_order();
   Tensor chosen;
   if (with_positions || is_tracked(input)) {
-    chosen = Tensor(View::empty(input.shape().with(dim, position_count(taps)), order, DType::Int32, input.device()));
+    chosen = Tensor(View::empty(input.shape().with(dim, taps.positions()), order, DType::Int32, input.device()));
   }
   const auto gradient = [=, size = input.size(dim)](const Tensor& g) {
     return route(g, dim, transposed(taps, size), chosen);
@@ -83,11 +81,43 @@ Taps even_windows(int64_t size, int64_t count) {
   return builder.build();
 }
 
-Tensor pick(const Tensor& input, int dim, int64_t count, const std::function<int64_t(int64_t)>& source_of) {
-  checked_numel(input.shape().with(dim, count));
+Taps single_taps(int64_t count, const std::function<int64_t(int64_t)>& source_of) {
   TapsBuilder builder(count);
   for (int64_t position = 0; position < count; ++position) builder.add(position, source_of(position));
-  return maxima(input, dim, builder.build(), false).values;
+  return builder.build();
+}
+
+Tensor pick(const Tensor& input, int dim, int64_t count, const std::function<int64_t(int64_t)>& source_of) {
+  checked_numel(input.shape().with(dim, count));
+  return maxima(input, dim, single_taps(count, source_of), false).values;
+}
+
+Tensor resample_each(Mode mode, Tensor input, const Dims& dims, std::span<const Taps> taps) {
+  for (int i = 0; i < dims.size(); ++i) {
+    const auto dim = static_cast<int>(dims[i]);
+    const Dims order = input.view().memory_order();
+    const auto* next = std::ranges::find(order, dim) + 1;
+    if (i + 1 == dims.size() || next == order.end() || *next != dims[i + 1] || is_tracked(input) ||
+        input.numel() == 0) {
+      input = mode == Mode::Max ? maxima(input, dim, taps[i], false).values : weighted_sums(input, dim, taps[i]);
+      continue;
+    }
+    // Neighbours in memory go in one command.
+    const DType dtype = compute_type(input.dtype());
+    const Dims shape =
+        input.shape().with(dim, taps[i].positions()).with(static_cast<int>(*next), taps[i + 1].positions());
+    const View out = View::empty(shape, order, dtype, input.device());
+    dispatch(Resample{mode,
+                      slabs(input.view(), order, dim, dtype),
+                      taps[i],
+                      {},
+                      slabs(out, order, dim, dtype),
+                      taps[i + 1],
+                      input.shape()[*next]});
+    input = Tensor(dense(out, input.dtype()));
+    ++i;
+  }
+  return input;
 }
 
 }  // namespace tw

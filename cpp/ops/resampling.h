@@ -28,6 +28,12 @@ Tensor weighted_sums(const Tensor& input, int dim, const Taps& taps);
 /// `count` windows that divide `size` positions as evenly as they can, weighted to give means.
 Taps even_windows(int64_t size, int64_t count);
 
+/// One tap for each of `count` positions.
+Taps single_taps(int64_t count, const std::function<int64_t(int64_t)>& source_of);
+
+/// `weighted_sums` or `maxima` along each of `dims` in turn.
+Tensor resample_each(Resample::Mode mode, Tensor input, const Dims& dims, std::span<const Taps> taps);
+
 /// Replaces `dim` with `count` positions, each a copy of the one that `source_of` names. It takes any dtype.
 Tensor pick(const Tensor& input, int dim, int64_t count, const std::function<int64_t(int64_t)>& source_of);
 

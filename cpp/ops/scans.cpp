@@ -1,9 +1,11 @@
 #include "ops/scans.h"
 
 #include "ops/copying.h"
+#include "ops/creation.h"
 #include "ops/pointwise.h"
 #include "ops/rearranging.h"
 #include "ops/reductions.h"
+#include "ops/views.h"
 
 namespace tw {
 namespace {
@@ -17,15 +19,25 @@ Tensor scan(const Tensor& input, int dim, Reduction reduction) {
 
 Tensor cumsum_from_end(const Tensor& input, int dim) { return flip(cumsum(flip(input, {dim}), dim), {dim}); }
 
-/// Dividing each product by the element would fail at zeros. Only the first zero in a row has a gradient, which is
-/// that of the same products without it.
+/// Moves the elements `by` places along `dim`, with `filler` in the places left empty.
+Tensor shifted(const Tensor& x, int dim, int64_t by, Scalar filler) {
+  const int64_t count = std::abs(by);
+  const Tensor kept = slice(x, dim, by > 0 ? 0 : count, x.size(dim) - count);
+  const Tensor filled = full(x.shape().with(dim, count), filler, x.dtype(), x.device());
+  return by > 0 ? cat({filled, kept}, dim) : cat({kept, filled}, dim);
+}
+
+/// The product before each element, times r[i] = g[i] + x[i + 1] r[i + 1], which is solved by doubling its reach.
+/// Nothing is divided, so derivatives of every order hold at zeros.
 Tensor cumprod_gradient(const Tensor& g, const Tensor& x, int dim) {
-  const Tensor is_zero = eq(x, 0);
-  const Tensor zeros_so_far = cumsum(is_zero, dim);
-  const Tensor is_first_zero = logical_and(is_zero, eq(zeros_so_far, 1));
-  const Tensor before = cumsum_from_end(g * cumprod(x, dim), dim) / where(is_zero, 1, x);
-  const Tensor at_first_zero = cumsum_from_end(g * cumprod(where(is_first_zero, 1, x), dim), dim);
-  return where(is_first_zero, at_first_zero, where(eq(zeros_so_far, 0), before, 0));
+  if (x.rank() == 0 || x.numel() == 0) return g;
+  Tensor sums = g;
+  Tensor factors = shifted(x, dim, -1, 0);
+  for (int64_t reach = 1; reach < x.size(dim); reach *= 2) {
+    sums = sums + factors * shifted(sums, dim, -reach, 0);
+    factors = factors * shifted(factors, dim, -reach, 0);
+  }
+  return sums * shifted(cumprod(x, dim), dim, 1, 1);
 }
 
 }  // namespace

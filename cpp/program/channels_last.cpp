@@ -77,7 +77,10 @@ class Relayer {
     return true;
   }
 
-  bool rewrite(Reduce& command) { return relay_slabs({&command.input}, {&command.out}); }
+  bool rewrite(Reduce& command) {
+    command.out = command.out.reshape(command.input.shape.with(1, 1)).value();
+    return relay_slabs({&command.input}, {&command.out});
+  }
 
   bool rewrite(Resample& command) {
     if (command.mode == Resample::Mode::Route) return relay_slabs({&command.input, &command.chosen}, {&command.out});
@@ -136,10 +139,8 @@ class Relayer {
     const auto suits = [&](const View* out) { return has_one_pixel(out) || can_relay(*out); };
     if (!std::ranges::all_of(inputs, is_alike) || !std::ranges::all_of(outputs, suits)) return false;
 
-    const int64_t outer = (*inputs.begin())->shape[0] / channels;
-    const int64_t inner = (*inputs.begin())->shape[2] * channels;
     const auto turn = [&](View& view, const Ref<Storage>& storage) {
-      const Dims shape{outer, view.numel() / (outer * inner), inner};
+      const Dims shape{view.shape[0] / channels, view.shape[1], view.shape[2] * channels};
       view = {storage, view.offset, shape, contiguous_strides(shape)};
     };
     for (View* input : inputs) turn(*input, relaid(*input)->twin);

@@ -6,6 +6,7 @@
 #include "webgl/context.h"
 #include "webgl/draw.h"
 #include "webgl/kernels.h"
+#include "webgl/map.h"
 #include "webgl/texture_storage.h"
 
 namespace tw::webgl {
@@ -81,6 +82,64 @@ View allocate_tiles(const Contraction& product, const Dims& rows, int64_t tiles)
           0, product.out.shape, strides};
 }
 
+/// A small output with a deep sum has too few fragments to keep a GPU busy. This moves factors of the depth to the
+/// front of the batch, for the pass that applies the epilogue to add up.
+Contraction with_depth_in_parts(Contraction product) {
+  constexpr int64_t kFragmentsToFill = 1 << 14;
+  // Each part costs a further write and read of the output.
+  constexpr int64_t kShortestPart = 64;
+  constexpr int64_t kMostParts = 16;
+  const int64_t fragments = ceil_div(product.out.numel(), int64_t{4} * context().tile_rows());
+  int64_t wanted = std::min({kFragmentsToFill / fragments, numel(product.depth()) / kShortestPart, kMostParts});
+  for (int d = 0; d < product.depth().size() && wanted > 1 && product.a.rank() < kMaxRank;) {
+    const int64_t size = product.depth()[d];
+    const bool is_last = d + 1 == product.depth().size();
+    int64_t parts = std::min(wanted, size);
+    while (parts > 1 && size % (is_last ? 4 * parts : parts) != 0) --parts;  // Runs must stay whole texels.
+    const auto divide = [&](View& view, int dim) {
+      view = view.split(dim, parts).move_dim(dim, 0);
+      if (parts == size && !is_last) view = view.select(dim + 1, 0);
+    };
+    if (parts > 1) {
+      divide(product.a, product.depth_start() + d);
+      divide(product.b, product.batch_rank + d);
+      product.out = product.out.expand(Dims{parts} + product.out.shape);
+      ++product.batch_rank;
+      wanted /= parts;
+    }
+    if (parts == 1 || parts < size) ++d;
+  }
+  return product;
+}
+
+/// The pass that gathers the tiles into flat storage, adding up their parts and applying the epilogue on the way.
+void write_out(const View& tiles, const Epilogue& epilogue, const View& out) {
+  const int part_rank = tiles.rank() - out.rank();
+  const int64_t parts = numel(tiles.shape.first(part_rank));
+  Shader shader(glsl::map, out.dtype());
+  shader.input("tiles", tiles)
+      .size("PARTS", parts)
+      .size("PART_TEXELS", parts > 1 ? tiles.strides[part_rank - 1] / 4 : 0);
+  const View sums{tiles.storage, 0, out.shape, tiles.strides.from(part_rank)};
+  draw_computed(shader, glsl::partial_sums, 16 * parts, applying(epilogue, sums, out));
+}
+
+void draw_depthwise(const Convolution& command) {
+  const auto [input, out, epilogue] = Images(command, 4);
+  const View weights = aligned_copy(command.weight.select(1, 0).move_dim(0, 2), true);
+  const Dims padded = out.shape.with(3, round_up(command.groups, 4));
+  Dims texel_strides = input.strides;
+  for (int64_t& stride : texel_strides) stride /= 4;
+
+  Shader shader(glsl::map, out.dtype());
+  shader.input("source", input).sizes("SIZE", input.shape.slice(1, 3)).sizes("SOURCE_STRIDES", texel_strides);
+  shader.input("weights", weights).sizes("KERNEL", weights.shape).sizes("STRIDE", command.sliding.stride);
+  shader.sizes("PADDING", command.sliding.padding).sizes("DILATION", command.sliding.dilation);
+  shader.size("ROWS", padded[1]).size("COLUMNS", padded[2]).size("GROUPS", padded[3] / 4);
+  const View sums{out.storage, 0, out.shape, contiguous_strides(padded)};
+  draw_computed(shader, glsl::depthwise, 16 * numel(weights.shape.first(2)), applying(epilogue, sums, out));
+}
+
 /// Products wider than a texture go a block of columns at a time.
 void contract_in_blocks(const Contraction& product, int64_t width) {
   for (int64_t start = 0; start < product.columns(); start += width) {
@@ -94,9 +153,15 @@ void contract_in_blocks(const Contraction& product, int64_t width) {
 
 }  // namespace
 
-void contract(const Contraction& product) {
+void run(const Convolution& command) {
+  const bool has_own_taps = !command.weight.strides.contains(0);
+  is_depthwise_2d(command) && has_own_taps ? draw_depthwise(command) : ProductLowering{contract, 4}(command);
+}
+
+void contract(const Contraction& whole) {
   const int64_t widest = int64_t{4} * context().options.max_texture_size;
-  if (product.columns() > widest) return contract_in_blocks(product, widest);
+  if (whole.columns() > widest) return contract_in_blocks(whole, widest);
+  const Contraction product = with_depth_in_parts(whole);
 
   const int batch_rank = product.batch_rank;
   const int depth_start = product.depth_start();
@@ -127,10 +192,10 @@ void contract(const Contraction& product) {
 
   Shader shader(glsl::contraction, product.out.dtype());
   shader.define("ALONG_DEPTH", "0").define("ALONG_LANES", "1").define("SCATTERED", "2").input("a", a).input("b", b);
-  shader.size("A_LAYOUT", static_cast<int>(a_layout)).size("B_LAYOUT", static_cast<int>(b_layout));
+  shader.choice("A_LAYOUT", static_cast<int>(a_layout)).choice("B_LAYOUT", static_cast<int>(b_layout));
   shader.size("COLUMNS", TextureStorage::of(tiles).tiling.columns).size("FOLD", TextureStorage::of(tiles).tiling.fold);
   shader.size("TILES", tile_count).size("B_COLUMN_STRIDE", b.strides.back());
-  shader.size("ROW_RANK", rows.size()).sizes("ROW_SHAPE", rows);
+  shader.choice("ROW_RANK", rows.size()).sizes("ROW_SHAPE", rows);
   shader.sizes("A_ROW_STRIDES", a.strides.slice(batch_rank, depth_start));
   shader.size("BATCH_RANK", batch.shape.size()).size("OUTER_RANK", batch.shape.size() + runs_rank);
   shader.sizes("OUTER_SHAPE", batch.shape + depth.shape.first(runs_rank));
@@ -140,7 +205,7 @@ void contract(const Contraction& product) {
   shader.size("A_STEP", step(a_layout, depth.strides[0].back()))
       .size("B_STEP", step(b_layout, depth.strides[1].back()));
   draw(shader, tiles, numel(depth.shape) * 4 * context().tile_rows());
-  dispatch(applying(product.epilogue, tiles, product.out));  // This also gathers the tiles into flat storage.
+  write_out(tiles, whole.epilogue, whole.out);
 }
 
 }  // namespace tw::webgl

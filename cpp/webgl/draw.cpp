@@ -41,7 +41,7 @@ void draw(Shader& shader, const View& out, int64_t fragment_cost) {
   Context& gl = context();
   TextureStorage& storage = TextureStorage::of(out);
   shader.size("OUT_SHIFT", storage.shift).define("ENCODE", concat("encode_", out.dtype()));
-  if (gl.programs.is_rehearsing) return gl.programs.specialise(shader);
+  if (gl.programs.is_rehearsing) return gl.programs.prepare(shader);
   gl.programs.find(shader).use(shader);
 
   // Making a texture disturbs the bindings, so all of them must exist first.

@@ -16,6 +16,7 @@ void run(const Gather& command);
 void run(const Scatter& command);
 void run(const ReduceSegments& command);
 void run(const SampledProduct& command);
+void run(const Convolution& command);
 void contract(const Contraction& product);
 
 /// The function of glsl/prelude.glsl that combines two vectors.

@@ -13,12 +13,17 @@ class LruMap {
  public:
   explicit LruMap(size_t capacity) : capacity_(capacity) {}
 
+  /// Null if there is none.
+  Value* find(const std::string& key) {
+    const auto found = index_.find(key);
+    if (found == index_.end()) return nullptr;
+    entries_.splice(entries_.begin(), entries_, found->second);
+    return &entries_.front().second;
+  }
+
   /// Inserts a default value if there is none.
   Value& operator[](const std::string& key) {
-    if (const auto found = index_.find(key); found != index_.end()) {
-      entries_.splice(entries_.begin(), entries_, found->second);
-      return entries_.front().second;
-    }
+    if (Value* found = find(key)) return *found;
     if (entries_.size() == capacity_) {
       index_.erase(entries_.back().first);
       entries_.pop_back();

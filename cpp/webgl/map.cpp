@@ -1,3 +1,5 @@
+#include "webgl/map.h"
+
 #include <bit>
 
 #include "elementwise/op.h"
@@ -47,11 +49,9 @@ std::string expression_source(const Expression& expression, DType compute) {
                 ";\n}\n");
 }
 
-}  // namespace
-
-void run(const Map& command) {
+/// With a `computed_cost`, the shader already has a function for the first input.
+void draw_map(Shader& shader, const Map& command, std::optional<int64_t> computed_cost) {
   const View& out = command.out;
-  Shader shader(glsl::map, command.compute);
 
   // Scalars on the CPU become uniforms, like the constants, and the other inputs are numbered afresh.
   Expression expression = command.expression;
@@ -60,7 +60,7 @@ void run(const Map& command) {
     auto& [kind, op, operands] = expression.steps[s];
     if (kind == Kind::Apply) continue;
     if (kind == Kind::Input && command.inputs[operands[0]].device() == Device::WebGl) {
-      shader.input(concat("x", textures.size()), command.inputs[operands[0]]);
+      if (!computed_cost || !textures.empty()) shader.input(concat("x", textures.size()), command.inputs[operands[0]]);
       textures.push_back(command.inputs[std::exchange(operands[0], textures.size())]);
       continue;
     }
@@ -79,7 +79,19 @@ void run(const Map& command) {
   shader.locate(AccessPlan(textures, out), out).code(steps, [&] {
     return expression_source(expression, command.compute);
   });
-  draw(shader, out, int64_t{4} * expression.size());
+  draw(shader, out, int64_t{4} * expression.size() + computed_cost.value_or(0));
+}
+
+}  // namespace
+
+void run(const Map& command) {
+  Shader shader(glsl::map, command.compute);
+  draw_map(shader, command, std::nullopt);
+}
+
+void draw_computed(Shader& shader, std::string_view source, int64_t fragment_cost, const Map& command) {
+  shader.code(concat(reinterpret_cast<uintptr_t>(source.data())), [=] { return concat(source, glsl::computed); });
+  draw_map(shader, command, fragment_cost);
 }
 
 }  // namespace tw::webgl

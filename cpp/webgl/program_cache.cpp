@@ -76,33 +76,36 @@ ProgramCache::ProgramCache(bool compiles_in_parallel)
 
 ProgramCache::~ProgramCache() { glDeleteShader(vertex_shader_); }
 
+void ProgramCache::start(std::unique_ptr<Program>& program, const Shader& shader, Shader::Tier tier) const {
+  if (!program) program = std::make_unique<Program>(vertex_shader_, shader.source(tier));
+}
+
+bool ProgramCache::is_ready(const std::unique_ptr<Program>& program) const {
+  return program && (!compiles_in_parallel_ || program->is_compiled());
+}
+
 Program& ProgramCache::find(const Shader& shader) {
   auto& [draws, specialised] = specialised_[shader.shape_key()];
-  if (specialised && (!compiles_in_parallel_ || specialised->is_compiled())) {
+  if (is_ready(specialised)) {
     ++statistics().cache_hits;
     return *specialised;
   }
-  // The generic program serves until this one is ready.
-  if (!specialised && ++draws >= kHotDraws) specialise(shader);
-
-  std::unique_ptr<Program>& generic = generic_[shader.generic_key()];
-  if (generic) {
-    ++statistics().cache_hits;
-  } else {
-    generic = std::make_unique<Program>(vertex_shader_, shader.source(Shader::Tier::Generic));
-  }
-  return *generic;
+  // A more general program serves until that one is ready.
+  std::unique_ptr<Program>* prepared = prepared_.find(shader.choice_key());
+  if (++draws >= (prepared != nullptr ? kHotPreparedDraws : kHotDraws))
+    start(specialised, shader, Shader::Tier::Specialised);
+  std::unique_ptr<Program>& general = prepared != nullptr ? *prepared : generic_[shader.generic_key()];
+  statistics().cache_hits += general ? 1 : 0;
+  start(general, shader, Shader::Tier::Generic);
+  return *general;
 }
 
-void ProgramCache::specialise(const Shader& shader) {
-  std::unique_ptr<Program>& program = specialised_[shader.shape_key()].program;
-  if (!program) program = std::make_unique<Program>(vertex_shader_, shader.source(Shader::Tier::Specialised));
+void ProgramCache::prepare(const Shader& shader) {
+  start(prepared_[shader.choice_key()], shader, Shader::Tier::Prepared);
 }
 
 bool ProgramCache::is_idle() const {
-  return !compiles_in_parallel_ || std::ranges::all_of(specialised_.entries(), [](const auto& entry) {
-    return !entry.second.program || entry.second.program->is_compiled();
-  });
+  return std::ranges::all_of(prepared_.entries(), [&](const auto& entry) { return is_ready(entry.second); });
 }
 
 }  // namespace tw::webgl

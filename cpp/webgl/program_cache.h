@@ -40,6 +40,8 @@ class ProgramCache {
  public:
   /// Draws with one key before it is specialised. A compilation costs as much as hundreds of small draws.
   static constexpr int kHotDraws = 24;
+  /// The same for a key with a prepared program, which is nearly as fast already.
+  static constexpr int kHotPreparedDraws = 100;
   static constexpr size_t kGenericCapacity = 256;
   static constexpr size_t kSpecialisedCapacity = 512;
 
@@ -49,12 +51,13 @@ class ProgramCache {
   ~ProgramCache();
 
   Program& find(const Shader& shader);
-  /// Starts compiling the program for a key that is known to be hot.
-  void specialise(const Shader& shader);
-  /// Whether no specialised program is still compiling, as far as can be told without waiting.
+  /// Starts compiling a program for a draw to come. It has the shader's choices as constants, and so compiles several
+  /// times sooner than a generic one, but is shared by many shapes, unlike a specialised one.
+  void prepare(const Shader& shader);
+  /// Whether all of those have compiled, as far as can be told without waiting.
   bool is_idle() const;
 
-  /// While this is set, a draw only calls `specialise`.
+  /// While this is set, a draw only calls `prepare`.
   bool is_rehearsing = false;
 
  private:
@@ -63,9 +66,13 @@ class ProgramCache {
     std::unique_ptr<Program> program;
   };
 
+  void start(std::unique_ptr<Program>& program, const Shader& shader, Shader::Tier tier) const;
+  bool is_ready(const std::unique_ptr<Program>& program) const;
+
   bool compiles_in_parallel_;
   GLuint vertex_shader_;
   LruMap<std::unique_ptr<Program>> generic_{kGenericCapacity};
+  LruMap<std::unique_ptr<Program>> prepared_{kGenericCapacity};
   LruMap<Specialisation> specialised_{kSpecialisedCapacity};
 };
 

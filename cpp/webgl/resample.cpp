@@ -1,3 +1,4 @@
+#include "elementwise/in_passes.h"
 #include "glsl/sources.h"
 #include "webgl/draw.h"
 #include "webgl/kernels.h"
@@ -18,7 +19,8 @@ View upload_table(const std::vector<T>& entries, DType dtype) {
 }  // namespace
 
 void run(const Resample& command) {
-  const auto& [mode, input, taps, chosen, out] = command;
+  const auto& [mode, input, taps, chosen, out, inner_taps, inner_size] = command;
+  if (inner_size > 0) return run_in_passes(command);
   Shader shader(glsl::resample, out.dtype());
   shader.input("source", input).input("sources", upload_table<int32_t>(taps.sources, DType::Int32), DType::Int32);
   shader.size("SIZE", input.shape[1]).size("INNER", input.shape[2]).size("POSITIONS", out.shape[1]);

@@ -88,6 +88,13 @@ Shader& Shader::size(std::string name, int64_t size) {
   return *this;
 }
 
+Shader& Shader::choice(std::string name, int64_t choice) {
+  size(std::move(name), choice);
+  names_.back().kind = Name::Kind::Choice;
+  choices_ += concat(" ", choice);
+  return *this;
+}
+
 Shader& Shader::sizes(std::string name, std::span<const Dims> lists) {
   names_.push_back({std::move(name), Name::Kind::Sizes, sizes_.size()});
   for (const Dims& list : lists) {
@@ -108,7 +115,7 @@ Shader& Shader::locate(const AccessPlan& plan, const View& out) {
   // GLSL has no empty arrays, so where there are no inputs the output stands in as an operand.
   const size_t operands = std::max<size_t>(plan.strides.size() - 1, 1);
   return define("OPERANDS", concat(operands))
-      .size("RANK", plan.shape.size())
+      .choice("RANK", plan.shape.size())
       .sizes("SHAPE", plan.shape)
       .sizes("OUT_STRIDES", strides)
       .sizes("STRIDES", {plan.strides.data(), operands})
@@ -127,16 +134,20 @@ std::string Shader::source(Tier tier) const {
   std::string text = concat(kHeader, "#define V ", vector, "\n#define S ", scalar, "\n#define FLOATING ",
                             is_floating(compute_), "\n#define MAX_RANK ", kMaxRank, "\n#define TILE_ROWS ",
                             context().tile_rows(), "\n", definitions_, "uniform int values[", values_.size(), "];\n");
-  if (tier == Tier::Generic) {
+  if (tier != Tier::Specialised) {
     text += concat("uniform int sizes[", sizes_.size(), "];\n");
   } else {
     text += concat("const int sizes[", sizes_.size(), "] = int[](");
     for (size_t i = 0; i < sizes_.size(); ++i) text += concat(sizes_[i], i + 1 < sizes_.size() ? ", " : ");\n");
   }
   for (const auto& [name, kind, index] : names_) {
-    text += kind == Name::Kind::Sizes
-                ? concat("#define ", name, "(i) sizes[", index, " + (i)]\n")
-                : concat("#define ", name, kind == Name::Kind::Size ? " sizes[" : " values[", index, "]\n");
+    if (kind == Name::Kind::Choice && tier == Tier::Prepared) {
+      text += concat("#define ", name, " ", sizes_[index], "\n");
+    } else if (kind == Name::Kind::Sizes) {
+      text += concat("#define ", name, "(i) sizes[", index, " + (i)]\n");
+    } else {
+      text += concat("#define ", name, kind == Name::Kind::Value ? " values[" : " sizes[", index, "]\n");
+    }
   }
   text += concat(glsl::prelude, glsl::dtypes);
   for (const Input& input : inputs_) text += input_source(input);

@@ -17,7 +17,7 @@ namespace tw::webgl {
 /// Text is generated only when a program must be compiled.
 class Shader {
  public:
-  enum class Tier : uint8_t { Generic, Specialised };
+  enum class Tier : uint8_t { Generic, Prepared, Specialised };
 
   struct Input {
     std::string name;
@@ -34,6 +34,8 @@ class Shader {
   /// Declares the functions of glsl/input.glsl for a view, giving the compute type unless told otherwise.
   Shader& input(std::string name, const View& view, std::optional<DType> read_as = {});
   Shader& size(std::string name, int64_t size);
+  /// A size with few values, which decides what code runs.
+  Shader& choice(std::string name, int64_t choice);
   /// An array of sizes, read as `NAME(i)`, with `kMaxRank` places for each of `lists`.
   Shader& sizes(std::string name, std::span<const Dims> lists);
   Shader& sizes(std::string name, const Dims& list) { return sizes(std::move(name), {&list, 1}); }
@@ -42,6 +44,7 @@ class Shader {
   Shader& locate(const AccessPlan& plan, const View& out);
 
   const std::string& generic_key() const { return key_; }
+  std::string choice_key() const { return key_ + choices_; }
   std::string shape_key() const;
   std::string source(Tier tier) const;
 
@@ -51,7 +54,7 @@ class Shader {
 
  private:
   struct Name {
-    enum class Kind : uint8_t { Size, Sizes, Value };
+    enum class Kind : uint8_t { Size, Choice, Sizes, Value };
     std::string text;
     Kind kind;
     size_t index;
@@ -60,6 +63,7 @@ class Shader {
   std::string_view main_;
   DType compute_;
   std::string key_;
+  std::string choices_;
   std::string definitions_;
   std::vector<std::function<std::string()>> code_;
   std::vector<Input> inputs_;

@@ -5,7 +5,7 @@ import type { DType, Operand } from '../types.js';
 import * as elementwise from './elementwise.js';
 import { where } from './functions.js';
 import * as indexing from './indexing.js';
-import { mutator, type Op, type Outputs, overwriting } from './op.js';
+import { mutator, type Op, type Outputs, overwriting, reshaping } from './op.js';
 import * as ordering from './ordering.js';
 import type { Arguments, Parameters } from './parameters.js';
 import * as products from './products.js';
@@ -53,6 +53,8 @@ export interface TensorMethods
     Methods<typeof sampling>,
     Methods<typeof scattering>,
     InPlaceMethods<typeof scattering & Pick<typeof rearranging, 'tril' | 'triu'> & Pick<typeof sampling, 'bernoulli'>>,
+    InPlaceMethods<Pick<typeof products, 'addmm' | 'baddbmm'>>,
+    InPlaceMethods<Pick<typeof reductions, 'cumsum' | 'cumprod'> & typeof RESHAPING>,
     Methods<typeof products>,
     Methods<typeof reductions>,
     Methods<typeof sparse>,
@@ -68,6 +70,7 @@ export interface TensorMethods
 }
 
 const NEVER_IN_PLACE = ['isnan', 'isinf', 'isfinite', 'isclose', 'logaddexp', 'maximum', 'minimum'] as const;
+const RESHAPING = { squeeze: views.squeeze, unsqueeze: views.unsqueeze, transpose: views.transpose, t: views.t };
 type NeverInPlace = (typeof NEVER_IN_PLACE)[number];
 
 function install(name: string, method: (this: Tensor, ...args: never[]) => unknown): void {
@@ -105,9 +108,14 @@ for (const [name, op] of Object.entries({
   tril: rearranging.tril,
   triu: rearranging.triu,
   bernoulli: sampling.bernoulli,
+  cumsum: reductions.cumsum,
+  cumprod: reductions.cumprod,
+  addmm: products.addmm,
+  baddbmm: products.baddbmm,
 })) {
   installOp(`${name}_`, overwriting(name, op.parameters));
 }
+for (const [name, op] of Object.entries(RESHAPING)) installOp(`${name}_`, reshaping(name, op.parameters));
 for (const [name, dtype] of Object.entries<DType>(CONVERSIONS)) {
   install(name, function () {
     return this.to(dtype);

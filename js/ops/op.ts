@@ -1,4 +1,4 @@
-import { Handle, scope } from '../runtime/lifetime.js';
+import { Handle, isPlainObject, scope } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
 import type { Tensor } from '../tensor.js';
 import { type Arguments, flag, type Parameters, requiresGrad, resolve } from './parameters.js';
@@ -21,13 +21,40 @@ export function nativeOp<Result = Tensor>(name: string, parameters: Parameters, 
   );
 }
 
+const deliverOne = new NativeFunction('deliver_', 'out', ['out', 'the result']);
+
+/** Copies an op's result into `out`: a tensor, or an array with one for each result. */
+function deliver(caller: string, compute: () => unknown, out: unknown): unknown {
+  return scope(() => {
+    const result = compute();
+    if (!Array.isArray(result)) {
+      deliverOne.call([out, result], caller);
+      return out;
+    }
+    const outs: unknown[] = Array.isArray(out) && out.length === result.length ? out : [];
+    for (const [i, each] of result.entries()) deliverOne.call([outs[i] ?? null, each], caller);
+    // A named tuple keeps its names.
+    const names = Object.getOwnPropertyNames(result).slice(result.length + 1);
+    const named = names.map((name) => [name, { value: outs[result.indexOf(Reflect.get(result, name))] }]);
+    return Object.defineProperties([...outs], Object.fromEntries(named));
+  });
+}
+
 /** An op that does something of its own with the values of its parameters. */
 export function customOp<const P extends Parameters, Result>(
   name: string,
   parameters: P,
   run: (values: unknown[]) => Result,
 ): Op<P, Result> {
-  const call = (...args: unknown[]): Result => run(resolve(name, parameters, args));
+  const hasOwnOut = name.endsWith('_') || parameters.some((parameter) => parameter.name === 'out');
+  const call = (...args: unknown[]): Result => {
+    const last = args[args.length - 1];
+    if (last instanceof Handle || hasOwnOut || !isPlainObject(last) || !('out' in last))
+      return run(resolve(name, parameters, args));
+    const { out, ...named } = last;
+    const compute = () => call(...args.slice(0, -1), named);
+    return out == null ? compute() : (deliver(name, compute, out) as Result);
+  };
   return Object.defineProperties(call, { name: { value: name }, parameters: { value: parameters } }) as unknown as Op<
     P,
     Result
@@ -120,4 +147,15 @@ export function overwriting(name: string, parameters: Parameters): Op {
       return self as Tensor;
     }),
   );
+}
+
+const become = new NativeFunction('become_', 'become_');
+
+/** The in-place form of an op that gives a view. */
+export function reshaping(name: string, parameters: Parameters): Op {
+  const target = nativeOp(`${name}_`, parameters, snakeCase(name));
+  return customOp(`${name}_`, parameters, (values) => {
+    scope(() => become.call([values[0], target.call(values)], `${name}_`));
+    return values[0] as Tensor;
+  });
 }

@@ -12,6 +12,8 @@ export interface Parameter<Name extends string = string, Type = unknown, Optiona
   readonly spreads?: boolean;
   /** Whether a plain object in its place is its value, and not the named arguments. */
   readonly takesObject?: boolean;
+  /** Its name in another of PyTorch's overloads. */
+  readonly alias?: string;
 }
 
 export type Parameters = readonly Parameter[];
@@ -23,7 +25,10 @@ export type Values<P extends Parameters> = { [Each in P[number] as Each['name']]
 
 type Named<P extends Parameters> = {
   [Each in P[number] as Each['optional'] extends true ? never : Each['name']]: TypeOf<Each>;
-} & { [Each in P[number] as Each['optional'] extends true ? Each['name'] : never]?: TypeOf<Each> };
+} & { [Each in P[number] as Each['optional'] extends true ? Each['name'] : never]?: TypeOf<Each> } & {
+  /** Where to put the result, or each of several. */
+  out?: Tensor | readonly Tensor[] | null;
+};
 
 /** Every way to call: some arguments by position, and the rest by name in a trailing object. */
 export type Arguments<P extends Parameters> = P extends readonly [
@@ -33,6 +38,7 @@ export type Arguments<P extends Parameters> = P extends readonly [
   ?
       | (P[number]['optional'] extends true ? [] : never)
       | [Named<P>]
+      | (First extends { alias: infer Alias extends string } ? [Record<Alias, TypeOf<First>> & Named<Rest>] : never)
       | [TypeOf<First> | (First['optional'] extends true ? undefined : never), ...Arguments<Rest>]
       | (First extends { spreads: true } ? ItemOf<First>[] | [...ItemOf<First>[], Named<Rest>] : never)
   : [];
@@ -98,7 +104,7 @@ export function resolve(caller: string, parameters: Parameters, args: unknown[])
     invalid(caller, `takes at most ${parameters.length} arguments, but got ${args.length}`);
 
   for (const key in named) {
-    const index = parameters.findIndex(({ name }) => name === key);
+    const index = parameters.findIndex(({ name, alias }) => name === key || alias === key);
     if (index < 0)
       invalid(caller, `there is no parameter '${key}'; there are ${parameters.map(({ name }) => name).join(', ')}`);
     if (args[index] !== undefined) invalid(caller, `${key} was given both by position and by name`);

@@ -5,7 +5,13 @@ import { dim, flag, input, kind, operand, scalar, tensor } from './parameters.js
 const index = tensor('index');
 
 /** `input` with each element of `src` put where `index` sends it along `dim`. */
-export const scatter = op('scatter', [input, dim, index, operand('src'), kind<'add' | 'multiply'>()('reduce', null)]);
+export const scatter = op('scatter', [
+  input,
+  dim,
+  index,
+  { ...operand('src'), alias: 'value' },
+  kind<'add' | 'multiply'>()('reduce', null),
+]);
 /** `input` with each element of `src` added where `index` sends it along `dim`. */
 export const scatterAdd = op('scatterAdd', [input, dim, index, tensor('src')]);
 /** `input` combined with each element of `src` where `index` sends it along `dim`. */

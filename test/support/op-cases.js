@@ -85,7 +85,7 @@ function decodeArguments(tw, record, dtype, device, layout) {
     if (!value?.shape) return value;
     const tensor = makeTensor(tw, value, dtype, device);
     if (value.leaf) leaves.push(tensor.requiresGrad_());
-    return LAYOUTS[layout](tw, tensor);
+    return layout(tw, tensor, value);
   };
   const args = record.args.map(decode);
   const named = Object.fromEntries(Object.entries(record.named).map(([name, value]) => [name, decode(value)]));
@@ -95,7 +95,7 @@ function decodeArguments(tw, record, dtype, device, layout) {
 
 /** The first way in which one run differs from PyTorch, or null. */
 export function runCase(tw, record, dtype, device, layout, tolerances = TOLERANCES) {
-  const { args, named, leaves } = decodeArguments(tw, record, dtype, device, layout);
+  const { args, named, leaves } = decodeArguments(tw, record, dtype, device, LAYOUTS[layout]);
   const readBacks = tw.stats().readBacks;
   const result = callOp(tw, record.op, args, named);
   const outputs = typeof result === 'boolean' ? [tw.tensor(result, { device })] : [result].flat();
@@ -128,6 +128,29 @@ export function runCase(tw, record, dtype, device, layout, tolerances = TOLERANC
   return null;
 }
 
+/**
+ * How the op differs between operands that are broadcast along their first dimension and copies of those, or null.
+ * PyTorch's results are for other values, but the other layouts hold copies to them.
+ */
+function runBroadcast(tw, record, dtype, device) {
+  const writesFirst = /_$|setAt$/.test(record.op) || record.named.inplace || record.args.at(-1) === true;
+  const [expected, actual] = [(x) => x.contiguous(), (x) => x].map((hold) => {
+    let count = 0;
+    const repeatFirst = (_, x, { dtype: isFixed }) =>
+      (count++ === 0 && writesFirst) || isFixed || !(x.shape[0] > 1)
+        ? x.clone()
+        : hold(x.narrow(0, 0, 1).expand(x.shape));
+    const { args, named, leaves } = decodeArguments(tw, record, dtype, device, repeatFirst);
+    const outputs = [callOp(tw, record.op, args, named)].flat().map((each) => (each.shape ? each : tw.tensor(each)));
+    return [...outputs, ...(record.gradients ? gradientsOf(tw, outputs, leaves, false) : [])];
+  });
+  const valuesOf = (x) =>
+    Array.from(x.toTypedArray(), (value) => (typeof value === 'bigint' ? { number: `${value}` } : value));
+  return actual
+    .map((each, i) => difference(each, { shape: expected[i].shape, data: valuesOf(expected[i]) }))
+    .find(Boolean);
+}
+
 /** Whether the GPU's types can hold the case: it has no float64, and keeps int64 in 32 bits. */
 export function fitsOnGpu(record, dtype) {
   const tensors = [...record.args.flat(2), ...Object.values(record.named)].filter((value) => value?.shape);
@@ -139,16 +162,22 @@ export function fitsOnGpu(record, dtype) {
   return ![dtype, ...dtypes].includes('float64') && !hasWideIntegers;
 }
 
+const updatesStatistics = ({ op }) => /(batch|instance)Norm$/.test(op);
+
 /** Every failure of these records, over their dtypes and the layouts. */
 export function failuresOf(tw, records, device) {
   const failures = [];
   const before = JSON.stringify(tw.memory());
   for (const record of records) {
     for (const dtype of Object.keys(record.dtypes).filter((each) => device === 'cpu' || fitsOnGpu(record, each))) {
-      for (const layout of Object.keys(LAYOUTS)) {
+      const broadcasts =
+        dtype === Object.keys(record.dtypes)[0] && !record.op.endsWith('view') && !updatesStatistics(record);
+      for (const layout of [...Object.keys(LAYOUTS), ...(broadcasts ? ['broadcast'] : [])]) {
         let problem;
         try {
-          problem = tw.scope(() => runCase(tw, record, dtype, device, layout));
+          problem = tw.scope(() =>
+            (layout === 'broadcast' ? runBroadcast : runCase)(tw, record, dtype, device, layout),
+          );
         } catch (error) {
           problem = String(error);
         }

@@ -33,6 +33,8 @@ CASES = [
     case("F.avg_pool2d", T(1, 4, 4), 3, 2, 1, ceil_mode=True, count_include_pad=False),
     case("F.avg_pool2d", T(1, 4, 4), 3, 2, 1, ceil_mode=True),
     case("F.avg_pool2d", T(1, 2, 4), 2, divisor_override=3),
+    case("F.avg_pool2d", T(2, 4, 5, low=-90, high=90), 3, 2, 1, count_include_pad=False, dtypes=["int64"]),
+    case("F.avg_pool3d", T(1, 3, 4, 2, low=-90, high=90), 2, ceil_mode=True, divisor_override=-3, dtypes=["int64"]),
     case("F.adaptive_avg_pool1d", T(2, 5), 3),
     case("F.adaptive_avg_pool2d", T(1, 2, 3, 4), 1),
     case("F.adaptive_avg_pool2d", T(1, 3, 2), [None, 3]),

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+
+#include "elementwise/simd.h"
+
+namespace tw::cpu {
+
+/// Lets a kernel finish its sums in registers, so that the output's cache misses overlap with its arithmetic.
+template <class T>
+struct Outlet {
+  const T* scale;
+  const T* bias;
+  T low;
+  T high;
+  const T* addend;  ///< May be null.
+  ptrdiff_t addend_pitch;
+  T* out;
+  ptrdiff_t out_pitch;
+
+  void skip(int rows) {
+    out += rows * out_pitch;
+    if (addend != nullptr) addend += rows * addend_pitch;
+  }
+
+  /// Finishes and stores a tile of two vectors a row.
+  template <int kRows>
+  HWY_INLINE void write(Vector<T> (&left)[kRows], Vector<T> (&right)[kRows], int column) const {
+    constexpr int kHalf = kLanes<T>;
+    const auto affine = [&](Vector<T>(&sums)[kRows], int at) {
+      const auto factor = load(scale + at);
+      const auto offset = load(bias + at);
+      for (auto& sum : sums) sum = multiply_add(sum, factor, offset);
+    };
+    affine(left, column);
+    affine(right, column + kHalf);
+    if (addend != nullptr) {
+      const T* from = addend + column;
+      for (int row = 0; row < kRows; ++row, from += addend_pitch) {
+        left[row] = left[row] + load(from);
+        right[row] = right[row] + load(from + kHalf);
+      }
+    }
+    const auto lows = splat(Tag<T>(), low);
+    const auto highs = splat(Tag<T>(), high);
+    const ptrdiff_t pitch = out_pitch;
+    T* to = out + column;
+    for (int row = 0; row < kRows; ++row, to += pitch) {
+      store<T>(clip(left[row], lows, highs), to);
+      store<T>(clip(right[row], lows, highs), to + kHalf);
+    }
+  }
+};
+
+}  // namespace tw::cpu
