@@ -1,11 +1,14 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import * as tw from 'tensorweft';
+import { loadSafetensors } from 'tensorweft/io';
 import { cache } from '../../scripts/lib/shell.js';
 import { usePage } from '../support/browser.js';
+import { values } from '../support/onnx-builder.js';
 import { exportedModel } from '../support/onnx-models.js';
+import { peerOutputs } from '../support/onnx-peer.js';
 
 const MINUTES = 60_000;
 
@@ -36,6 +39,15 @@ async function compare(tw, { folder, samples, ...options }) {
   return { error, cosine };
 }
 
+/** The cosine between ONNX Runtime's only output and PyTorch's. */
+async function peerCosine(folder, sample) {
+  const inputs = Object.entries(await loadSafetensors(`${folder}/inputs-${sample}.safetensors`));
+  const feeds = Object.fromEntries(inputs.map(([name, x]) => [name, values(x.dtype, [...x.toTypedArray()], x.shape)]));
+  const [got] = Object.values(await peerOutputs(Uint8Array.from(readFileSync(`${folder}/model.onnx`)), feeds));
+  const [right] = Object.values(await loadSafetensors(`${folder}/outputs-${sample}.safetensors`));
+  return tw.nn.functional.cosineSimilarity(tw.tensor(got.data), right.flatten(), 0).item();
+}
+
 const inPage = usePage({ files: { '/models/': join(cache, 'onnx') } });
 beforeAll(() => tw.init());
 
@@ -64,9 +76,10 @@ describe.each(['cpu', 'webgl'])("on '%s'", (device) => {
     15 * MINUTES,
   );
 
-  // Eight bits cost this much in ONNX Runtime too.
-  test("quantised minilm is close to PyTorch's results", async () => {
-    expect((await onDevice(device, 'minilm', 'hub-quantised', { samples: [1] })).cosine).toBeGreaterThan(0.99);
+  // One rounding that falls the other way changes every later layer, so two runtimes agree only in what they lose.
+  test('quantised minilm is as near to PyTorch as it is in ONNX Runtime', async () => {
+    const { cosine } = await onDevice(device, 'minilm', 'hub-quantised', { samples: [1] });
+    expect(1 - cosine).toBeLessThan(1.2 * (1 - (await peerCosine(await exportedModel('minilm', 'hub-quantised'), 1))));
   });
 });
 

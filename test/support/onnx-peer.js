@@ -50,7 +50,7 @@ export function modelFor({
 }
 
 /** ONNX Runtime's outputs, each as `{ dtype, shape, data }`. */
-async function peerOutputs(bytes, feeds) {
+export async function peerOutputs(bytes, feeds) {
   const session = await ort.InferenceSession.create(bytes, { graphOptimizationLevel: 'disabled', logSeverityLevel: 3 });
   const tensors = Object.entries(feeds).map(([name, each]) => [
     name,
