@@ -68,10 +68,10 @@ export async function classify(
       .topk(5)
       .map((part) => part.tolist() as number[]);
   };
-  // A first run also traces the model and compiles shaders, which would make its time misleading.
+  // The first run traces the model, and the first replay may compile shaders, so their times would mislead.
   if (model.readyOn !== device) {
     net.to(device);
-    tw.scope(infer);
+    for (let run = 0; run < 2; run++) tw.scope(infer);
     model.readyOn = device;
   }
   const start = performance.now();
