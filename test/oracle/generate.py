@@ -10,6 +10,7 @@ import torch.nn.functional as F
 
 from encoding import camel_case, dtype_name, encode_argument, encode_gradients, encode_values, gradients_of, outputs_of
 from files import file_records
+from graph_network import write_graph_run
 from modules import module_records, starting_values
 from samples import FLOATS, T
 from training import schedule_records, training_runs, update_records
@@ -114,3 +115,4 @@ write_lines("training", training_runs())
 write_lines("updates", update_records())
 write_lines("schedules", schedule_records())
 write_lines("files", file_records())
+write_graph_run()
