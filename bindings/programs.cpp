@@ -82,6 +82,7 @@ void define_compile() {
   });
   define("replay", replay);
   define("is_program_outdated", [](int64_t id) { return programs.at(id).is_outdated(); });
+  define("is_program_pure", [](int64_t id) { return programs.at(id).program.is_pure(); });
   define("release_program", [](int64_t id) { programs.erase(id); });
   define("prepare_program", [](int64_t id) { programs.at(id).program.prepare(); });
   define("is_prepared", [] { return !is_installed(Device::WebGl) || backend(Device::WebGl).is_prepared(); });

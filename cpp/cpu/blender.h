@@ -12,11 +12,12 @@ class Blender {
  public:
   Blender(T* out, int width) : out_(out), width_(width) {}
 
-  void add(const T* row, T weight) {
+  HWY_INLINE void add(const T* row, T weight) {
     if (count_ == kMost) {
       finish();
-      count_ = 0;
-      add(out_, 1);
+      rows_[0] = out_;
+      weights_[0] = 1;
+      count_ = 1;
     }
     rows_[count_] = row;
     weights_[count_++] = weight;

@@ -102,29 +102,55 @@ struct Transposed {
   int32_t chosen[kLongest * kRows];
 };
 
+/// A tap as a distance in the input.
+template <class T>
+struct Reach {
+  ptrdiff_t offset;
+  T weight;
+};
+
+/// Each position's taps, for sources that lie `step` apart.
+template <class T>
+class Reaches {
+ public:
+  Reaches(const Taps& taps, ptrdiff_t step) {
+    for (int position = 0; position < taps.positions(); ++position) {
+      for_each_tap(taps, position,
+                   [&](int source, int i) { all_.push_back({source * step, static_cast<T>(taps.weights[i])}); });
+      starts_.push_back(all_.size());
+    }
+  }
+  std::span<const Reach<T>> operator[](size_t position) const {
+    return {all_.data() + starts_[position], all_.data() + starts_[position + 1]};
+  }
+
+ private:
+  std::vector<Reach<T>> all_;
+  std::vector<size_t> starts_{0};
+};
+
 /// Both tables at once. For a small window, that costs less than the trip through memory between two passes.
 template <class T, Mode kMode>
 void resample_windows(const Resample& command) {
-  const Taps& down = command.taps;
-  const Taps& across = command.inner_taps;
   const auto length = static_cast<int>(command.input.shape[2]);
   const auto inner = static_cast<int>(length / command.inner_size);
-  const int64_t window = down.width * across.width;
+  const int64_t window = command.taps.width * command.inner_taps.width;
   if (!is_long<T>(inner) || window > 16) return run_in_passes(command);
+  const Reaches<T> down(command.taps, length);
+  const Reaches<T> across(command.inner_taps, inner);
   const Dims& shape = command.out.shape;
-  const auto columns = static_cast<int>(across.positions());
+  const auto columns = static_cast<int>(command.inner_taps.positions());
   parallel_ranges(shape[0] * shape[1], window * shape[2] / 2, [&](int64_t begin, int64_t end, Scratch&) {
     T* out = command.out.data<T>() + begin * shape[2];
     for (int64_t row = begin; row < end; ++row) {
       const T* slab = command.input.data<T>() + row / shape[1] * command.input.shape[1] * length;
-      const auto position = static_cast<int>(row % shape[1]);
+      const std::span rows = down[row % shape[1]];
       for (int column = 0; column < columns; ++column, out += inner) {
         Blender<T, kMode> blender(out, inner);
-        for_each_tap(down, position, [&](int y, int i) {
-          for_each_tap(across, column, [&](int x, int j) {
-            blender.add(slab + y * length + x * inner, static_cast<T>(down.weights[i] * across.weights[j]));
-          });
-        });
+        const std::span pixels = across[column];
+        for (const auto [y, y_weight] : rows) {
+          for (const auto [x, x_weight] : pixels) blender.add(slab + y + x, y_weight * x_weight);
+        }
         blender.finish();
       }
     }

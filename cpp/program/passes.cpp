@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "core/backend.h"
 #include "program/operands.h"
 
 namespace tw::program {
@@ -30,7 +31,9 @@ void remove_dead_code(Commands& commands) {
 }
 
 bool is_fixed(Command& command) {
-  return !std::holds_alternative<Random>(command) && !std::holds_alternative<Require>(command) &&
+  // The CPU's check of an index must stay ahead of the command that trusts it. A GPU's must report in every call.
+  const bool reports_later = std::holds_alternative<Require>(command) && subject(command).device() != Device::Cpu;
+  return !std::holds_alternative<Random>(command) && !reports_later &&
          std::ranges::all_of(uses_of(command), [](const Use& use) { return Buffer::of(*use.view).is_fixed; });
 }
 

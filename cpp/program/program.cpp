@@ -8,6 +8,8 @@ namespace {
 
 using Role = Buffer::Role;
 
+bool is_outside(const Buffer& buffer) { return buffer.role == Role::Argument || buffer.role == Role::Captured; }
+
 /// Whether a tensor, which may be undefined, is like a traced view. If so, the view's buffer now stands for its
 /// storage.
 bool bind_view(const View& traced, const Tensor& tensor) {
@@ -69,7 +71,7 @@ bool Program::writes_through_alias() const {
   std::vector<const Buffer*> written;
   for (const Schedule* schedule : {&prologue_, &body_}) {
     for (const auto& [buffer, is_written] : schedule->buffers()) {
-      if (buffer->role != Role::Argument && buffer->role != Role::Captured) continue;
+      if (!is_outside(*buffer)) continue;
       outside.emplace_back(buffer->actual.get(), buffer.get());
       if (is_written) written.push_back(buffer.get());
     }
@@ -124,6 +126,15 @@ std::optional<Tensors> Program::try_run(const Tensors& arguments) {
     ~Unbinder() { program.unbind(); }
   } const unbinder{*this};
   return bind(arguments) ? std::optional(run(arguments)) : std::nullopt;
+}
+
+bool Program::is_pure() const {
+  const auto is_changed = [](const Source& each) {
+    return each.replaces_grad || each.requires_grad != each.requires_grad_after;
+  };
+  const auto is_written_outside = [](const auto& use) { return use.second && is_outside(*use.first); };
+  return trace_.random_draws == 0 && std::ranges::none_of(trace_.sources, is_changed) &&
+         std::ranges::none_of(body_.buffers(), is_written_outside);
 }
 
 void Program::prepare() const {

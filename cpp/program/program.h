@@ -17,6 +17,9 @@ class Program {
   /// The outputs, if this call is like the traced one. With an obstacle there are none, and nothing has run.
   std::optional<Tensors> try_run(const Tensors& arguments);
 
+  /// Whether a run changes nothing, so that an extra one would go unnoticed.
+  bool is_pure() const;
+
   /// Starts compiling the shaders that a run needs.
   void prepare() const;
 

@@ -31,6 +31,7 @@ const endTrace = nativeFunction<[], [id: number, obstacle: string, madeState: bo
 const abandonTrace = nativeFunction<[], void>('abandon_trace', 'compile');
 const replay = nativeFunction<[number[], Tensor[]], [number, Tensor[]]>('replay', 'compile');
 const isOutdated = nativeFunction<[number], boolean>('is_program_outdated', 'compile');
+const isPure = nativeFunction<[number], boolean>('is_program_pure', 'warmup');
 const releaseProgram = nativeFunction<[number], void>('release_program', 'compile');
 const prepareProgram = nativeFunction<[number], void>('prepare_program', 'warmup');
 const isPrepared = nativeFunction<[], boolean>('is_prepared', 'warmup');
@@ -74,9 +75,16 @@ class Cache<Args extends unknown[], Result> {
 
   async warmup(values: Args): Promise<void> {
     scope(() => void this.call(values, true));
-    const [latest] = this.programs;
-    if (latest) prepareProgram(latest.id);
+    const [program] = this.programs;
+    const args = new Structure(values);
+    if (!program?.args.isLike(args)) return;
+    prepareProgram(program.id);
     while (!isPrepared()) await new Promise((resolve) => setTimeout(resolve, 4));
+
+    // The first replay folds constants and packs weights. Anything may have been disposed of during the wait.
+    const { tensors } = args;
+    if (!this.programs.includes(program) || !isPure(program.id) || tensors.some(({ handle }) => handle < 0)) return;
+    scope(() => void replay([program.id], tensors));
   }
 
   drop(isUnwanted: (program: Program<Args, Result>, age: number) => boolean): void {

@@ -192,6 +192,24 @@ onEachDevice((run) => {
     expect(result).toEqual({ codes: ['SHAPE_MISMATCH', 2, 'INDEX_OUT_OF_RANGE', 6], leaked: 0 });
   });
 
+  test('checks captured indices before what was folded from them is redone', async () => {
+    const result = await run((tw, device) =>
+      tw.scope(() => {
+        const [index, one] = [tw.tensor([1n], { device }), tw.ones(1, { device })];
+        const fast = tw.compile((x) => tw.zeros(2, { device }).indexAdd(0, index, one).add(x));
+        return [1, 1, 2 ** 29, 2 ** 29, 0].map((position) => {
+          index.fill_(position);
+          try {
+            return fast(one).tolist();
+          } catch (error) {
+            return error.code;
+          }
+        });
+      }),
+    );
+    expect(result).toEqual([[1, 2], [1, 2], 'INDEX_OUT_OF_RANGE', 'INDEX_OUT_OF_RANGE', [2, 1]]);
+  });
+
   test('runs a residual block as two convolutions, and compiles nothing after warmup', async () => {
     const result = await run(async (tw, device) => {
       const F = tw.nn.functional;

@@ -118,5 +118,59 @@ TEST_P(Products, ConvolutionAndItsGradientsMatchPlainLoops) {
   }
 }
 
+TEST_P(Products, DepthwiseConvolutionMatchesPlainLoops) {
+  for (int round = 0; round < 40; ++round) {
+    const int64_t channels = round % 10 == 0 ? 264 : round % 2 == 0 ? 8 * random.between(1, 3) : random.between(2, 13);
+    const auto pair = [&](int64_t low, int64_t high) {
+      return Dims{random.between(low, high), random.between(low, high)};
+    };
+    const Sliding sliding{pair(1, 2), pair(0, 3), pair(1, 2)};
+    Tensor input = random.tensor(Dims{2, channels} + pair(9, channels > 100 ? 10 : 24), DType::Float32, device);
+    if (random.flip()) input = contiguous(input, "channels_last");
+    const Tensor weight = random.tensor(Dims{channels, 1} + pair(1, 5), DType::Float32, device);
+    const Tensor out = convolution(2, input, weight, {}, sliding.stride, sliding.padding, sliding.dilation, channels);
+    ASSERT_EQ(values_of(out), convolve_plainly(input, weight, out, sliding, channels).out) << concat(
+        input.shape(), input.view().strides, weight.shape(), sliding.stride, sliding.padding, sliding.dilation);
+  }
+}
+
+TEST_P(Products, OneRowAndDeepSumsMatchPlainLoops) {
+  for (const Dims& sizes : {Dims{1, 37, 4500}, Dims{1, 1024, 9}, Dims{3, 1536, 16}, Dims{9, 516, 5}}) {
+    for (const Dims& order : {Dims{0, 1}, Dims{1, 0}}) {
+      const Tensor a = contiguous(random.tensor(sizes.first(2), DType::Float32, device), "contiguous_format");
+      const Tensor b = copy_(Tensor(View::empty(sizes.from(1), order, DType::Float32, device)),
+                             random.tensor(sizes.from(1), DType::Float32, device));
+      const Values left = values_of(a);
+      const Values right = values_of(b);
+      Values expected(sizes[0] * sizes[2]);
+      for (int64_t i = 0; i < std::ssize(expected); ++i) {
+        for (int64_t k = 0; k < sizes[1]; ++k)
+          expected[i] += left[i / sizes[2] * sizes[1] + k] * right[k * sizes[2] + i % sizes[2]];
+      }
+      ASSERT_EQ(values_of(matmul(a, b)), expected) << concat(sizes, order);
+    }
+  }
+}
+
+TEST_P(Products, FixedWeightsStayWithinTheStatedErrorAndKeepANanInItsPlace) {
+  for (const Dims& shape : {Dims{1, 24, 14, 13}, Dims{3, 28, 9, 21}, Dims{1, 260, 12, 12}}) {
+    const Tensor input = random.tensor(shape, DType::Float32, device);
+    const Tensor weight = random.tensor({shape[1] == 28 ? 264 : 24, shape[1], 3, 3}, DType::Float32, device);
+    const auto convolve = [&](bool is_fixed) {
+      const View out = View::empty(shape.with(1, weight.size(0)), DType::Float32, device);
+      dispatch(Convolution{input.view(), weight.view(), {{1, 1}, {1, 1}, {1, 1}}, 1, {}, is_fixed, out});
+      return values_of(Tensor(out));
+    };
+    const Values exact = convolve(false);
+    const Values quick = convolve(true);
+    const double largest = std::ranges::max(exact);
+    for (size_t i = 0; i < exact.size(); ++i) ASSERT_NEAR(quick[i], exact[i], 2e-5 * largest);
+
+    fill_(Tensor(input.view().select(0, 0).select(0, 3).select(0, 5).select(0, 5)), NAN);
+    EXPECT_EQ(std::ranges::count_if(convolve(true), [](double value) { return std::isnan(value); }),
+              9 * weight.size(0));
+  }
+}
+
 }  // namespace
 }  // namespace tw::test
