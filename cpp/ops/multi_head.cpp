@@ -7,7 +7,6 @@
 #include "ops/copying.h"
 #include "ops/creation.h"
 #include "ops/padding.h"
-#include "ops/pieces.h"
 #include "ops/products.h"
 #include "ops/random.h"
 #include "ops/rearranging.h"
@@ -35,10 +34,10 @@ void check_sequences(const Tensors& inputs, const AttentionLayer& layer) {
 Tensors project(const Tensors& inputs, const AttentionLayer& layer) {
   const bool is_stacked = layer.in_weights.size() == 1;
   if (is_stacked && inputs[0].is(inputs[1]) && inputs[1].is(inputs[2])) {
-    return pieces(linear(inputs[0], layer.in_weights[0], layer.in_bias), inputs[0].rank() - 1, 3);
+    return chunk(linear(inputs[0], layer.in_weights[0], layer.in_bias), 3, inputs[0].rank() - 1);
   }
-  const Tensors weights = is_stacked ? pieces(layer.in_weights[0], 0, 3) : layer.in_weights;
-  const Tensors biases = layer.in_bias ? pieces(layer.in_bias, 0, 3) : Tensors(3);
+  const Tensors weights = is_stacked ? chunk(layer.in_weights[0], 3, 0) : layer.in_weights;
+  const Tensors biases = layer.in_bias ? chunk(layer.in_bias, 3, 0) : Tensors(3);
   Tensors projected;
   for (int i = 0; i < 3; ++i) projected.push_back(linear(inputs[i], weights[i], biases[i]));
   return projected;

@@ -35,6 +35,26 @@ void check_shuffle(const Tensor& input, int64_t factor) {
   per_dimension({factor}, 1, "the factor", 1);
 }
 
+/// The history of all the parts of a split. With one each, each would fill a gradient as large as the whole.
+class Split final : public Node {
+ public:
+  Split(const Tensors& parts, int dim) : Node("split", static_cast<int>(parts.size())), dim_(dim) {
+    for (const Tensor& part : parts) forms_.push_back(part.form());
+  }
+
+  std::vector<Tensor> backward(std::span<const Tensor> gradients, const std::vector<bool>& /*wanted*/) override {
+    Tensors parts(gradients.begin(), gradients.end());
+    for (size_t i = 0; i < parts.size(); ++i) {
+      if (!parts[i]) parts[i] = zeros(forms_[i].shape, forms_[i].dtype, forms_[i].device);
+    }
+    return {cat(parts, dim_)};
+  }
+
+ private:
+  int dim_;
+  std::vector<Form> forms_;
+};
+
 }  // namespace
 
 Tensor cat(const Tensors& tensors, int64_t dim) {
@@ -96,10 +116,14 @@ Tensors split(const Tensor& input, const std::variant<int64_t, std::vector<int64
     check(*each > 0 || (*each == 0 && total == 0), kInvalidArgument, "cannot split ", total,
           " positions into parts of ", *each);
     while (start < total || parts.empty()) take(std::min(*each, total - start));
-    return parts;
+  } else {
+    std::ranges::for_each(std::get<1>(sizes), take);
+    check(start == total, kShapeMismatch, "the sizes add up to ", start, ", but dimension ", d, " has ", total);
   }
-  std::ranges::for_each(std::get<1>(sizes), take);
-  check(start == total, kShapeMismatch, "the sizes add up to ", start, ", but dimension ", d, " has ", total);
+  if (!is_tracked(input)) return parts;
+  const auto node = make_ref<Split>(parts, d);
+  node->add_input(input);
+  for (int i = 0; i < std::ssize(parts); ++i) parts[i].set_edge({node, i});
   return parts;
 }
 
@@ -110,8 +134,8 @@ Tensors chunk(const Tensor& input, int64_t chunks, int64_t dim) {
 }
 
 Tensors unbind(const Tensor& input, int64_t dim) {
-  Tensors parts(input.size(existing_dim(input, dim)));
-  for (int64_t i = 0; i < std::ssize(parts); ++i) parts[i] = select(input, dim, i);
+  Tensors parts = input.size(existing_dim(input, dim)) > 0 ? split(input, 1, dim) : Tensors();
+  for (Tensor& part : parts) part = squeeze(part, Dims{dim});
   return parts;
 }
 

@@ -1,7 +1,6 @@
 #include "ops/recurrent.h"
 
 #include "ops/creation.h"
-#include "ops/pieces.h"
 #include "ops/products.h"
 #include "ops/random.h"
 #include "ops/rearranging.h"
@@ -22,7 +21,7 @@ struct Weights {
 using Cell = Tensors (*)(const Tensor& from_input, const Tensors& state, const Weights& weights);
 
 Tensors lstm_cell(const Tensor& from_input, const Tensors& state, const Weights& weights) {
-  const Tensors gates = pieces(from_input + linear(state[0], weights.hidden, {}), 1, 4);
+  const Tensors gates = chunk(from_input + linear(state[0], weights.hidden, {}), 4, 1);
   const auto remember = [](Term in, Term forget, Term news, Term c) {
     return sigmoid(forget) * c + sigmoid(in) * tanh(news);
   };
@@ -33,8 +32,8 @@ Tensors lstm_cell(const Tensor& from_input, const Tensors& state, const Weights&
 }
 
 Tensors gru_cell(const Tensor& from_input, const Tensors& state, const Weights& weights) {
-  const Tensors x = pieces(from_input, 1, 3);
-  const Tensors h = pieces(linear(state[0], weights.hidden, weights.hidden_bias), 1, 3);
+  const Tensors x = chunk(from_input, 3, 1);
+  const Tensors h = chunk(linear(state[0], weights.hidden, weights.hidden_bias), 3, 1);
   const auto propose = [](Term x_reset, Term h_reset, Term x_news, Term h_news) {
     return tanh(x_news + sigmoid(x_reset + h_reset) * h_news);
   };
@@ -51,7 +50,7 @@ Tensor sweep(Cell cell, const Tensor& sequence, Tensors& state, const Weights& w
   // The inputs' share of the gates is one large product. An LSTM only ever adds its biases, so both can join it.
   const bool joins_biases = cell == lstm_cell && weights.input_bias;
   const Tensor bias = joins_biases ? weights.input_bias + weights.hidden_bias : weights.input_bias;
-  const Tensors from_input = pieces(linear(flatten(sequence, 0, 1), weights.input, bias), 0, length);
+  const Tensors from_input = chunk(linear(flatten(sequence, 0, 1), weights.input, bias), length, 0);
   Tensors outputs(length);
   for (int64_t step = 0; step < length; ++step) {
     const int64_t time = backwards ? length - 1 - step : step;
