@@ -52,7 +52,7 @@ describe('with 4096² textures, 4 draw buffers and 16 samplers', () => {
       tw.scope(() => {
         // So wide that even two rows of the target are too long for one draw.
         const [a, b] = [tw.randint(3, [4, 1], { dtype: 'float32' }), tw.randint(3, [1, 16384], { dtype: 'float32' })];
-        const depth = 17_000;
+        const depth = 17_001; // Odd, so that it cannot be cut into parts instead.
         const [wide, deep] = [a.to('webgl').expand(4, depth), b.to('webgl').expand(depth, 16384)];
         const corners = [];
         const { viewport } = gpu.gl;
