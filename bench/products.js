@@ -62,7 +62,8 @@ export async function* matmul({ threads, ort, jax }) {
       ours(() => a.matmul(b)),
       tensorflow(() => tf.matMul(tfA, tfB)),
       await onnxMatmul(ort, values[0], values[1], [m, k, n]),
-      ...(jax ? [jaxMatmul(jax, values, [m, k, n])] : []),
+      // On the odd sizes it takes some thirty times as long as the others.
+      ...(jax && m === SIDE ? [jaxMatmul(jax, values, [m, k, n])] : []),
     ];
     yield compare(`matmul ${m}×${k}×${n}`, contenders, { target, flop: 2 * m * k * n });
   }

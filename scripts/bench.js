@@ -68,6 +68,7 @@ for (const threads of values.threads.map(Number)) {
       await inPage('runOnCpu', { binary, threads, chosen });
   }
 }
+if (values.in.includes('node') && wants('loading')) run(await recentNode(), ['bench/loading.js']);
 if (values.in.includes('webgl')) {
   // Drivers keep compiled shaders on disk, which would flatter whichever library had run before.
   Object.assign(process.env, { __GL_SHADER_DISK_CACHE: '0', MESA_SHADER_CACHE_DISABLE: 'true' });
