@@ -1,11 +1,11 @@
 import { Handle, isPlainObject, scope } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
 import type { Tensor } from '../tensor.js';
-import { type Arguments, flag, type Parameters, requiresGrad, resolve } from './parameters.js';
+import { type Arguments, flag, type Out, type Parameters, requiresGrad, resolve } from './parameters.js';
 
 /** A function whose arguments may each be given by position, or by name in a trailing object. */
 export interface Op<P extends Parameters = Parameters, Result = Tensor> {
-  (...args: Arguments<P>): Result;
+  (...args: Arguments<P, Out>): Result;
   /** For the library's own use. */
   readonly parameters: P;
 }

@@ -1,12 +1,12 @@
 import type { Tensor } from '../tensor.js';
 import { customOp, nativeOp, op, opWithOutputs } from './op.js';
-import { type Arguments, flag, input, keepdim, kind, number, type Parameters, tensor } from './parameters.js';
+import { type Arguments, flag, input, keepdim, kind, number, type Out, type Parameters, tensor } from './parameters.js';
 
 /** PyTorch's named tuple: an array that also has the names. */
 export type ValuesAndIndices = [values: Tensor, indices: Tensor] & { values: Tensor; indices: Tensor };
 
 /** Gives values and indices when called with a dimension, and otherwise one tensor. */
-type Selection<P extends Parameters> = { parameters: P; pairedByDim: true } & (<const A extends Arguments<P>>(
+type Selection<P extends Parameters> = { parameters: P; pairedByDim: true } & (<const A extends Arguments<P, Out>>(
   ...args: A
 ) => A extends readonly [unknown, number, ...unknown[]] | readonly [...unknown[], { dim: number }]
   ? ValuesAndIndices

@@ -25,23 +25,26 @@ export type Values<P extends Parameters> = { [Each in P[number] as Each['name']]
 
 type Named<P extends Parameters> = {
   [Each in P[number] as Each['optional'] extends true ? never : Each['name']]: TypeOf<Each>;
-} & { [Each in P[number] as Each['optional'] extends true ? Each['name'] : never]?: TypeOf<Each> } & {
-  /** Where to put the result, or each of several. */
-  out?: Tensor | readonly Tensor[] | null;
-};
+} & { [Each in P[number] as Each['optional'] extends true ? Each['name'] : never]?: TypeOf<Each> };
 
-/** Every way to call: some arguments by position, and the rest by name in a trailing object. */
-export type Arguments<P extends Parameters> = P extends readonly [
+/** Every way to call: some arguments by position, and the rest by name in a trailing object, with any `Extra` names. */
+export type Arguments<P extends Parameters, Extra = unknown> = P extends readonly [
   infer First extends Parameter,
   ...infer Rest extends Parameters,
 ]
   ?
       | (P[number]['optional'] extends true ? [] : never)
-      | [Named<P>]
+      | [Named<P> & Extra]
       | (First extends { alias: infer Alias extends string } ? [Record<Alias, TypeOf<First>> & Named<Rest>] : never)
-      | [TypeOf<First> | (First['optional'] extends true ? undefined : never), ...Arguments<Rest>]
-      | (First extends { spreads: true } ? ItemOf<First>[] | [...ItemOf<First>[], Named<Rest>] : never)
-  : [];
+      | [TypeOf<First> | (First['optional'] extends true ? undefined : never), ...Arguments<Rest, Extra>]
+      | (First extends { spreads: true } ? ItemOf<First>[] | [...ItemOf<First>[], Named<Rest> & Extra] : never)
+  : [] | (unknown extends Extra ? never : [Extra]);
+
+/** What an op takes by name besides its parameters. */
+export interface Out {
+  /** Where to put the result, or each of several. */
+  out?: Tensor | readonly Tensor[] | null;
+}
 
 export interface Kind<Type> {
   <const Name extends string>(name: Name): Parameter<Name, Type, false>;
