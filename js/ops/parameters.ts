@@ -23,7 +23,7 @@ type ItemOf<P> = Extract<TypeOf<P>, readonly unknown[]>[number];
 /** Every parameter's value, by name. */
 export type Values<P extends Parameters> = { [Each in P[number] as Each['name']]: TypeOf<Each> };
 
-type Named<P extends Parameters> = {
+type Named<P extends Parameters, Extra = unknown> = Extra & {
   [Each in P[number] as Each['optional'] extends true ? never : Each['name']]: TypeOf<Each>;
 } & { [Each in P[number] as Each['optional'] extends true ? Each['name'] : never]?: TypeOf<Each> };
 
@@ -34,10 +34,10 @@ export type Arguments<P extends Parameters, Extra = unknown> = P extends readonl
 ]
   ?
       | (P[number]['optional'] extends true ? [] : never)
-      | [Named<P> & Extra]
+      | [Named<P, Extra>]
       | (First extends { alias: infer Alias extends string } ? [Record<Alias, TypeOf<First>> & Named<Rest>] : never)
       | [TypeOf<First> | (First['optional'] extends true ? undefined : never), ...Arguments<Rest, Extra>]
-      | (First extends { spreads: true } ? ItemOf<First>[] | [...ItemOf<First>[], Named<Rest> & Extra] : never)
+      | (First extends { spreads: true } ? ItemOf<First>[] | [...ItemOf<First>[], Named<Rest, Extra>] : never)
   : [] | (unknown extends Extra ? never : [Extra]);
 
 /** What an op takes by name besides its parameters. */
