@@ -40,7 +40,7 @@ void insertion_sort(Run from, Run to, uint32_t count) {
 /// one pass ranges over more memory than the cache holds. Each level takes at least four bits, which bounds the depth.
 void radix_sort(Run from, Run other, uint32_t count, int bits, bool moves) {
   if (count <= kMaxInsertionSort || bits == 0) return insertion_sort(from, moves ? other : from, count);
-  const int digit_bits = std::min({bits, kMaxDigitBits, static_cast<int>(std::bit_width(count)) - 1});
+  const int digit_bits = std::min({bits, kMaxDigitBits, std::bit_width(count) - 1});
   const int shift = bits - digit_bits;
   const uint32_t mask = (1U << digit_bits) - 1;
   std::vector<uint32_t> next(mask + 1);
@@ -166,9 +166,9 @@ std::pair<int32_t, int32_t> RowMap::segment_of(int32_t row) const {
   return {starts[found.begin() - places.begin()], starts[found.end() - places.begin()]};
 }
 
-const Table& RowMap::in_order(const Table& table) const {
+View RowMap::in_order(const Table& table, Device device) const {
   Inverse& cache = inverse();
-  if (!cache.order) return table;
+  if (!cache.order) return table.on(device);
   if (const View& origin = table.on(Device::Cpu); !origin.same_elements(cache.picks_origin)) {
     Table picks(size());
     std::ranges::transform(cache.order.items(), picks.items().begin(),
@@ -176,7 +176,7 @@ const Table& RowMap::in_order(const Table& table) const {
     cache.picks = std::move(picks);
     cache.picks_origin = origin;
   }
-  return cache.picks;
+  return cache.picks.on(device);
 }
 
 View RowMap::run(ReduceSegments command) const {
@@ -207,7 +207,7 @@ View RowMap::weighted_sums(const View& weights, const RowMap& from, const View& 
   return run({
       .reduction = Reduction::Sum,
       .source = source,
-      .picks = in_order(from.targets).on(source.device()),
+      .picks = in_order(from.targets, source.device()),
       .weights = order ? fetch_rows(weights.unsqueeze(1), order) : weights,
   });
 }

@@ -83,7 +83,7 @@ class RowMap {
   Inverse invert_by_sorting() const;
   Inverse& inverse() const;
   std::pair<int32_t, int32_t> segment_of(int32_t row) const;
-  const Table& in_order(const Table& table) const;
+  View in_order(const Table& table, Device device) const;
   View run(ReduceSegments command) const;
 
   mutable std::optional<Inverse> inverse_;

@@ -128,7 +128,8 @@ class Blocks {
     for (int64_t start = begin; start < end;) {
       const auto count = static_cast<int>(std::min({int64_t{length_}, end - start, left_in_row}));
       for (size_t i = 0; i < inputs.size(); ++i) {
-        if ((blocks[i] = in_place(i, inputs[i], start, count)) != nullptr) continue;
+        blocks[i] = in_place(i, inputs[i], start, count);
+        if (blocks[i] != nullptr) continue;
         blocks[i] = scratch.inputs[i];
         if (routes_[i] != Route::Copied && start > begin) continue;
         const auto load = visit_dtype(inputs[i].dtype(), []<class S>(S) -> LoadRun<T> { return load_run<T, S>; });

@@ -110,11 +110,11 @@ Tensor become_(const Tensor& self, const Tensor& view) {
   check(
       !self.requires_grad() || (GradMode::enabled && !self.is_leaf()), kAutogradError,
       "a tensor that requires a gradient can change shape in place only if it is not a leaf, and outside tw.noGrad()");
-  const Tensor base = self.base();
-  const Edge edge = view.edge();
+  if (view.is(self)) return self;
+  const bool has_base = self.base() && view.base();
   self.set_view(view.view());
-  if (base) self.set_base(base);
-  self.set_edge(edge);
+  if (has_base) self.set_base(view);
+  self.set_edge(view.edge());
   return self;
 }
 

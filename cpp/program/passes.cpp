@@ -66,16 +66,15 @@ Optimised fold_constants(Commands commands) {
 }  // namespace
 
 void find_fixed_buffers(Commands& commands) {
-  std::unordered_map<Buffer*, int> last_write;
+  std::unordered_map<const Buffer*, int> last_write;
   for (int i = 0; i < std::ssize(commands); ++i) {
     for (const Use& use : uses_of(commands[i])) {
-      int& last = last_write.try_emplace(&Buffer::of(*use.view), -1).first->second;
+      Buffer& buffer = Buffer::of(*use.view);
+      int& last = last_write.try_emplace(&buffer, -1).first->second;
       if (use.writes) last = i;
+      const bool is_held = buffer.role == Role::Captured || buffer.role == Role::Constant;
+      buffer.is_fixed = last < 0 ? is_held : buffer.role == Role::Temporary;
     }
-  }
-  for (const auto& [buffer, last] : last_write) {
-    const bool is_held = buffer->role == Role::Captured || buffer->role == Role::Constant;
-    buffer->is_fixed = last < 0 ? is_held : buffer->role == Role::Temporary;
   }
   // A command that runs in every call unfixes what it writes, and what it reads before that is complete.
   for (bool changed = true; std::exchange(changed, false);) {
