@@ -18,6 +18,10 @@ const SUITES = {
 const REASONS = [
   [/^(bernoulli|training_dropout)/, "It expects NumPy's random numbers."],
   [/^qlinearmatmul_.*_int8/, 'It expects results to wrap round, where the specification says that they saturate.'],
+  [
+    /^resize_downsample_scales_.*_align_corners/,
+    'It leaves the last corners apart, where PyTorch and ONNX Runtime align them.',
+  ],
 ];
 
 /**

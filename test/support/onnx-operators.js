@@ -55,6 +55,17 @@ const NODES = {
     { image, roi: floats([]), scales: floats([]), sizes: ints([2, 4, 3, 13]) },
     { coordinate_transformation_mode: 'tf_half_pixel_for_nn' },
   ),
+  ...Object.fromEntries(
+    ['linear', 'cubic'].map((mode) => [
+      `${mode} Resize with aligned corners, by scales that give no whole size`,
+      single(
+        'Resize',
+        19,
+        { image, roi: null, scales: floats([1, 1, 1.5, 0.7]) },
+        { mode, coordinate_transformation_mode: 'align_corners' },
+      ),
+    ]),
+  ),
   'Resize to one pixel': single(
     'Resize',
     19,

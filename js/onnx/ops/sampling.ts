@@ -36,7 +36,7 @@ const SPACINGS: Record<string, Spacing> = {
   half_pixel: halfPixel,
   half_pixel_symmetric: ({ size, count, scale }) => [(size - (count - 1) / scale) / 2 - 0.5, 1 / scale],
   pytorch_half_pixel: (stretch) => (stretch.count > 1 ? halfPixel(stretch) : [0, 0]),
-  align_corners: ({ size, count, scale }) => [0, count > 1 ? (size - 1) / (size * scale - 1) : 0],
+  align_corners: ({ size, count }) => [0, count > 1 ? (size - 1) / (count - 1) : 0],
   asymmetric,
   tf_half_pixel_for_nn: ({ scale }) => [0.5 / scale, 1 / scale],
   tf_crop_and_resize: cropping,
