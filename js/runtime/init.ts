@@ -4,6 +4,7 @@ import * as ownPlatform from '#platform';
 import { describe, TensorweftError } from '../errors.js';
 import type { Platform } from '../platform/platform.js';
 import { type Binary, chooseBinary } from './binaries.js';
+import { isPlainObject } from './lifetime.js';
 import { type Native, native, setNative } from './native.js';
 import { sendWarningsTo, warn } from './warnings.js';
 import { prepareWebGl, useContext } from './webgl.js';
@@ -43,8 +44,7 @@ async function compile(
   wasm: NonNullable<InitOptions['wasm']>,
   choose: () => Binary,
 ): Promise<WebAssembly.Module> {
-  const isLocation = typeof wasm === 'string' || 'href' in Object(wasm);
-  const location = isLocation ? String(wasm).replace(/\/$/, () => `/${choose()}.wasm`) : null;
+  const location = isLocation(wasm) ? String(wasm).replace(/\/$/, () => `/${choose()}.wasm`) : null;
   try {
     return await (location === null ? WebAssembly.compile(wasm as BufferSource) : platform.compileFile(location));
   } catch (cause) {
@@ -81,17 +81,34 @@ async function instantiate(compiled: WebAssembly.Module, threaded: boolean): Pro
   }
 }
 
-async function start(platform: Platform, options: InitOptions): Promise<void> {
-  const { threads: asked, wasm: given, gl, onWarning, ...unknown } = options;
-  const [stray] = Object.keys(unknown);
-  if (stray) throw new TensorweftError('INVALID_ARGUMENT', `init: there is no option '${stray}'`);
-  const threads = asked ?? Math.min(platform.coreCount(), DEFAULT_MAX_THREADS);
-  if (!Number.isInteger(threads) || threads < 1 || threads > MAX_THREADS) {
-    throw new TensorweftError(
-      'INVALID_ARGUMENT',
-      `init: threads is ${describe(threads)}, but must be from 1 to ${MAX_THREADS}`,
-    );
+const isLocation = (wasm: unknown): boolean => typeof wasm === 'string' || 'href' in Object(wasm);
+
+/** What each option must be. Members stand in for classes, which differ between realms. */
+const RULES: Record<string, [expected: string, accepts: (value: unknown) => boolean]> = {
+  threads: [
+    `an integer from 1 to ${MAX_THREADS}`,
+    (value) => Number.isInteger(value) && Number(value) >= 1 && Number(value) <= MAX_THREADS,
+  ],
+  wasm: ['bytes, a URL or a path', (value) => isLocation(value) || 'byteLength' in Object(value)],
+  gl: ["a context from getContext('webgl2')", (value) => 'fenceSync' in Object(value)],
+  onWarning: ['a function', (value) => typeof value === 'function'],
+};
+
+function checkOptions(options: unknown): void {
+  const refuse = (problem: string): never => {
+    throw new TensorweftError('INVALID_ARGUMENT', `init: ${problem}`);
+  };
+  if (!isPlainObject(options)) refuse(`expected an object of options, but got ${describe(options)}`);
+  for (const [name, value] of Object.entries(options as object)) {
+    const rule = Object.hasOwn(RULES, name) ? RULES[name] : undefined;
+    const [expected, accepts] =
+      rule ?? refuse(`there is no option '${name}'; there are ${Object.keys(RULES).join(', ')}`);
+    if (value != null && !accepts(value)) refuse(`${name} is ${describe(value)}, but must be ${expected}`);
   }
+}
+
+async function start(platform: Platform, { threads: asked, wasm: given, gl, onWarning }: InitOptions): Promise<void> {
+  const threads = asked ?? Math.min(platform.coreCount(), DEFAULT_MAX_THREADS);
   sendWarningsTo(onWarning);
 
   const obstacle = platform.whyNoSharedMemory();
@@ -107,12 +124,13 @@ async function start(platform: Platform, options: InitOptions): Promise<void> {
   // A page without isolation is ordinary, so that alone is worth a warning only if threads were asked for.
   if (threadsLimitedBy && (threaded || asked))
     warn(`Tensorweft is using fewer threads than wanted: ${threadsLimitedBy}`);
-  useContext(gl);
+  useContext(gl ?? undefined);
   setNative(runtime);
 }
 
 /** @internal Entries share one copy of this file, but each finds binaries in its own way. */
-export function initOn(platform: Platform, options: InitOptions = {}): Promise<void> {
+export async function initOn(platform: Platform, options: InitOptions = {}): Promise<void> {
+  checkOptions(options);
   starting ??= start(platform, options).catch((error) => {
     starting = undefined;
     throw error;

@@ -1,5 +1,5 @@
 // Who releases each handle: dispose(), the scope that made it, or failing both, the garbage collector.
-import { TensorweftError } from '../errors.js';
+import { describe, TensorweftError } from '../errors.js';
 import { native } from './native.js';
 import { notePile, nudgeCollector } from './pressure.js';
 
@@ -152,6 +152,9 @@ export function requireSynchronous<T>(caller: string, result: T): T {
  * arrays, plain objects and Maps, join the enclosing scope instead.
  */
 export function scope<T>(body: () => T): T {
+  if (typeof body !== 'function') {
+    throw new TensorweftError('INVALID_ARGUMENT', `scope: expected a function, but got ${describe(body)}`);
+  }
   const outer = current;
   const inner = new Scope();
   current = inner;

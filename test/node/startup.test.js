@@ -22,15 +22,25 @@ test('use before init is an error, and a failed init can be tried again', () => 
       await failure(() => tw.init({ wasm: new Uint8Array(8) })),
       await failure(() => tw.init({ wasm: Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0) })),
       await failure(() => tw.init({ threads: 0 })),
-      await failure(() => tw.init({ thread: 2 })),
-      await tw.init().then(() => tw.init({ threads: 7 })).then(() => tw.ones(3).sum().item()));`);
+      await failure(() => tw.init('simd.wasm')),
+      await failure(() => tw.init({ wasm: 5 })),
+      await failure(() => tw.init({ gl: {} })),
+      await failure(() => tw.init({ onWarning: true })),
+      await tw.init().then(() => failure(() => tw.init({ thread: 2 }))),
+      await failure(() => tw.scope(3)),
+      await tw.init({ threads: 7, gl: null }).then(() => tw.ones(3).sum().item()));`);
   const messages = [
     /^NOT_INITIALIZED zeros: .*tw.init/,
     /^LOAD_FAILED .*missing.wasm/,
     /^LOAD_FAILED .*bytes/,
     /^LOAD_FAILED .*not this version/,
     /threads is 0/,
+    /^INVALID_ARGUMENT init: expected an object of options, but got 'simd.wasm'/,
+    /^INVALID_ARGUMENT init: wasm is 5/,
+    /^INVALID_ARGUMENT init: gl is an object, .*'webgl2'/,
+    /^INVALID_ARGUMENT init: onWarning is true/,
     /no option 'thread'/,
+    /^INVALID_ARGUMENT scope: expected a function, but got 3/,
   ];
   expect(results).toEqual([...messages.map((message) => expect.stringMatching(message)), 3]);
 });
