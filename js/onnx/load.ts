@@ -1,10 +1,11 @@
-import { type Device, empty, TensorweftError } from '../index.js';
+import { type Device, type Tensor, TensorweftError } from '../index.js';
 import { LOADING, onProgress, type Progress } from '../io/loading.js';
 import { beginningOf, failAsLookalike } from '../io/lookalikes.js';
 import { type ByteReader, type Source, withReader } from '../io/source.js';
-import { oneOf, options, ruled, toggle } from '../nn/options.js';
+import { options as checked, oneOf, ruled, toggle } from '../nn/options.js';
 import { kind } from '../ops/parameters.js';
 import { isPlainObject } from '../runtime/lifetime.js';
+import { NativeFunction } from '../runtime/message.js';
 import { fail, malformed, within } from './errors.js';
 import { readExternal } from './format/external.js';
 import { FileStream, Meter } from './format/files.js';
@@ -43,12 +44,14 @@ const OPTIONS = [
   onProgress,
 ] as const;
 
+const empty = new NativeFunction<Tensor>('empty', 'loadOnnx');
+
 function targetOf(device: Device, half: boolean, trainable: boolean): Target {
   if (half && (device !== 'webgl' || trainable)) {
     fail('INVALID_ARGUMENT', "precision 'float16' is for device 'webgl', and not for a trainable model");
   }
   // Says that the runtime or the device is missing before anything is downloaded.
-  empty([0], { device }).dispose();
+  empty.call([[0], 'float32', device]).dispose();
   return { device, half };
 }
 
@@ -59,7 +62,7 @@ async function readModel(
   onInitializer: (proto: TensorProto) => void,
 ): Promise<ModelProto> {
   const beginning = await beginningOf(reader);
-  const decoder = new Decoder((name, member) => name === 'initializers' && onInitializer(member as TensorProto));
+  const decoder = new Decoder('initializers', (member) => onInitializer(member as TensorProto));
   try {
     const model = (await decoder.stream(new FileStream(reader, meter), MODEL)) as unknown as ModelProto;
     return model.graph ? model : malformed('this is not an ONNX model: it has no graph');
@@ -85,8 +88,8 @@ function prepare({ root, initializers, defaults, newId }: Linker, weights: Weigh
 }
 
 /** Loads an ONNX model, from its bytes, a Blob, a Response, a stream, its URL or, in Node.js, its path. */
-export async function loadOnnx(source: Source, settings: OnnxOptions = {}): Promise<OnnxModel> {
-  const { device, signal, precision, trainable, externalData, onProgress } = options('loadOnnx', OPTIONS, [settings]);
+export async function loadOnnx(source: Source, options: OnnxOptions = {}): Promise<OnnxModel> {
+  const { device, signal, precision, trainable, externalData, onProgress } = checked('loadOnnx', OPTIONS, [options]);
   const [reading, meter] = [{ caller: 'loadOnnx', signal }, new Meter(onProgress)];
   const loaded: TensorProto[] = [];
   let weights: Weights | undefined;

@@ -38,6 +38,23 @@ function elementsOf(host: Tensor): TypedArray {
   return new Elements(native('read').memory.buffer, start, count);
 }
 
+/** Small enough to stay in cache. */
+const staging = new Uint8Array(1 << 16);
+
+/** V8 copies into shared memory byte by byte unless both sides are aligned alike, which is slower than copying twice. */
+function copyToMemory(target: Uint8Array, source: Uint8Array): void {
+  const step = staging.length;
+  if (source.length < step || source.byteOffset % 8 === 0) {
+    target.set(source);
+    return;
+  }
+  for (let start = 0; start < source.length; start += step) {
+    const piece = source.subarray(start, start + step);
+    staging.set(piece);
+    target.set(staging.subarray(0, piece.length), start);
+  }
+}
+
 /** A new CPU tensor with these bytes as its elements. */
 export function fromBytes(caller: string, data: ArrayBufferView, shape: readonly number[], dtype: DType): Tensor {
   const host = empty.call([shape, dtype, 'cpu'], caller);
@@ -50,7 +67,10 @@ export function fromBytes(caller: string, data: ArrayBufferView, shape: readonly
       `${caller}: shape [${shape.join(', ')}] does not hold ${count} elements`,
     );
   }
-  new Uint8Array(buffer, byteOffset, byteLength).set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
+  copyToMemory(
+    new Uint8Array(buffer, byteOffset, byteLength),
+    new Uint8Array(data.buffer, data.byteOffset, byteLength),
+  );
   return host;
 }
 

@@ -1,9 +1,11 @@
 // The files of one model, read in order, with their progress.
 import type { Progress } from '../../io/loading.js';
-import { type ByteReader, concatenate } from '../../io/source.js';
+import type { ByteReader } from '../../io/source.js';
 import type { ByteStream } from './protobuf.js';
 
 const BYTES_BETWEEN_REPORTS = 1 << 18;
+/** Touching new memory costs more than copying into it, so the reads that fit share one buffer of this size. */
+const SHARED_BYTES = 1 << 24;
 
 /** Counts bytes over all of a model's files. */
 export class Meter {
@@ -27,6 +29,7 @@ export class Meter {
 
 export class FileStream implements ByteStream {
   position = 0;
+  #shared: Uint8Array | undefined;
 
   constructor(
     private readonly reader: ByteReader,
@@ -38,14 +41,20 @@ export class FileStream implements ByteStream {
   }
 
   async read(length: number): Promise<Uint8Array> {
-    // A length may be a lie, so memory is taken ahead of the bytes only if they are sure to come.
-    if (length <= (this.reader.remaining ?? 0)) {
-      const bytes = new Uint8Array(length);
-      return bytes.subarray(0, await this.stream(length, (piece, offset) => bytes.set(piece, offset)));
-    }
-    const parts: Uint8Array[] = [];
-    await this.stream(length, (piece) => parts.push(new Uint8Array(piece)));
-    return concatenate(parts);
+    const { remaining } = this.reader;
+    this.#shared ??= new Uint8Array(Math.min(SHARED_BYTES, remaining ?? Infinity));
+    let bytes = this.#shared;
+    const count = await this.stream(length, (piece, offset) => {
+      const end = offset + piece.length;
+      if (end > bytes.length) {
+        // A length may be a lie, so memory is taken far ahead of the bytes only if they are sure to come.
+        const filled = bytes.subarray(0, offset);
+        bytes = new Uint8Array(Math.min(length, Math.max(remaining ?? 0, 2 * end)));
+        bytes.set(filled);
+      }
+      bytes.set(piece, offset);
+    });
+    return bytes.subarray(0, count);
   }
 
   stream(length: number, take?: (piece: Uint8Array, offset: number) => void): Promise<number> {

@@ -21,7 +21,7 @@ export type Schema = Record<number, Field>;
 
 type Message = Record<string, unknown>;
 
-/** Bytes in order. `read` gives fewer than `length` only at the end. */
+/** Bytes in order. `read` gives fewer than `length` only at the end, and they are valid until the next read. */
 export interface ByteStream {
   readonly position: number;
   read(length: number): Promise<Uint8Array>;
@@ -59,8 +59,11 @@ const damaged = (detail: string): never => malformed(`this is not an ONNX model,
 export class Decoder {
   #fields = 0;
 
-  /** `onStreamed` sees each member of a streamed message as soon as it is whole, by its field's name. */
-  constructor(private readonly onStreamed: (name: string, member: unknown) => void) {}
+  /** `consume` sees each member of the field named `consumed` as soon as it is whole. Its bytes last only that long. */
+  constructor(
+    private readonly consumed: string,
+    private readonly consume: (member: unknown) => void,
+  ) {}
 
   /** The message that takes up the stream until position `end`, or all of it. */
   async stream(source: ByteStream, schema: Schema, end?: number): Promise<Message> {
@@ -100,8 +103,9 @@ export class Decoder {
         }
         payload = await exactly(length);
       }
-      decoding(() => this.#accept(message, field, wire, payload, 2));
-      if (field?.[2] === 'repeated') this.onStreamed(field[0], (message[field[0]] as unknown[]).at(-1));
+      const isConsumed = field?.[0] === this.consumed;
+      decoding(() => this.#accept(message, field, wire, isConsumed ? payload : new Uint8Array(payload), 2));
+      if (isConsumed) this.consume((message[this.consumed] as unknown[]).at(-1));
     }
     return source.position > (end ?? Infinity) ? damaged('a field overruns its message') : message;
   }
