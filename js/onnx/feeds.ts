@@ -18,7 +18,14 @@ function checkTensor(info: ValueInfo, tensor: unknown): void {
   if (!(tensor instanceof Tensor)) {
     fail('INVALID_ARGUMENT', `${expectation(info)}, but is ${describe(tensor)}; make one with tw.tensor()`);
   }
-  const { dtype, shape } = tensor;
+  if (tensor.handle < 0) {
+    fail(
+      'DISPOSED',
+      `${expectation(info)}, but was disposed; to outlive a scope, it must be returned or given to tw.keep()`,
+    );
+  }
+  const { dtype, shape, layout } = tensor;
+  if (layout !== 'strided') fail('INVALID_LAYOUT', `${expectation(info)}, but is ${layout}; convert it with toDense()`);
   if (info.dtype && dtype !== info.dtype) {
     fail('INVALID_DTYPE', `${expectation(info)}, but is ${dtype}; convert it with to('${info.dtype}')`);
   }

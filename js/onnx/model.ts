@@ -48,8 +48,10 @@ export class Model implements OnnxModel {
     const program = new Program(root, weights, newId);
     [this.#program, this.#weights, this.#defaults] = [program, weights, defaults];
     this.#shared = outputsViewingWeights(root, (id) => weights.values[id] !== undefined || defaults.has(id));
-    this.inputs = program.inputs.map(({ info }) => info);
-    this.outputs = program.outputs.map(({ info }) => info);
+    // Copies, since a caller may well fill in a shape's names to make a feed.
+    const describe = ({ info }: Port): ValueInfo => ({ ...info, shape: info.shape?.slice() ?? null });
+    this.inputs = program.inputs.map(describe);
+    this.outputs = program.outputs.map(describe);
     this.device = weights.target.device;
     this.metadata = metadata;
   }
@@ -97,7 +99,10 @@ export class Model implements OnnxModel {
 
   #inputValues(feeds: Feeds): Value[] {
     if (this.#disposed) fail('DISPOSED', 'the model was used after it was disposed');
-    const values = checkedFeeds(this.inputs, feeds);
+    const values = checkedFeeds(
+      this.#program.inputs.map(({ info }) => info),
+      feeds,
+    );
     return this.#program.inputs.map(({ id }, index) => {
       const fallback = this.#defaults.get(id);
       return values[index] ?? (fallback ? this.#weights.values[fallback] : null) ?? null;

@@ -1,5 +1,5 @@
 // A run of steps whose shapes all follow from its inputs' shapes and literals, so that it can be compiled.
-import { type CompiledFunction, compile, isGradEnabled, Tensor } from '../index.js';
+import { type CompiledFunction, compile, enableGrad, isGradEnabled, Tensor } from '../index.js';
 import { type Id, OMITTED } from './graph.js';
 import { type Frame, releaseAll, type Stage, type Step } from './step.js';
 import { HOST, Literal, share, type Value } from './values.js';
@@ -54,7 +54,9 @@ export class Segment implements Stage {
       for (const step of this.steps) step.run(frame);
       return;
     }
-    const outputs = compiled(inputs.map(withoutLiteral));
+    // Grad mode is in a program's key. Where it makes no difference, all runs use the one that `warmup` has.
+    const replay = () => compiled(inputs.map(withoutLiteral));
+    const outputs = isGradEnabled() || this.#isDifferentiable(inputs) ? replay() : enableGrad(replay);
     for (const [index, id] of this.#outputs.entries()) frame[id] = outputs[index];
     releaseAll(frame, this.#spent);
   }
@@ -70,7 +72,8 @@ export class Segment implements Stage {
   }
 
   #compiledFor(inputs: Frame, atOnce: boolean): Compiled | undefined {
-    if (!this.#hasWork || this.#needsGradients(inputs)) return undefined;
+    // Compiled code keeps no history to differentiate.
+    if (!this.#hasWork || (isGradEnabled() && this.#isDifferentiable(inputs))) return undefined;
     const key = inputs.map(keyOf).join(' ');
     const isHot = atOnce || this.#seen.has(key);
     const compiled = this.#compiled.get(key) ?? (isHot ? this.#compile(inputs) : undefined);
@@ -79,10 +82,9 @@ export class Segment implements Stage {
     return compiled;
   }
 
-  /** Compiled code keeps no history to differentiate. */
-  #needsGradients(inputs: Frame): boolean {
+  #isDifferentiable(inputs: Frame): boolean {
     const sources = [...inputs.flat(), ...this.weights.parameters.values()];
-    return isGradEnabled() && sources.some((value) => value instanceof Tensor && value.requiresGrad);
+    return sources.some((value) => value instanceof Tensor && value.requiresGrad);
   }
 
   /** The literals among the inputs are part of the key, so they are part of the code too. */

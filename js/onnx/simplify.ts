@@ -1,5 +1,5 @@
 // What is done to a graph once, as it loads.
-import { scope, Tensor } from '../index.js';
+import { scope, Tensor, TensorweftError } from '../index.js';
 import { evaluate } from './evaluate.js';
 import { countUses, type Graph, graphsIn, type Id, type Node, OMITTED, usesOf } from './graph.js';
 import { isPure } from './operator.js';
@@ -39,14 +39,20 @@ function isFoldable({ operator, inputs }: Node, weights: Weights): boolean {
   return isPure(operator) && !operator.grows && inputs.every((id) => id === OMITTED || weights.isFixed(id));
 }
 
-function fold(node: Node, weights: Weights): Value[] {
+/** A node's results. One that fails in a subgraph is left for the run, since its branch may never be taken. */
+function fold(node: Node, weights: Weights, isInSubgraph: boolean): Value[] | undefined {
   const inputs = node.inputs.map((id) => weights.values[id]);
   const target = inputs.some((value) => value instanceof Tensor) ? weights.target : HOST;
-  return scope(() =>
-    evaluate(node, inputs, target).map((value) =>
-      value instanceof Literal && value.elements.length > MAX_LITERAL_SIZE ? value.toTensor(weights.target) : value,
-    ),
-  );
+  try {
+    return scope(() =>
+      evaluate(node, inputs, target).map((value) =>
+        value instanceof Literal && value.elements.length > MAX_LITERAL_SIZE ? value.toTensor(weights.target) : value,
+      ),
+    );
+  } catch (error) {
+    if (isInSubgraph && error instanceof TensorweftError) return undefined;
+    throw error;
+  }
 }
 
 /** Works out the nodes whose inputs are all constants. Each constant is freed as soon as nothing else needs it. */
@@ -57,8 +63,9 @@ export function foldConstants(root: Graph, weights: Weights, spared: ReadonlySet
 
   for (const graph of graphsIn(root)) {
     graph.nodes = graph.nodes.filter((node) => {
-      if (!isFoldable(node, weights)) return true;
-      for (const [index, value] of fold(node, weights).entries()) {
+      const results = isFoldable(node, weights) && fold(node, weights, graph !== root);
+      if (!results) return true;
+      for (const [index, value] of results.entries()) {
         if (value) weights.set(node.outputs[index] as Id, value);
       }
       for (const id of node.inputs) {

@@ -35,6 +35,21 @@ const GRAPHS = {
       ['If', 'up', 'y', { then_branch: branch('Exp'), else_branch: branch('Abs') }],
     ],
   },
+  'a branch that is not taken, and that its constants do not suit': {
+    feeds: { x: floats([-1, 0.5]), up: values('bool', 0) },
+    weights: { table: floats([1, 2]), beyond: ints([5, 0]) },
+    nodes: [
+      [
+        'If',
+        'up',
+        'y',
+        {
+          then_branch: { nodes: [['Gather', 'table beyond', 'picked']], outputs: { picked: 'float32' } },
+          else_branch: branch('Abs'),
+        },
+      ],
+    ],
+  },
   'a scan, backwards along columns': {
     feeds: { start: noise(2), x: noise(2, 4) },
     nodes: [

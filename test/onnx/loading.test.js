@@ -53,6 +53,13 @@ test('a model describes itself', async () => {
   expect(() => model.run({})).toThrow(error('DISPOSED', /^run: the model/));
 });
 
+test('filling in a declared shape does not change what the model takes', async () => {
+  const model = await loadOnnx(buildModel(adder));
+  model.inputs[0].shape[0] = 1;
+  expect(tw.scope(() => model.run({ x: tw.ones(3, 2) }).y.shape)).toEqual([3, 2]);
+  model.dispose();
+});
+
 test('before IR version 4, an initializer among the inputs is not one', async () => {
   const model = await loadOnnx(buildModel({ ...adder, irVersion: 3, inputs: { ...adder.inputs, w: ['float32', 2] } }));
   expect(model.inputs.map(({ name }) => name)).toEqual(['x']);
@@ -67,6 +74,22 @@ test.each([
   ['a file URL', (bytes) => pathToFileURL(save('a model.onnx', bytes))],
 ])('it loads from %s', async (_, sourceOf) => {
   expect(await weightsOf(sourceOf(holding({ w: floats([1, 2]) })))).toEqual([[1, 2]]);
+});
+
+test.each([
+  ['known', (bytes) => bytes],
+  ['unknown', (bytes) => new Blob([bytes]).stream()],
+])('weights of any size and alignment stay apart, in a file of %s length', async (_, sourceOf) => {
+  const sizes = { small: 100, medium: 50_000, huge: 5_000_000, lesser: 20_001, least: 3 };
+  const ramps = Object.values(sizes).map((size, start) => new Int32Array(size).map((_, i) => start + i));
+  const stored = (ramp) => ({ dtype: 'int32', shape: [ramp.length], fields: [[9, new Uint8Array(ramp.buffer)]] });
+  const weights = Object.fromEntries(Object.keys(sizes).map((name, index) => [name, stored(ramps[index])]));
+  const nodes = [['Constant', '', 'constant', { value: stored(ramps[1]) }]];
+  const model = await loadOnnx(sourceOf(buildModel({ weights, nodes, outputs: [...Object.keys(sizes), 'constant'] })));
+  const expected = [...ramps, ramps[1]];
+  const matches = tw.scope(() => Object.values(model.run({})).map((y, index) => y.equal(tw.tensor(expected[index]))));
+  expect(matches).toEqual(expected.map(() => true));
+  model.dispose();
 });
 
 test('elements may be stored in each of the ways that ONNX allows', async () => {
@@ -118,6 +141,7 @@ describe('external data', () => {
     const bytes = model('./sub folder\\w#1.bin');
     expect(await weightsOf(save('beside/model.onnx', bytes))).toEqual(expected);
     expect(await weightsOf(model('w.bin'), { externalData: { 'w.bin': new Blob([data]) } })).toEqual(expected);
+    expect(await weightsOf(bytes, { externalData: { './sub folder\\w#1.bin': data } })).toEqual(expected);
 
     save('served/w.bin', data);
     save('served/model.onnx', model('w.bin'));
@@ -175,6 +199,11 @@ test('all that is unsupported is reported at once', async () => {
   await expect(loadOnnx(buildModel({ ...adder, opset: 27 }))).rejects.toEqual(error('UNSUPPORTED', /opset 27/));
 });
 
+function disposed(tensor) {
+  tensor.dispose();
+  return tensor;
+}
+
 test.each([
   [() => ({}), 'INVALID_ARGUMENT', /'x' must be a float32 tensor of shape \[batch, 2\], but is missing/],
   [() => ({ x: [[1, 2]] }), 'INVALID_ARGUMENT', /'x' must be .* tw.tensor/],
@@ -185,6 +214,8 @@ test.each([
     'INVALID_DTYPE',
     /'x' must be .* but is int64; convert it with to\('float32'\)/,
   ],
+  [() => ({ x: tw.ones(1, 2).toSparse() }), 'INVALID_LAYOUT', /'x' must be .* but is sparse_coo; .*toDense/],
+  [() => ({ x: disposed(tw.ones(1, 2)) }), 'DISPOSED', /'x' must be .* but was disposed/],
   [() => ({ X: tw.ones(1, 2) }), 'INVALID_ARGUMENT', /no input 'X'; there are 'x'/],
   [() => tw.ones(1, 2), 'INVALID_ARGUMENT', /an object with a tensor for each input \('x'\)/],
 ])('a wrong feed is explained: %#', async (feeds, code, text) => {
@@ -199,6 +230,11 @@ test('a node that fails is named, with what it was given', async () => {
   for (let run = 0; run < 3; run++)
     expect(() => tw.scope(() => model.run({ x: tw.ones(3) }))).toThrow(error('SHAPE_MISMATCH', text));
   model.dispose();
+});
+
+test('a missing device is reported before any file is read', async () => {
+  const problem = /^loadOnnx: the 'webgl' device/;
+  await expect(loadOnnx('missing.onnx', { device: 'webgl' })).rejects.toEqual(error('DEVICE_UNAVAILABLE', problem));
 });
 
 test.each([

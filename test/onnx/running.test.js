@@ -60,6 +60,22 @@ onEachDevice((run, device) => {
     expect(compilations).toEqual([expect.any(Number), compilations[0]]);
   });
 
+  test('what warmup compiles also serves runs inside noGrad', async () => {
+    const [plain, inside] = await withModel(network, async (tw, model) => {
+      const x = tw.ones(5, 2, 2);
+      await model.warmup({ x });
+      const commands = () =>
+        tw
+          .profile(() => tw.scope(() => void model.run({ x })))
+          .commands.map(({ name, count }) => `${count} ${name}`)
+          .sort();
+      const lists = [commands(), tw.noGrad(commands)];
+      x.dispose();
+      return lists;
+    });
+    expect(inside).toEqual(plain);
+  });
+
   test('a decoder, whose shapes change at every step, compiles nothing new', async () => {
     const decoder = {
       inputs: { token: ['float32', 1, 1, 4], past: ['float32', 1, 'length', 4] },

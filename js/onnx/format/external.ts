@@ -16,11 +16,15 @@ interface Extent {
 const escapes = (location: string): never =>
   malformed(`the external data ${quoted(location)} is not inside the model's folder`);
 
-/** A location as a plain relative path. Models saved on Windows may have backslashes. */
+/** Models saved on Windows may have backslashes. */
+const partsOf = (location: string): string[] => location.split(/[/\\]/).filter((part) => part !== '.' && part !== '');
+
+/** A location as a plain relative path. */
 function normalise(location: string): string {
-  const parts = location.split(/[/\\]/);
-  if (parts[0] === '' || parts.includes('..') || /[:\0]/.test(location)) escapes(location);
-  return parts.filter((part) => part !== '.' && part !== '').join('/') || escapes(location);
+  const parts = partsOf(location);
+  return parts.length === 0 || parts.includes('..') || /^[/\\]|[:\0]/.test(location)
+    ? escapes(location)
+    : parts.join('/');
 }
 
 /** Each file's tensors, in the order of their bytes. */
@@ -79,9 +83,10 @@ export async function readExternal(
   use: (proto: TensorProto, bytes: Uint8Array) => void,
 ): Promise<void> {
   const files = extentsByFile(protos);
+  const sources = new Map(Object.entries(given).map(([name, source]) => [partsOf(name).join('/'), source]));
   for (const extents of files.values()) meter.total += (extents.at(-1)?.offset ?? 0) + (extents.at(-1)?.length ?? 0);
   for (const [location, extents] of files) {
-    const source = Object.hasOwn(given, location) ? (given[location] as Source) : await findBeside(model, location);
+    const source = sources.get(location) ?? (await findBeside(model, location));
     await withReader({ ...reading, part: location }, source, async (reader) => {
       const file = new FileStream(reader, meter);
       let bytes: Uint8Array = new Uint8Array(0);

@@ -72,7 +72,6 @@ export class Linker {
   #parts = 0;
 
   constructor({ graph, opsets, functions, irVersion = 0 }: ModelProto) {
-    if (!graph) malformed('this is not an ONNX model: it has no graph');
     this.#functions = new Map(functions.map((each) => [signatureOf(each), each]));
     const context = { names: new Map(), opsets: new Map(versionsOf(opsets)), arguments: new Map(), depth: 0 };
     // Until version 4, every initializer had to be listed as an input.

@@ -197,7 +197,7 @@ const definition: Schema = {
 
 export interface ModelProto {
   irVersion?: number;
-  graph?: GraphProto;
+  graph: GraphProto;
   opsets: OpsetProto[];
   metadata: Entry[];
   functions: FunctionProto[];

@@ -15,13 +15,13 @@ function scaled(x: Tensor, scale: Tensor | null, bias: Tensor | null): Tensor {
 const areShaped = (shape: number[], ...parameters: (Tensor | null)[]): boolean =>
   parameters.every((parameter) => !parameter || sameItems(parameter.shape, shape));
 
-export function layerNorm(x: Tensor, axis: number, scale: Tensor | null, bias: Tensor | null, eps: number): Tensor {
+function layerNorm(x: Tensor, axis: number, scale: Tensor | null, bias: Tensor | null, eps: number): Tensor {
   const shape = x.shape.slice(axis);
   if (areShaped(shape, scale, bias)) return F.layerNorm(x, shape, scale, bias, eps);
   return scaled(F.layerNorm(x, shape, null, null, eps), scale, bias);
 }
 
-export function rmsNorm(x: Tensor, axis: number, scale: Tensor | null, eps: number): Tensor {
+function rmsNorm(x: Tensor, axis: number, scale: Tensor | null, eps: number): Tensor {
   const shape = x.shape.slice(axis);
   return areShaped(shape, scale)
     ? F.rmsNorm(x, shape, scale, eps)

@@ -68,8 +68,6 @@ function overAxis(op: (x: Tensor, dim: number) => Tensor): (call: Call) => Tenso
   };
 }
 
-export const softmax = overAxis((x, dim) => x.softmax(dim));
-
 export const reductions: Operators = {
   ReduceL1: reduction((x, dims, keepdim) => x.abs().sum(dims, keepdim)),
   ReduceL2: reduction((x, dims, keepdim) => widened(x).sumSquare(dims, keepdim).sqrt()),
@@ -87,7 +85,7 @@ export const reductions: Operators = {
   CumProd: running('cumprod', 1),
   CumSum: running('cumsum', 0),
 
-  Softmax: softmax,
+  Softmax: overAxis((x, dim) => x.softmax(dim)),
   LogSoftmax: overAxis((x, dim) => x.logSoftmax(dim)),
   Hardmax: overAxis((x, dim) =>
     x
