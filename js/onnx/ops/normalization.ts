@@ -32,12 +32,12 @@ function batchNorm(call: Call): Tensor[] {
   const [[x, scale, bias], mean, variance] = [call.take(3), call.input(3), call.input(4)];
   // Before opset 14, asking for the statistics was what meant training.
   if (!call.flag('training_mode', call.opset < 14 && call.outputCount > 1)) {
-    // Without `spatial`, which opset 9 dropped, each position has parameters of its own.
-    const channels = scale.ndim > 1 ? x.flatten(1) : x;
+    // Without `spatial`, which opset 9 dropped, each position has parameters of its own. A vector is one channel.
+    const channels = scale.ndim > 1 ? x.flatten(1) : x.ndim === 1 ? x.unsqueeze(1) : x;
     const out = F.batchNorm(channels, mean.flatten(), variance.flatten(), scale.flatten(), bias.flatten(), {
       eps: epsilon(call),
     });
-    return [scale.ndim > 1 ? out.reshape(x.shape) : out];
+    return [channels === x ? out : out.reshape(x.shape)];
   }
   const dims = [0, ...range(2, x.ndim)];
   const [batchMean, batchVariance] = [widened(x).mean(dims), widened(x).var(dims, false)];

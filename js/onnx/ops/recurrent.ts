@@ -118,7 +118,7 @@ function network(cell: Cell, stateCount: number, defaults: string[]): Lowering {
           ];
         });
       }
-      return [stack(outputs), ...states];
+      return [outputs.length > 0 ? stack(outputs) : item(states, 0).unsqueeze(0).narrow(0, 0, 0), ...states];
     });
 
     const all = stack(

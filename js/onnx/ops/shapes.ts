@@ -23,9 +23,11 @@ function slice(call: Call): Tensor {
   const x = call.input();
   const [starts, ends] = [required(call.setting('starts', 1), 'starts'), required(call.setting('ends', 2), 'ends')];
   const steps = call.read(4) ?? filled(starts.length, 1);
-  const subscripts = byAxis(x.ndim, call.setting('axes', 3) ?? range(0, starts.length), ':', (index) =>
-    [starts, ends, steps].map((list) => Math.max(-FAR, Math.min(FAR, item(list, index)))).join(':'),
-  );
+  const subscripts = byAxis(x.ndim, call.setting('axes', 3) ?? range(0, starts.length), ':', (index, dim) => {
+    // Unlike Python, ONNX takes a start before the first element for that element, even going backwards.
+    const start = Math.max(item(starts, index), -x.size(dim));
+    return [start, item(ends, index), item(steps, index)].map((each) => Math.max(-FAR, Math.min(FAR, each))).join(':');
+  });
   return x.at(...subscripts);
 }
 
