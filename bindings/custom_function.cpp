@@ -1,4 +1,4 @@
-// A graph node whose backward is a JavaScript function. js/autograd.ts is the other end.
+// A graph node whose backward is a JavaScript function. js/custom-function.ts is the other end.
 #include <emscripten/bind.h>
 #include <emscripten/val.h>
 
@@ -59,7 +59,9 @@ Tensors record_custom(const Tensors& inputs, const Tensors& outputs, const Maybe
   }
   Tensors results;
   for (const Tensor& output : outputs) {
-    results.push_back(detach(output));
+    // An input's history would not hear of a write to a result that shared its elements.
+    const auto shares = [&](const Tensor& input) { return input.view().storage == output.view().storage; };
+    results.push_back(std::ranges::any_of(inputs, shares) ? clone(detach(output)) : detach(output));
     if (is_floating(output.dtype())) results.back().set_edge({node, static_cast<int>(results.size()) - 1});
   }
   return results;

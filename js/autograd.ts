@@ -1,7 +1,7 @@
 export { CustomFunction as Function, type FunctionContext } from './custom-function.js';
 
 import { opReturning } from './ops/op.js';
-import { flag, kind } from './ops/parameters.js';
+import { byName, flag, kind } from './ops/parameters.js';
 import type { Tensor } from './tensor.js';
 
 const oneOrMore = kind<Tensor | readonly Tensor[]>();
@@ -15,7 +15,7 @@ export const grad = opReturning<Tensor[]>()(
     kind<Tensor | readonly (Tensor | null)[]>()('gradOutputs', null),
     flag('retainGraph', null),
     flag('createGraph', false),
-    flag('allowUnused', false),
+    byName(flag('allowUnused', false)),
   ],
   'autograd_grad',
 );

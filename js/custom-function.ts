@@ -1,6 +1,7 @@
-import { TensorweftError } from './errors.js';
+import { describe, TensorweftError } from './errors.js';
 import { isGradEnabled, noGrad } from './grad-mode.js';
 import { zeros } from './ops/creation.js';
+import { refuse } from './ops/parameters.js';
 import { scope } from './runtime/lifetime.js';
 import { callback, nativeFunction } from './runtime/message.js';
 import { native } from './runtime/native.js';
@@ -28,6 +29,8 @@ const record = nativeFunction<[Tensor[], Tensor[], MaybeTensors], Tensor[]>('rec
 const takeArguments = nativeFunction<[], [MaybeTensors, Tensor[]]>('custom_arguments', 'backward');
 const giveResults = nativeFunction<[MaybeTensors], null>('custom_results', 'backward');
 
+const isMaybeTensor = (value: unknown) => value === null || value instanceof Tensor;
+
 /** Holds only the outputs' forms, because a node that held their handles would never be freed. */
 function backwardOf(
   definition: Definition<never, unknown>,
@@ -41,12 +44,12 @@ function backwardOf(
       context.savedTensors = saved;
       const filled = forms.map(({ shape, ...options }, index) => gradients[index] ?? zeros(shape, options));
       const results = [definition.backward(context, ...filled)].flat();
-      if (results.length !== needsInputGrad.length) {
-        const counts = `${results.length} gradients for ${needsInputGrad.length} arguments`;
-        throw new TensorweftError(
-          'AUTOGRAD',
-          `backward: ${definition.name} gave ${counts}; give null for those that have none`,
-        );
+      // As in PyTorch, nulls may follow for optional arguments that were left out.
+      const isSurplus = (each: unknown, index: number) => index >= needsInputGrad.length && each !== null;
+      if (results.length < needsInputGrad.length || results.some(isSurplus) || !results.every(isMaybeTensor)) {
+        const wanted = `a gradient or null for each of ${needsInputGrad.length} arguments`;
+        const message = `backward: ${definition.name} gave ${describe(results)}, but must give ${wanted}`;
+        throw new TensorweftError('AUTOGRAD', message);
       }
       giveResults(results.filter((_, index) => needsInputGrad[index]));
     }),
@@ -69,6 +72,9 @@ function applyFunction<Args extends unknown[], Result extends Tensor | Tensor[]>
   definition: Definition<Args, Result>,
   args: Args,
 ): Result {
+  const { name, forward, backward } = definition;
+  if (typeof forward !== 'function' || typeof backward !== 'function')
+    refuse('apply', `${name} needs a static forward and a static backward`);
   const needsInputGrad = args.map((arg) => isGradEnabled() && arg instanceof Tensor && arg.requiresGrad);
   const saved: MaybeTensors = [];
   const context: FunctionContext = {
@@ -78,11 +84,13 @@ function applyFunction<Args extends unknown[], Result extends Tensor | Tensor[]>
   };
   return scope(() => {
     const result = noGrad(() => definition.forward(context, ...args));
-    if (!needsInputGrad.includes(true)) return result;
     const outputs = [result].flat() as Tensor[];
+    if (!outputs.every((output) => output instanceof Tensor))
+      refuse('apply', `${name}'s forward gave ${describe(result)}, but must give a tensor or an array of them`);
+    const likeResult = (tensors: Tensor[]) => (Array.isArray(result) ? tensors : tensors[0]) as Result;
+    if (!needsInputGrad.includes(true)) return likeResult(outputs.map((output) => output.detach()));
     const forms = outputs.map(({ shape, dtype, device }) => ({ shape, dtype, device }));
     native('apply').module.setNextCallback(backwardOf(definition as never, context, forms));
-    const recorded = record(args.filter((_, index) => needsInputGrad[index]) as Tensor[], outputs, saved.splice(0));
-    return (Array.isArray(result) ? recorded : recorded[0]) as Result;
+    return likeResult(record(args.filter((_, index) => needsInputGrad[index]) as Tensor[], outputs, saved.splice(0)));
   });
 }

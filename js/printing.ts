@@ -20,12 +20,14 @@ function floatFormat(values: number[]): (value: number) => string {
   ];
   const scientific = largest / smallest > 1000 || largest > 1e8 || smallest < 1e-4;
   const whole = sizes.every(Number.isInteger);
-  return (value) => {
+  const format = (value: number): string => {
     if (!Number.isFinite(value)) return Number.isNaN(value) ? 'nan' : value > 0 ? 'inf' : '-inf';
+    if (Object.is(value, -0)) return `-${format(0)}`;
     if (scientific)
       return value.toExponential(PRECISION).replace(/([+-])(\d)$/, (_, sign, digit) => `${sign}0${digit}`);
     return whole ? `${value.toFixed(0)}.` : value.toFixed(PRECISION);
   };
+  return format;
 }
 
 /** The values that will be shown, in row-major order. */

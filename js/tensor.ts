@@ -1,5 +1,6 @@
 import { describe, TensorweftError } from './errors.js';
 import type { TensorMethods } from './ops/methods.js';
+import { type Arguments, flag, number, refuse, resolve } from './ops/parameters.js';
 import { formatTensor } from './printing.js';
 import { Handle, isPlainObject, keep, track } from './runtime/lifetime.js';
 import { NativeFunction, nativeFunction, wrapHandlesWith } from './runtime/message.js';
@@ -46,8 +47,14 @@ export function resolveDestination(targets: Destination[]): { dtype: DType | nul
   return wanted;
 }
 
-function along(caller: string, values: number[], dim: number | undefined): number | number[] {
-  const value = dim === undefined ? values : Number.isInteger(dim) ? values.at(dim) : undefined;
+const DIMENSION = [number('dim', null)] as const;
+export const TRACKING = [flag('requiresGrad', true)] as const;
+
+function along(caller: string, values: number[], args: unknown[]): number | number[] {
+  const [dim] = resolve(caller, DIMENSION, args);
+  if (dim === null) return values;
+  if (!Number.isInteger(dim)) refuse(caller, `dim is ${describe(dim)}, but must be an integer`);
+  const value = values.at(dim as number);
   if (value !== undefined) return value;
   throw new TensorweftError('INDEX_OUT_OF_RANGE', `${caller}: a ${values.length}-d tensor has no dimension ${dim}`);
 }
@@ -132,8 +139,8 @@ export class Tensor extends Handle {
   }
 
   /** Sets `requiresGrad`, and returns this tensor. */
-  requiresGrad_(requiresGrad = true): this {
-    this.requiresGrad = requiresGrad;
+  requiresGrad_(...args: Arguments<typeof TRACKING>): this {
+    this.requiresGrad = resolve('requiresGrad_', TRACKING, args)[0] as boolean;
     return this;
   }
 
@@ -149,16 +156,16 @@ export class Tensor extends Handle {
 
   /** The shape, or the size of one dimension. */
   size(): number[];
-  size(dim: number): number;
-  size(dim?: number): number | number[] {
-    return along('size', this.shape, dim);
+  size(dim: number | { dim: number }): number;
+  size(...args: unknown[]): number | number[] {
+    return along('size', this.shape, args);
   }
 
   /** The distance in storage, in elements, between neighbours along each dimension or along one. */
   stride(): number[];
-  stride(dim: number): number;
-  stride(dim?: number): number | number[] {
-    return along('stride', strides(this), dim);
+  stride(dim: number | { dim: number }): number;
+  stride(...args: unknown[]): number | number[] {
+    return along('stride', strides(this), args);
   }
 
   /** The position in storage of the first element. */
@@ -207,6 +214,18 @@ export class Tensor extends Handle {
   /** The values and properties, laid out as PyTorch prints them. */
   override toString(): string {
     return formatTensor(this);
+  }
+
+  /** @internal Otherwise `x < 1` would be false, and `x * 2` NaN, without a word. */
+  [Symbol.toPrimitive](hint: string): string {
+    if (hint === 'number')
+      refuse('Tensor', "JavaScript's operators do not take tensors; use item(), or an op such as lt()");
+    return this.toString();
+  }
+
+  /** @internal Otherwise `JSON.stringify` would write the handle, and none of the elements. */
+  toJSON(): never {
+    return refuse('Tensor', 'JSON cannot hold a tensor; use tolist(), or save it with tensorweft/io');
   }
 
   [Symbol.for('nodejs.util.inspect.custom')](): string {

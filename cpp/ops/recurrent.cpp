@@ -60,6 +60,15 @@ Tensor sweep(Cell cell, const Tensor& sequence, Tensors& state, const Weights& w
   return stack(outputs, 0);
 }
 
+/// A module's weights and options are properties, which may have been assigned since it was made.
+void check_weights(const RecurrentWeights& weights) {
+  for (const auto& w : weights) {
+    const auto is_matrix = [](const Tensor& each) { return each && each.rank() == 2; };
+    check(is_matrix(w[0]) && is_matrix(w[1]) && !w[2] == !w[3], kInvalidArgument,
+          "each direction of each layer needs the matrices weight_ih and weight_hh, and both biases or neither");
+  }
+}
+
 /// Each part of the state, as [layers × directions, batch, width].
 Tensors starting_state(const Tensor& input, const std::optional<Tensors>& given, const Dims& leading,
                        const Dims& widths) {
@@ -82,6 +91,7 @@ Tensors starting_state(const Tensor& input, const std::optional<Tensors>& given,
 Tensors recurrent(std::string_view cell, const Tensor& input, const std::optional<Tensors>& initial,
                   const RecurrentWeights& weights, bool bidirectional, bool batch_first, double dropout_p) {
   const bool is_lstm = choose("cell", cell, {"lstm", "gru"}) == 0;
+  check_weights(weights);
   const bool batched = input.rank() == 3;
   const int64_t features = weights[0][0].size(1);
   check((batched || input.rank() == 2) && input.size(-1) == features, kShapeMismatch, "input must be [",

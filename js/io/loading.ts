@@ -1,5 +1,5 @@
 // What the loaders share: their options, and the tensors that they have made so far.
-import { oneOf, ruled } from '../nn/options.js';
+import { aFunction, oneOf, ruled } from '../nn/options.js';
 import { kind } from '../ops/parameters.js';
 import { scope } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
@@ -15,7 +15,6 @@ export interface Progress {
   total: number | null;
 }
 
-export const aFunction = <T>() => ruled(kind<T>(), 'a function', (value) => typeof value === 'function');
 export const signal = ruled(
   kind<AbortSignal>(),
   'an AbortSignal',

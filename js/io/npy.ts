@@ -1,7 +1,7 @@
 // NumPy's format for one array: a magic string, a version, a Python dictionary as text, and then the elements.
 import { describe } from '../errors.js';
-import { options, refuse } from '../nn/options.js';
-import type { Arguments } from '../ops/parameters.js';
+import { options } from '../nn/options.js';
+import { type Arguments, refuse } from '../ops/parameters.js';
 import { Tensor } from '../tensor.js';
 import {
   bytesOf,

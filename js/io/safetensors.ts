@@ -1,11 +1,11 @@
 import { describe } from '../errors.js';
-import { oneOf, options, positive, refuse, ruled } from '../nn/options.js';
+import { aFunction, oneOf, options, positive, ruled } from '../nn/options.js';
 import { entriesOf, type StateDict, type StateLike, toStateDict } from '../nn/state-dict.js';
-import { type Arguments, kind } from '../ops/parameters.js';
+import { type Arguments, kind, refuse } from '../ops/parameters.js';
 import { scope } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
 import { bytesOf, checkTotal, failAsTruncated, loadedBytes } from './elements.js';
-import { aFunction, LOADING, Load, onProgress, signal } from './loading.js';
+import { LOADING, Load, onProgress, signal } from './loading.js';
 import {
   type Encoded,
   encodeFile,

@@ -1,7 +1,7 @@
 import { disk } from '#platform';
 import { describe, TensorweftError } from '../errors.js';
-import { refuse, ruled } from '../nn/options.js';
-import { type Arguments, kind, type Parameters, type Values } from '../ops/parameters.js';
+import { ruled } from '../nn/options.js';
+import { type Arguments, kind, type Parameters, refuse, type Values } from '../ops/parameters.js';
 import { concatenate, locationOf } from './source.js';
 
 /** Where to save a file in Node.js: its path, or a `file:` URL. */

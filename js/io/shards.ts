@@ -1,7 +1,9 @@
 // A model in several safetensors files, with a JSON index that says which tensor is in which.
+
 import { disk } from '#platform';
 import { describe } from '../errors.js';
-import { isCount, refuse } from '../nn/options.js';
+import { isCount } from '../nn/options.js';
+import { refuse } from '../ops/parameters.js';
 import {
   type Encoded,
   encodeFile,

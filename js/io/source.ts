@@ -1,4 +1,5 @@
 // Files of every origin, as one kind of reader.
+
 import { disk } from '#platform';
 import { describe, type ErrorCode, TensorweftError } from '../errors.js';
 import { refuse } from '../nn/options.js';

@@ -1,8 +1,8 @@
 // SciPy's format for a sparse array: a .npz file of its format's name, its shape, and the arrays of that format.
 import { describe, TensorweftError } from '../errors.js';
 import { arange, sparseCooTensor, sparseCsrTensor, stack, tensor } from '../index.js';
-import { options, refuse, toggle } from '../nn/options.js';
-import type { Arguments } from '../ops/parameters.js';
+import { options, toggle } from '../nn/options.js';
+import { type Arguments, refuse } from '../ops/parameters.js';
 import { scope } from '../runtime/lifetime.js';
 import { Tensor } from '../tensor.js';
 import { LOADING, Load } from './loading.js';

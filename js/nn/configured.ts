@@ -1,13 +1,13 @@
 // The bases of the built-in modules, which take their options as ops take their arguments.
 import { describe } from '../errors.js';
 import { empty } from '../ops/creation.js';
-import { type Arguments, device, type Parameters, type Values } from '../ops/parameters.js';
+import { type Arguments, device, type Parameters, refuse, type Values } from '../ops/parameters.js';
 import { assume } from '../runtime/assumptions.js';
 import { scope } from '../runtime/lifetime.js';
-import { Tensor } from '../tensor.js';
+import type { Tensor } from '../tensor.js';
 import type { Device, DType } from '../types.js';
-import { Module } from './module.js';
-import { checkOption, oneOf, options, refuse, toggle } from './options.js';
+import { Module, SUBMODULES } from './module.js';
+import { checkOption, oneOf, options, toggle } from './options.js';
 import { Buffer, Parameter } from './state.js';
 
 export const bias = toggle('bias', true);
@@ -30,10 +30,10 @@ export function making(module: Module): Making {
   return { bias, device, dtype };
 }
 
-/** A module that has its options as properties. */
+/** A module that has its options as properties, but for those that `Members` gives another type. */
 export type Configured<P extends Parameters, Members = unknown> = new (
   ...args: Arguments<P>
-) => Module & Omit<Values<P>, keyof Making> & Members;
+) => Module & Omit<Values<P>, keyof Making | keyof Members> & Members;
 
 /** The base of a module with these options. `problem` may object to them before anything is allocated. */
 export function configured<const P extends Parameters>(
@@ -52,10 +52,10 @@ export function configured<const P extends Parameters>(
     }
 
     override extraRepr(): string {
-      if (this.submodules().length > 0) return '';
+      if (this[SUBMODULES]().length > 0) return '';
       return parameters
         .map(({ name }) => [name, name === 'bias' ? making(this).bias : Reflect.get(this, name)])
-        .filter(([, value]) => value !== null && value !== undefined && !(value instanceof Tensor))
+        .filter(([, value]) => value !== null && value !== undefined)
         .map(([name, value]) => `${name}=${describe(value)}`)
         .join(', ');
     }
@@ -78,21 +78,9 @@ export function configured<const P extends Parameters>(
 type Rest<P> = P extends readonly [unknown, ...infer Others extends Parameters] ? Others : never;
 type AnyOp = { (...args: never): unknown; parameters: Parameters };
 
-/** A module that passes its `inputs` arguments on to `op`, followed by its own properties. */
-export function forwarding<Result>(op: (...args: never) => unknown, inputs: number, parameters: Parameters): Result {
-  const call = op as (...args: unknown[]) => unknown;
-  return class extends (configured(parameters) as unknown as typeof Module) {
-    forward(...args: unknown[]): unknown {
-      if (args.length !== inputs)
-        refuse(
-          this.constructor.name,
-          `forward takes ${inputs} argument${inputs > 1 ? 's' : ''}, but got ${args.length}`,
-        );
-      const named = Object.fromEntries(parameters.map(({ name }) => [name, Reflect.get(this, name)]));
-      return call(...args, named);
-    }
-  } as Result;
-}
+/** The options that a module has now, by name. */
+export const optionsOf = (module: Module, parameters: Parameters) =>
+  Object.fromEntries(parameters.map(({ name }) => [name, Reflect.get(module, name)]));
 
 /** What a module of one input has. */
 export interface Unary {
@@ -102,12 +90,17 @@ export interface Unary {
 
 /** The module for an op of one tensor. Its options are the op's other parameters, unless they are listed. */
 export function wrapping<Op extends { parameters: Parameters }>(op: Op): Configured<Rest<Op['parameters']>, Unary>;
-export function wrapping<const P extends Parameters>(
+export function wrapping<const P extends Parameters, Members = Unary>(
   op: (...args: never) => unknown,
   parameters: P,
-): Configured<P, Unary>;
+): Configured<P, Members>;
 export function wrapping(op: unknown, parameters = (op as AnyOp).parameters.slice(1) as Parameters): unknown {
-  return forwarding(op as AnyOp, 1, parameters);
+  return class extends (configured(parameters) as unknown as typeof Module) {
+    forward(...args: unknown[]): unknown {
+      if (args.length !== 1) refuse(this.constructor.name, `forward takes 1 argument, but got ${args.length}`);
+      return (op as (...args: unknown[]) => unknown)(args[0], optionsOf(this, parameters));
+    }
+  };
 }
 
 /** Sets a new member's elements. */

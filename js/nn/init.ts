@@ -3,10 +3,19 @@ import { describe, TensorweftError } from '../errors.js';
 import { noGrad } from '../grad-mode.js';
 import { randLike } from '../ops/creation.js';
 import { mutator } from '../ops/op.js';
-import { type Arguments, kind, number, type Parameters, scalar, tensor, type Values } from '../ops/parameters.js';
+import {
+  type Arguments,
+  kind,
+  number,
+  type Parameters,
+  refuse,
+  scalar,
+  tensor,
+  type Values,
+} from '../ops/parameters.js';
 import { scope } from '../runtime/lifetime.js';
 import { Tensor } from '../tensor.js';
-import { amount, fraction, oneOf, options, positive, refuse, ruled } from './options.js';
+import { amount, fraction, oneOf, options, positive, ruled } from './options.js';
 
 const GAINS = {
   linear: 1,
@@ -31,14 +40,16 @@ export function calculateGain(...args: Arguments<typeof GAIN>): number {
   return nonlinearity === 'leaky_relu' ? Math.sqrt(2 / (1 + (param ?? 0.01) ** 2)) : GAINS[nonlinearity];
 }
 
+type Initializer<P extends Parameters> = <T extends Tensor>(tensor: T, ...args: Arguments<P>) => T;
+
 /** `ranks` are the fewest and the most dimensions that the tensor may have. */
 function initializer<const P extends Parameters>(
   name: string,
   parameters: P,
   fill: (tensor: Tensor, options: Values<P>) => unknown,
   [fewest, most]: readonly [number, number] = [0, Infinity],
-) {
-  return <T extends Tensor>(tensor: T, ...args: Arguments<P>): T => {
+): Initializer<P> {
+  return (tensor, ...args) => {
     if (!((tensor as unknown) instanceof Tensor)) refuse(name, `tensor is ${describe(tensor)}, but must be a tensor`);
     const values = options(name, parameters, args);
     if (tensor.ndim < fewest || tensor.ndim > most) {

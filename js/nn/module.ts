@@ -1,10 +1,10 @@
 import { TensorweftError } from '../errors.js';
 import { noGrad } from '../grad-mode.js';
-import type { Arguments } from '../ops/parameters.js';
+import { type Arguments, byName } from '../ops/parameters.js';
 import { assume } from '../runtime/assumptions.js';
 import { DISPOSE, isPlainObject } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
-import { type Destination, resolveDestination, type Tensor } from '../tensor.js';
+import { type Destination, resolveDestination, type Tensor, TRACKING } from '../tensor.js';
 import { checkOption, options, toggle } from './options.js';
 import { Buffer, Parameter } from './state.js';
 import { PREFIXED, StateCheck, type StateDict, type StateLike, toStateDict } from './state-dict.js';
@@ -15,7 +15,13 @@ export interface IncompatibleKeys {
   unexpectedKeys: string[];
 }
 
-const LOADING = [toggle('strict', true), ...PREFIXED] as const;
+// A subclass may give its members any names, so the methods that are not public have none.
+export const SUBMODULES = Symbol('submodules');
+export const DESCRIBE_CHILDREN = Symbol('describeChildren');
+
+const LOADING = [toggle('strict', true), byName(PREFIXED[0])] as const;
+const NAMING = [byName(PREFIXED[0])] as const;
+export const ZEROING = [toggle('setToNone', true)] as const;
 const LISTING = [...PREFIXED, toggle('recurse', true)] as const;
 const RECURSING = [toggle('recurse', true)] as const;
 const MODE = [toggle('mode', true)] as const;
@@ -34,7 +40,7 @@ function distinct<T>(entries: Named<T>[]): Named<T>[] {
 
 /** Each module under each of its names, a parent before its children. */
 function walk(module: Module, prefix = ''): Named<Module>[] {
-  return [[prefix, module], ...module.submodules().flatMap(([name, child]) => walk(child, dotted(prefix, name)))];
+  return [[prefix, module], ...module[SUBMODULES]().flatMap(([name, child]) => walk(child, dotted(prefix, name)))];
 }
 
 /** The members of some types under each of their names, in PyTorch's order: by module, and then by type. */
@@ -51,6 +57,15 @@ function members<T extends Tensor>(modules: Named<Module>[], ...types: (new (...
 const everything = (module: Module) => members<Parameter | Buffer>(walk(module), Parameter, Buffer);
 const persistent = (module: Module) =>
   everything(module).filter(([, each]) => !(each instanceof Buffer) || each.persistent);
+
+/** `zeroGrad`, for modules and optimisers. */
+export function zeroGradients(parameters: Tensor[], args: readonly unknown[]): void {
+  const { setToNone } = options('zeroGrad', ZEROING, args);
+  for (const parameter of parameters) {
+    if (setToNone) parameter.grad = null;
+    else noGrad(() => parameter.grad?.zero_());
+  }
+}
 
 /**
  * The base of every network. Its members are the parameters, buffers and modules among its own properties, and their
@@ -73,13 +88,13 @@ export abstract class Module {
   abstract forward(...inputs: never[]): unknown;
 
   /** @internal The modules among the own properties, in order, with repeats. */
-  submodules(): Named<Module>[] {
+  [SUBMODULES](): Named<Module>[] {
     return Object.entries(this).filter(([, value]) => value instanceof Module);
   }
 
   /** The modules that are this one's own properties, with their names. */
   namedChildren(): [string, Module][] {
-    return distinct(this.submodules());
+    return distinct(this[SUBMODULES]());
   }
 
   /** The modules that are this one's own properties. */
@@ -87,9 +102,9 @@ export abstract class Module {
     return unnamed(this.namedChildren());
   }
 
-  /** This module, whose name is '', and all those inside it. */
-  namedModules(): [string, Module][] {
-    return distinct(walk(this));
+  /** This module, whose name is `prefix`, and all those inside it. */
+  namedModules(...args: Arguments<typeof NAMING>): [string, Module][] {
+    return distinct(walk(this, options('namedModules', NAMING, args).prefix));
   }
 
   /** This module and all those inside it. */
@@ -140,7 +155,8 @@ export abstract class Module {
   }
 
   /** Thaws or freezes every parameter. */
-  requiresGrad_(requiresGrad = true): this {
+  requiresGrad_(...args: Arguments<typeof TRACKING>): this {
+    const { requiresGrad } = options('requiresGrad_', TRACKING, args);
     for (const parameter of this.parameters()) parameter.requiresGrad = requiresGrad;
     return this;
   }
@@ -159,9 +175,9 @@ export abstract class Module {
     return this;
   }
 
-  /** Drops every parameter's gradient. */
-  zeroGrad(): void {
-    for (const parameter of this.parameters()) parameter.grad = null;
+  /** Drops every parameter's gradient, or if `setToNone` is false, fills it with zeros. */
+  zeroGrad(...args: Arguments<typeof ZEROING>): void {
+    zeroGradients(this.parameters(), args);
   }
 
   /** New handles for the elements of every parameter and persistent buffer. */
@@ -200,13 +216,13 @@ export abstract class Module {
   }
 
   /** @internal A line, or an indented block, for each child. */
-  describeChildren(): string[] {
-    return this.submodules().map(([name, child]) => `(${name}): ${child}`);
+  [DESCRIBE_CHILDREN](): string[] {
+    return this[SUBMODULES]().map(([name, child]) => `(${name}): ${child}`);
   }
 
   /** The tree of modules, laid out as PyTorch prints it. */
   toString(): string {
-    const [own, children] = [this.extraRepr(), this.describeChildren()];
+    const [own, children] = [this.extraRepr(), this[DESCRIBE_CHILDREN]()];
     const block = `\n${(own ? [own, ...children] : children).join('\n')}`.replaceAll('\n', '\n  ');
     return `${this.constructor.name}(${children.length > 0 ? `${block}\n` : own})`;
   }

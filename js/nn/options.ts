@@ -1,6 +1,6 @@
 // Parameters that JavaScript checks itself, because they are kept for later and do not go straight to C++.
-import { describe, TensorweftError } from '../errors.js';
-import { bind, flag, kind, number, type Parameter, type Parameters, type Values } from '../ops/parameters.js';
+import { describe } from '../errors.js';
+import { bind, flag, kind, number, type Parameter, type Parameters, refuse, type Values } from '../ops/parameters.js';
 
 interface Rule {
   expected: string;
@@ -23,19 +23,22 @@ export const fraction = ruled(number, 'from 0 to 1', (value) => isAmount(value) 
 export const toggle = ruled(flag, 'a boolean', (value) => typeof value === 'boolean');
 export const text = ruled(kind<string>(), 'a string', (value) => typeof value === 'string');
 
+export const aFunction = <T>() => ruled(kind<T>(), 'a function', (value) => typeof value === 'function');
+
 /** Declares parameters that are one of some strings. */
 export const oneOf = <const Choice extends string>(...choices: Choice[]) =>
   ruled(kind<Choice>(), `one of '${choices.join("', '")}'`, (value) => choices.includes(value as Choice));
 
-export function refuse(caller: string, problem: string): never {
-  throw new TensorweftError('INVALID_ARGUMENT', `${caller}: ${problem}`);
+/** How a value breaks its parameter's rule, if it does. */
+export function objectionTo({ rule, fallback }: Parameter & { rule?: Rule }, value: unknown): string | null {
+  if (!rule || rule.accepts(value) || (value === null && fallback === null)) return null;
+  return `is ${describe(value)}, but must be ${rule.expected}`;
 }
 
 /** Refuses a value that breaks its parameter's rule. */
-export function checkOption(caller: string, parameter: Parameter & { rule?: Rule }, value: unknown): void {
-  const { name, rule, fallback } = parameter;
-  if (!rule || rule.accepts(value) || (value === null && fallback === null)) return;
-  refuse(caller, `${name} is ${describe(value)}, but must be ${rule.expected}`);
+export function checkOption(caller: string, parameter: Parameter, value: unknown): void {
+  const objection = objectionTo(parameter, value);
+  if (objection) refuse(caller, `${parameter.name} ${objection}`);
 }
 
 /** `bind`, with each value checked. */

@@ -1,10 +1,12 @@
 // The one shape in which modules, optimisers, schedules and loaders are saved: tensors by name.
+
 import { describe, TensorweftError } from '../errors.js';
 import { tensor } from '../ops/data.js';
+import { refuse } from '../ops/parameters.js';
 import { isMap, isPlainObject } from '../runtime/lifetime.js';
 import { Tensor } from '../tensor.js';
 import type { Nested } from '../types.js';
-import { refuse, text } from './options.js';
+import { text } from './options.js';
 
 /** Tensors by their dotted names, as in PyTorch. */
 export type StateDict = Record<string, Tensor>;
@@ -73,7 +75,10 @@ export class StateCheck {
 
   /** The value that `saved` stored under `key`, which has the form of `model`. */
   read<Value extends number | boolean | readonly number[]>(key: string, model: Value): Value {
-    const value = this.take(key, Array.isArray(model) ? [model.length] : [])?.tolist() ?? model;
+    const found = this.take(key, Array.isArray(model) ? [model.length] : []);
+    if (found?.dtype === 'float16' || found?.dtype === 'float32')
+      this.report(key, `was rounded to ${found.dtype}, as by saving with a dtype, but must be float64`);
+    const value = found?.tolist() ?? model;
     return (typeof model === 'boolean' ? Boolean(value) : value) as Value;
   }
 

@@ -10,6 +10,7 @@ import {
   ints,
   kind,
   number,
+  refuse,
   scalar,
   spread,
   tensor,
@@ -68,7 +69,7 @@ const indexDtype = kind<DType>()('dtype', 'int64');
 const bound = kind<number | bigint>();
 const randintParameters = [
   bound('low', 0),
-  kind<number | bigint | readonly number[]>()('high'),
+  kind<number | bigint | readonly number[]>()('high', null),
   ints('size', null),
   indexDtype,
   device,
@@ -76,11 +77,9 @@ const randintParameters = [
 const nativeRandint = nativeOp('randint', randintParameters);
 
 /** Uniform random integers from `low` up to but not including `high`. `randint(high, size)` starts from 0. */
-export const randint = factory(
-  'randint',
-  randintParameters,
-  ([low, high, size, ...rest]): Tensor =>
-    nativeRandint.call(size === null ? [0, low, high, ...rest] : [low, high, size, ...rest]),
-);
+export const randint = factory('randint', randintParameters, ([low, high, size, ...rest]): Tensor => {
+  if (size !== null) return nativeRandint.call(high === null ? [0, low, size, ...rest] : [low, high, size, ...rest]);
+  return Array.isArray(high) ? nativeRandint.call([0, low, high, ...rest]) : refuse('randint', 'size is missing');
+});
 /** The integers below `n`, in random order. */
 export const randperm = factory('randperm', [number('n'), indexDtype, device]);

@@ -43,11 +43,9 @@ function refuse(code: ErrorCode, problem: string): never {
 /** The values of nested arrays in row-major order, their shape, and the dtype that they suggest. */
 function flatten(data: unknown): { values: Scalar[]; shape: number[]; dtype: DType } {
   const shape: number[] = [];
-  let innermost: unknown;
   for (let level = data; isList(level); level = level[0]) {
     if (shape.push(level.length) > MAX_RANK)
       refuse('LIMIT_EXCEEDED', `a tensor can have at most ${MAX_RANK} dimensions`);
-    innermost = level;
   }
   if (shape.reduce((count, size) => count * size, 1) > MAX_NESTED_ELEMENTS) {
     refuse(
@@ -59,6 +57,8 @@ function flatten(data: unknown): { values: Scalar[]; shape: number[]; dtype: DTy
   const values: Scalar[] = [];
   const path: number[] = [];
   const found = { number: false, bigint: false, boolean: false };
+  // Those of the innermost arrays, where a plain array has none.
+  const dtypes = new Set<DType | undefined>();
   const visit = (value: unknown, depth: number): void => {
     const size = shape[depth];
     const type = typeof value;
@@ -66,6 +66,7 @@ function flatten(data: unknown): { values: Scalar[]; shape: number[]; dtype: DTy
       found[type] = true;
       values.push(value as Scalar);
     } else if (isList(value) && value.length === size) {
+      if (depth === shape.length - 1) dtypes.add(arrayDtype(value));
       for (let i = 0; i < size; i++) {
         path[depth] = i;
         visit(value[i], depth + 1);
@@ -75,13 +76,15 @@ function flatten(data: unknown): { values: Scalar[]; shape: number[]; dtype: DTy
         .slice(0, depth)
         .map((index) => `[${index}]`)
         .join('')} is ${describe(value)}`;
+      if (value instanceof Tensor) refuse('INVALID_ARGUMENT', `${place}; join tensors with tw.stack()`);
       if (size === undefined && !isList(value)) refuse('INVALID_ARGUMENT', `${place}, not a number, bigint or boolean`);
       refuse('SHAPE_MISMATCH', `the arrays are ragged: ${place}, which does not fit shape [${shape.join(', ')}]`);
     }
   };
   visit(data, 0);
   const suggested = found.number || values.length === 0 ? 'float32' : found.bigint ? 'int64' : 'bool';
-  return { values, shape, dtype: arrayDtype(innermost) ?? suggested };
+  const [shared] = dtypes.size === 1 ? dtypes : [];
+  return { values, shape, dtype: shared ?? suggested };
 }
 
 /** Refuses what PyTorch would not silently wrap into an integer dtype. */

@@ -7,7 +7,7 @@ import { where } from './functions.js';
 import * as indexing from './indexing.js';
 import { mutator, type Op, type Outputs, overwriting, reshaping } from './op.js';
 import * as ordering from './ordering.js';
-import type { Arguments, Parameters } from './parameters.js';
+import { type Arguments, bind, other, type Parameters, tensor } from './parameters.js';
 import * as products from './products.js';
 import * as rearranging from './rearranging.js';
 import * as reductions from './reductions.js';
@@ -29,7 +29,7 @@ type Method<F> = F extends { parameters: readonly [unknown, ...infer Rest extend
         ...args: A
       ) => A extends readonly [number, ...unknown[]] | readonly [{ dim: number }] ? ordering.ValuesAndIndices : Tensor
     : F extends { flags: infer Flags extends string }
-      ? <const A extends Arguments<Rest>>(...args: A) => Outputs<A, Flags>
+      ? <const A extends Arguments<Rest>>(...args: A) => Outputs<A, Rest, Flags>
       : (...args: Arguments<Rest>) => F extends (...args: never) => infer Result ? Result : never
   : never;
 type Methods<Ops> = { [Name in keyof Ops]: Method<Ops[Name]> };
@@ -52,7 +52,7 @@ export interface TensorMethods
     Methods<typeof rearranging>,
     Methods<typeof sampling>,
     Methods<typeof scattering>,
-    InPlaceMethods<typeof scattering & Pick<typeof rearranging, 'tril' | 'triu'> & Pick<typeof sampling, 'bernoulli'>>,
+    InPlaceMethods<typeof scattering & Pick<typeof rearranging, 'tril' | 'triu'>>,
     InPlaceMethods<Pick<typeof products, 'addmm' | 'baddbmm'>>,
     InPlaceMethods<Pick<typeof reductions, 'cumsum' | 'cumprod'> & typeof RESHAPING>,
     Methods<typeof products>,
@@ -66,9 +66,10 @@ export interface TensorMethods
   /** Assignment to square brackets: `x[1:, -1] = y` is `x.setAt(['1:', -1], y)`. It returns this tensor. */
   setAt(indices: Subscript | readonly Subscript[], value: Operand): this;
   /** This tensor where `condition` is true, and `other` elsewhere. */
-  where(condition: Tensor, other: Operand): Tensor;
+  where(...args: Arguments<typeof CHOICE>): Tensor;
 }
 
+const CHOICE = [tensor('condition'), other] as const;
 const NEVER_IN_PLACE = ['isnan', 'isinf', 'isfinite', 'isclose', 'logaddexp', 'maximum', 'minimum'] as const;
 const RESHAPING = { squeeze: views.squeeze, unsqueeze: views.unsqueeze, transpose: views.transpose, t: views.t };
 type NeverInPlace = (typeof NEVER_IN_PLACE)[number];
@@ -107,7 +108,6 @@ for (const [name, op] of Object.entries({
   ...scattering,
   tril: rearranging.tril,
   triu: rearranging.triu,
-  bernoulli: sampling.bernoulli,
   cumsum: reductions.cumsum,
   cumprod: reductions.cumprod,
   addmm: products.addmm,
@@ -131,6 +131,7 @@ install('setAt', function (indices: unknown, value: Operand) {
   setAt.call([this, indices, value]);
   return this;
 });
-install('where', function (condition: Tensor, other: Operand) {
+install('where', function (...args) {
+  const { condition, other } = bind('where', CHOICE, args);
   return where(condition, this, other);
 });

@@ -1,7 +1,9 @@
+import { describe } from '../errors.js';
+import { isGradEnabled } from '../grad-mode.js';
 import { Handle, isPlainObject, scope } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
 import type { Tensor } from '../tensor.js';
-import { type Arguments, flag, type Out, type Parameters, requiresGrad, resolve } from './parameters.js';
+import { type Arguments, flag, type Out, type Parameters, refuse, requiresGrad, resolve } from './parameters.js';
 
 /** A function whose arguments may each be given by position, or by name in a trailing object. */
 export interface Op<P extends Parameters = Parameters, Result = Tensor> {
@@ -105,7 +107,9 @@ export function activation<const P extends Parameters, const Extras extends Para
   const taken = [...parameters, ...(extras ?? [])];
   const [fresh, inPlace] = [nativeOp(name, taken), nativeOp(name, taken, `${snakeCase(name)}_`)];
   return customOp(name, [...parameters, flag('inplace', false), ...((extras ?? []) as Extras)], (values): Tensor => {
-    if (!values.splice(parameters.length, 1)[0]) return fresh.call(values);
+    const [inplace] = values.splice(parameters.length, 1);
+    if (inplace === false) return fresh.call(values);
+    if (inplace !== true) refuse(name, `inplace is ${describe(inplace)}, but must be a boolean`);
     inPlace.call(values);
     return values[0] as Tensor;
   });
@@ -116,12 +120,18 @@ export type OpWithOutputs<P extends Parameters, Flags extends string> = { parame
   const A extends Arguments<P>,
 >(
   ...args: A
-) => Outputs<A, Flags>);
+) => Outputs<A, P, Flags>);
 
-export type Outputs<A, Flags extends string> = A extends readonly [
-  ...unknown[],
-  { [Flag in Flags]: Record<Flag, true> }[Flags] | true,
-]
+/** Whether an argument, given for `Its` parameter or as the named arguments, sets one of `Flags`. */
+type Sets<Argument, Its, Flags extends string> = [Argument, Its] extends
+  | [true, { name: Flags }]
+  | [{ [Flag in Flags]: Record<Flag, true> }[Flags], unknown]
+  ? true
+  : false;
+
+export type Outputs<A extends readonly unknown[], P, Flags extends string> = true extends {
+  [Index in keyof A]: Sets<A[Index], Index extends keyof P ? P[Index] : null, Flags>;
+}[number]
   ? [Tensor, Tensor, ...Tensor[]]
   : Tensor;
 
@@ -141,8 +151,9 @@ export function overwriting(name: string, parameters: Parameters): Op {
   const target = nativeOp(`${name}_`, parameters, snakeCase(name));
   return customOp(`${name}_`, parameters, ([self, ...rest]) =>
     scope(() => {
-      // The gradient may need the values from before the write.
-      const before = self instanceof Handle && (self as Tensor).requiresGrad ? (self as Tensor).clone() : self;
+      // Any argument's gradient may need the values from before the write.
+      const isRecorded = isGradEnabled() && [self, ...rest].some((each) => (each as Tensor | null)?.requiresGrad);
+      const before = isRecorded ? (self as Tensor).clone() : self;
       overwrite.call([self, target.call([before, ...rest])], `${name}_`);
       return self as Tensor;
     }),

@@ -10,6 +10,8 @@ export interface Parameter<Name extends string = string, Type = unknown, Optiona
   readonly fallback?: Type;
   /** Whether its items may be given as separate arguments. */
   readonly spreads?: boolean;
+  /** Whether it, and so those after it, can be given only by name. */
+  readonly byName?: boolean;
   /** Whether a plain object in its place is its value, and not the named arguments. */
   readonly takesObject?: boolean;
   /** Its name in another of PyTorch's overloads. */
@@ -23,9 +25,10 @@ type ItemOf<P> = Extract<TypeOf<P>, readonly unknown[]>[number];
 /** Every parameter's value, by name. */
 export type Values<P extends Parameters> = { [Each in P[number] as Each['name']]: TypeOf<Each> };
 
-type Named<P extends Parameters, Extra = unknown> = Extra & {
-  [Each in P[number] as Each['optional'] extends true ? never : Each['name']]: TypeOf<Each>;
-} & { [Each in P[number] as Each['optional'] extends true ? Each['name'] : never]?: TypeOf<Each> };
+type Named<P extends Parameters, Extra = unknown> = object &
+  Extra & {
+    [Each in P[number] as Each['optional'] extends true ? never : Each['name']]: TypeOf<Each>;
+  } & { [Each in P[number] as Each['optional'] extends true ? Each['name'] : never]?: TypeOf<Each> };
 
 /** Every way to call: some arguments by position, and the rest by name in a trailing object, with any `Extra` names. */
 export type Arguments<P extends Parameters, Extra = unknown> = P extends readonly [
@@ -36,7 +39,9 @@ export type Arguments<P extends Parameters, Extra = unknown> = P extends readonl
       | (P[number]['optional'] extends true ? [] : never)
       | [Named<P, Extra>]
       | (First extends { alias: infer Alias extends string } ? [Record<Alias, TypeOf<First>> & Named<Rest>] : never)
-      | [TypeOf<First> | (First['optional'] extends true ? undefined : never), ...Arguments<Rest, Extra>]
+      | (First extends { byName: true }
+          ? never
+          : [TypeOf<First> | (First['optional'] extends true ? undefined : never), ...Arguments<Rest, Extra>])
       | (First extends { spreads: true } ? ItemOf<First>[] | [...ItemOf<First>[], Named<Rest, Extra>] : never)
   : [] | (unknown extends Extra ? never : [Extra]);
 
@@ -73,6 +78,9 @@ export const spread = <const Name extends string>(name: Name) => ({ ...ints(name
 
 export const spreadTensors = <const Name extends string>(name: Name) => ({ ...tensors(name), spreads: true as const });
 
+/** For a parameter whose position in PyTorch belongs to one that we lack, which leaves that position free. */
+export const byName = <P extends Parameter>(parameter: P) => ({ ...parameter, byName: true as const });
+
 export const fusedActivation = kind<'relu' | 'relu6' | 'sigmoid' | 'tanh' | 'silu' | 'hardswish' | 'gelu'>()(
   'activation',
   null,
@@ -87,7 +95,7 @@ export const device = kind<Device>()('device', 'cpu');
 export const anyDevice = kind<Device>()('device', null);
 export const requiresGrad = flag('requiresGrad', false);
 
-function invalid(caller: string, problem: string): never {
+export function refuse(caller: string, problem: string): never {
   throw new TensorweftError('INVALID_ARGUMENT', `${caller}: ${problem}`);
 }
 
@@ -101,22 +109,24 @@ export function resolve(caller: string, parameters: Parameters, args: unknown[])
       ? (args.pop() as Record<string, unknown>)
       : undefined;
   for (let i = 0; i < args.length; i++) {
-    if (parameters[i]?.spreads && !Array.isArray(args[i])) args.push(args.splice(i));
+    const parameter = parameters[i];
+    if (parameter?.spreads && !Array.isArray(args[i])) args.push(args.splice(i));
+    else if (parameter?.byName) refuse(caller, `${parameter.name} can be given only by name, in a trailing object`);
   }
   if (args.length > parameters.length)
-    invalid(caller, `takes at most ${parameters.length} arguments, but got ${args.length}`);
+    refuse(caller, `takes at most ${parameters.length} arguments, but got ${args.length}`);
 
   for (const key in named) {
     const index = parameters.findIndex(({ name, alias }) => name === key || alias === key);
     if (index < 0)
-      invalid(caller, `there is no parameter '${key}'; there are ${parameters.map(({ name }) => name).join(', ')}`);
-    if (args[index] !== undefined) invalid(caller, `${key} was given both by position and by name`);
+      refuse(caller, `there is no parameter '${key}'; there are ${parameters.map(({ name }) => name).join(', ')}`);
+    if (args[index] !== undefined) refuse(caller, `${key} was given both by position and by name`);
     args[index] = named[key];
   }
   for (let i = 0; i < parameters.length; i++) {
     if (args[i] !== undefined) continue;
     const { name, optional, fallback } = parameters[i] as Parameter;
-    args[i] = optional ? fallback : invalid(caller, `${name} is missing`);
+    args[i] = optional ? fallback : refuse(caller, `${name} is missing`);
   }
   return args;
 }

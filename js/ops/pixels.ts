@@ -3,11 +3,11 @@ import { describe, TensorweftError } from '../errors.js';
 import { scope } from '../runtime/lifetime.js';
 import { nativeFunction } from '../runtime/message.js';
 import { uploadImage } from '../runtime/webgl.js';
-import type { Tensor } from '../tensor.js';
+import { Tensor } from '../tensor.js';
 import { full } from './creation.js';
 import { tensor } from './data.js';
 import { customOp } from './op.js';
-import { device, input, kind } from './parameters.js';
+import { device, input, kind, refuse } from './parameters.js';
 
 /** Anything shaped like an `ImageData`: four bytes to a pixel. */
 export interface Pixels {
@@ -26,35 +26,37 @@ function sizeOf(source: unknown): [width: number, height: number] {
   const width = image.videoWidth ?? image.displayWidth ?? image.naturalWidth ?? image.width;
   const height = image.videoHeight ?? image.displayHeight ?? image.naturalHeight ?? image.height;
   if (width && height) return [width, height];
-  throw new TensorweftError(
-    'INVALID_ARGUMENT',
-    `fromPixels: ${describe(source)} has no pixels; an image or a video must have loaded`,
-  );
+  return refuse('fromPixels', `${describe(source)} has no pixels; an image or a video must have loaded`);
 }
 
 function pixelsOf(source: Pixels | TexImageSource, width: number, height: number): Pixels['data'] {
-  if ('data' in source) return source.data as Pixels['data'];
+  if ('data' in source) {
+    const data = source.data as Pixels['data'];
+    if (data?.BYTES_PER_ELEMENT === 1 && data.length === 4 * width * height) return data;
+    refuse('fromPixels', `data must be a typed array of 4 bytes for each of ${width} × ${height} pixels`);
+  }
+  if (typeof OffscreenCanvas === 'undefined')
+    refuse('fromPixels', 'there is no canvas here; give { data, width, height }');
   const context = new OffscreenCanvas(width, height).getContext('2d') as OffscreenCanvasRenderingContext2D;
   context.drawImage(source, 0, 0);
   return context.getImageData(0, 0, width, height).data;
 }
 
-/** A `uint8` [channels, height, width] tensor of an image, canvas, video, video frame or `ImageData`. */
+/** A `uint8` [channels, height, width] tensor of an image, canvas, video, video frame or `ImageData`: the first `channels` of RGBA. */
 export const fromPixels = customOp(
   'fromPixels',
   [{ ...kind<Pixels | TexImageSource>()('source'), takesObject: true }, kind<1 | 3 | 4>()('channels', 3), device],
   (values) =>
     scope((): Tensor => {
       const [source, channels, device] = values as [Pixels | TexImageSource, number, 'cpu' | 'webgl'];
-      if (![1, 3, 4].includes(channels))
-        throw new TensorweftError('INVALID_ARGUMENT', 'fromPixels: channels must be 1, 3 or 4');
+      if (![1, 3, 4].includes(channels)) refuse('fromPixels', 'channels must be 1, 3 or 4');
       const [width, height] = sizeOf(source);
       const direct = device === 'webgl' && !('data' in source);
       const rgba = direct
         ? bindImage(height, width, device)
-        : tensor(pixelsOf(source, width, height), { shape: [height, width, 4], device });
+        : tensor(pixelsOf(source, width, height), { shape: [height, width, 4], dtype: 'uint8', device });
       if (direct) uploadImage(source, width, height);
-      return rgba.narrow(2, 0, channels).permute(2, 0, 1).clone();
+      return rgba.narrow(2, 0, channels).permute(2, 0, 1).contiguous();
     }),
 );
 
@@ -64,6 +66,7 @@ export const toPixels = customOp(
   [input, kind<Canvas>()('canvas', null)],
   async (values): Promise<Pixels> => {
     const [image, canvas] = values as [Tensor, Canvas | null];
+    if (!(image instanceof Tensor)) refuse('toPixels', `input is ${describe(image)}, but must be a tensor`);
     const [channels = 0, height = 0, width = 0, ...extra] = image.ndim === 2 ? [1, ...image.shape] : image.shape;
     if (![1, 3, 4].includes(channels) || !width || !height || extra.length > 0) {
       throw new TensorweftError(
@@ -84,8 +87,7 @@ export const toPixels = customOp(
     if (canvas) {
       Object.assign(canvas, { width, height });
       const context = (canvas as OffscreenCanvas).getContext('2d');
-      if (!context)
-        throw new TensorweftError('INVALID_ARGUMENT', "toPixels: the canvas is in use by a context other than '2d'");
+      if (!context) refuse('toPixels', "the canvas is in use by a context other than '2d'");
       context.putImageData(new ImageData(data, width, height), 0, 0);
     }
     return { data, width, height };

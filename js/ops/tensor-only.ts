@@ -1,7 +1,9 @@
 // The ops that PyTorch offers only as methods.
-import type { Tensor } from '../tensor.js';
-import { customOp, mutator, op, opReturning } from './op.js';
-import { flag, input, kind, number, operand, spread, tensor } from './parameters.js';
+import { describe } from '../errors.js';
+import { scope } from '../runtime/lifetime.js';
+import { Tensor } from '../tensor.js';
+import { customOp, mutator, nativeOp, op, opReturning } from './op.js';
+import { flag, input, kind, number, operand, refuse, spread, tensor } from './parameters.js';
 
 export type MemoryFormat = 'contiguous_format' | 'channels_last' | 'channels_last_3d';
 const memoryFormat = kind<MemoryFormat>()('memoryFormat', 'contiguous_format');
@@ -26,6 +28,16 @@ export const uniform_ = mutator('uniform_', [input, number('from', 0), number('t
 /** Fills with normal random numbers. */
 export const normal_ = mutator('normal_', [input, number('mean', 0), number('std', 1)]);
 
+const BERNOULLI = [input, kind<number | Tensor>()('p', 0.5)] as const;
+const draw = nativeOp('bernoulli_', BERNOULLI, 'bernoulli');
+const write = nativeOp('bernoulli_', BERNOULLI, 'copy_');
+/** Fills with ones at probability `p`, which may be a tensor, and with zeros. */
+export const bernoulli_ = customOp('bernoulli_', BERNOULLI, (values): Tensor => {
+  const [self, p] = values as [Tensor, number | Tensor];
+  scope(() => write.call([self, draw.call(p instanceof Tensor ? [expand(p, self.shape), null] : [self, p])]));
+  return self;
+});
+
 /** Adds this tensor's gradients to the `grad` of the leaves that it came from. A single element needs no `gradient`. */
 export const backward = opReturning<void>()('backward', [
   input,
@@ -40,8 +52,7 @@ export const repeat = op('repeat', [input, spread('repeats')]);
 /** A view of windows along `dimension`, as a new last dimension. */
 export const unfold = op('unfold', [input, number('dimension'), number('size'), number('step')]);
 /** `expand`, to the shape of `other`. */
-export const expandAs = customOp(
-  'expandAs',
-  [input, tensor('other')],
-  ([self, other]): Tensor => expand(self as Tensor, (other as Tensor).shape),
-);
+export const expandAs = customOp('expandAs', [input, tensor('other')], ([self, other]): Tensor => {
+  if (!(other instanceof Tensor)) refuse('expandAs', `other is ${describe(other)}, but must be a tensor`);
+  return expand(self as Tensor, other.shape);
+});

@@ -1,5 +1,5 @@
 import { amount, isAmount, ruled, toggle } from '../nn/options.js';
-import { type Arguments, kind, type Values } from '../ops/parameters.js';
+import { type Arguments, byName, kind, type Values } from '../ops/parameters.js';
 import { NativeFunction } from '../runtime/message.js';
 import { type Algorithm, always, Optimizer, type Params } from './optimizer.js';
 
@@ -86,7 +86,7 @@ const RMSPROP_OPTIONS = [
   amount('weightDecay', 0),
   momentum,
   toggle('centered', false),
-  maximize,
+  byName(maximize),
 ] as const;
 type RmspropOptions = Values<typeof RMSPROP_OPTIONS>;
 const rmspropStep = new NativeFunction('rmsprop_step', 'step');

@@ -29,7 +29,7 @@ export class Group<Options> {
   readonly #numbers = new Map<string, Tensor[]>();
 
   constructor(caller: string, parameters: Parameters, face: ParamGroup<Options>, onRestructure: () => void) {
-    this.face = face;
+    this.face = Object.defineProperty(face, 'params', { writable: false, configurable: false });
     this.steps = keep(zeros(face.params.length, { dtype: 'float64' }));
     this.states = face.params.map(() => []);
     for (const parameter of parameters) {

@@ -1,12 +1,15 @@
 // Schedules for the learning rate. As in PyTorch, all but LambdaLR work from the current rate, so they can be chained.
 import { describe } from '../errors.js';
-import { amount, isAmount, isCount, options, positive, refuse, ruled } from '../nn/options.js';
+import { amount, isAmount, isCount, options, positive, ruled } from '../nn/options.js';
 import { PREFIXED, StateCheck, type StateDict, type StateLike, saved, toStateDict } from '../nn/state-dict.js';
-import { type Arguments, kind, number } from '../ops/parameters.js';
+import { type Arguments, kind, number, refuse } from '../ops/parameters.js';
 import { assume } from '../runtime/assumptions.js';
 import { Optimizer } from './optimizer.js';
 
 const lastEpoch = ruled(number, 'an integer, -1 or more', (value) => value === -1 || isCount(value))('lastEpoch', -1);
+
+const SETTINGS = Symbol('settings');
+const RATE = Symbol('rate');
 
 /** The base of the schedules. */
 export abstract class LRScheduler {
@@ -16,10 +19,11 @@ export abstract class LRScheduler {
   /** Each group's learning rate before any schedule. */
   baseLrs: number[] = [];
   /** @internal The saved key of each property that shapes the schedule. */
-  protected readonly settings: Record<string, string> = {};
+  protected readonly [SETTINGS]: Record<string, string> = {};
 
   /** @internal */
   protected constructor(caller: string, optimizer: Optimizer, lastEpoch: number) {
+    if (!this[RATE]) refuse(new.target.name, 'LRScheduler cannot be extended; give LambdaLR a function');
     if (!((optimizer as unknown) instanceof Optimizer)) refuse(caller, `${describe(optimizer)} is not an optimiser`);
     if (lastEpoch >= 0 && optimizer.paramGroups.some(({ initialLr }) => initialLr === undefined)) {
       refuse(caller, "to go on from lastEpoch, each group needs an initialLr; load the optimiser's state first");
@@ -29,7 +33,9 @@ export abstract class LRScheduler {
   }
 
   /** Moves on by one epoch, and sets each group's `lr`. */
-  step(): void {
+  step(): void;
+  step(...args: unknown[]): void {
+    options('step', [], args);
     const { paramGroups } = this.optimizer;
     // A compiled function that takes this step must not replay it with the same rates.
     const epoch = assume(this, 'lastEpoch') + 1;
@@ -40,12 +46,12 @@ export abstract class LRScheduler {
     }
     this.#setRates(
       'step',
-      paramGroups.map(({ lr }, group) => this.rate(epoch, lr, group)),
+      paramGroups.map(({ lr }, group) => this[RATE](epoch, lr, group)),
     );
     this.lastEpoch = epoch;
   }
 
-  /** Each group's learning rate. */
+  /** Each group's learning rate, whoever set it. */
   getLastLr(): number[] {
     return this.optimizer.paramGroups.map(({ lr }) => lr);
   }
@@ -71,18 +77,18 @@ export abstract class LRScheduler {
     check.finish();
     this.#setRates('loadStateDict', values.last_lr as number[]);
     [this.lastEpoch, this.baseLrs] = [values.last_epoch as number, values.base_lrs as number[]];
-    for (const [name, key] of Object.entries(this.settings)) Reflect.set(this, name, values[key]);
+    for (const [name, key] of Object.entries(this[SETTINGS])) Reflect.set(this, name, values[key]);
   }
 
   /** @internal A group's learning rate for `epoch`, given the one before. */
-  protected abstract rate(epoch: number, previous: number, group: number): number;
+  protected abstract [RATE](epoch: number, previous: number, group: number): number;
 
   #state(): Record<string, number | number[]> {
     return {
       last_epoch: this.lastEpoch,
       base_lrs: this.optimizer.paramGroups.map(({ lr }, group) => this.baseLrs[group] ?? lr),
       last_lr: this.getLastLr(),
-      ...Object.fromEntries(Object.entries(this.settings).map(([name, key]) => [key, Reflect.get(this, name)])),
+      ...Object.fromEntries(Object.entries(this[SETTINGS]).map(([name, key]) => [key, Reflect.get(this, name)])),
     };
   }
 
@@ -100,7 +106,7 @@ export class StepLR extends LRScheduler {
   stepSize: number;
   gamma: number;
   /** @internal */
-  protected override readonly settings = { stepSize: 'step_size', gamma: 'gamma' };
+  protected override readonly [SETTINGS] = { stepSize: 'step_size', gamma: 'gamma' };
 
   constructor(optimizer: Optimizer, ...args: Arguments<typeof STEP>) {
     const { stepSize, gamma, lastEpoch } = options('StepLR', STEP, args);
@@ -110,7 +116,7 @@ export class StepLR extends LRScheduler {
   }
 
   /** @internal */
-  protected rate(epoch: number, previous: number): number {
+  protected [RATE](epoch: number, previous: number): number {
     return epoch > 0 && epoch % this.stepSize === 0 ? previous * this.gamma : previous;
   }
 }
@@ -123,7 +129,7 @@ export class CosineAnnealingLR extends LRScheduler {
   etaMin: number;
   #started = false;
   /** @internal */
-  protected override readonly settings = { tMax: 'T_max', etaMin: 'eta_min' };
+  protected override readonly [SETTINGS] = { tMax: 'T_max', etaMin: 'eta_min' };
 
   constructor(optimizer: Optimizer, ...args: Arguments<typeof COSINE>) {
     const { tMax, etaMin, lastEpoch } = options('CosineAnnealingLR', COSINE, args);
@@ -134,7 +140,7 @@ export class CosineAnnealingLR extends LRScheduler {
   }
 
   /** @internal */
-  protected rate(epoch: number, previous: number, group: number): number {
+  protected [RATE](epoch: number, previous: number, group: number): number {
     if (!this.#started) return previous;
     const { tMax, etaMin } = this;
     const height = (at: number) => (1 + Math.cos((Math.PI * at) / tMax)) / 2;
@@ -162,7 +168,7 @@ export class LambdaLR extends LRScheduler {
   }
 
   /** @internal */
-  protected rate(epoch: number, _previous: number, group: number): number {
+  protected [RATE](epoch: number, _previous: number, group: number): number {
     const [factors, groups] = [this.#factors, this.baseLrs.length];
     if (typeof factors !== 'function' && factors.length !== groups) {
       refuse('LambdaLR', `lrLambda has ${factors.length} functions, but there are ${groups} groups`);

@@ -1,9 +1,10 @@
 import { describe, TensorweftError } from '../errors.js';
 import { enableGrad, noGrad } from '../grad-mode.js';
-import { amount, checkOption, isCount, options, refuse, text, toggle } from '../nn/options.js';
+import { type ZEROING, zeroGradients } from '../nn/module.js';
+import { aFunction, amount, isCount, objectionTo, options, text } from '../nn/options.js';
 import { PREFIXED, StateCheck, type StateDict, type StateLike, saved, toStateDict } from '../nn/state-dict.js';
 import { zerosLike } from '../ops/creation.js';
-import type { Arguments, Parameters } from '../ops/parameters.js';
+import { type Arguments, type Parameters, refuse } from '../ops/parameters.js';
 import { assume } from '../runtime/assumptions.js';
 import { DISPOSE, isPlainObject, keep, scope } from '../runtime/lifetime.js';
 import { nativeFunction } from '../runtime/message.js';
@@ -31,7 +32,7 @@ export interface Algorithm<Options> {
 
 const hasGrad = nativeFunction<[Tensor], boolean>('has_grad', 'step');
 const EXTRAS = [text('name', null), amount('initialLr', null)] as const;
-const ZEROING = [toggle('setToNone', true)] as const;
+const STEPPING = [aFunction<() => unknown>()('closure', null)] as const;
 
 /** Zeros for each element that a parameter stores, which for a sparse one is each of its values. */
 const zerosFor = (parameter: Tensor): Tensor =>
@@ -42,18 +43,20 @@ const optionKey = (group: number, name: string) =>
 
 /** The base of the optimisers. Its state belongs to it, and outlives any scope. */
 export abstract class Optimizer<Options extends { lr: number } = { lr: number }> {
-  /** @internal Goes up whenever the next step would take other commands, or other tensors, than the last. */
-  revision = 0;
+  /** Goes up whenever the next step would take other commands, or other tensors, than the last. */
+  readonly #revision = { count: 0 };
   readonly #algorithm: Algorithm<Options>;
   readonly #defaults: Options;
   readonly #groups: Group<Options>[] = [];
 
   /** @internal */
   protected constructor(algorithm: Algorithm<Options>, params: Params<Options>, args: readonly unknown[]) {
+    if (!algorithm?.slots)
+      refuse(new.target.name, 'Optimizer cannot be extended; update the parameters in tw.noGrad()');
     const { name, parameters } = algorithm;
     this.#algorithm = algorithm;
     this.#defaults = options(name, parameters, args) as unknown as Options;
-    if (!(Symbol.iterator in Object(params)) || params instanceof Tensor || 'parameters' in params) {
+    if (!(Symbol.iterator in Object(params)) || params instanceof Tensor || 'parameters' in Object(params)) {
       refuse(name, `params is ${describe(params)}, but must be an array, such as a module's parameters()`);
     }
     const items = [...params];
@@ -93,16 +96,17 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
       params: Object.freeze(tensors),
       ...Object.fromEntries(Object.entries(values).filter(([, value]) => value !== null)),
     };
-    this.#groups.push(new Group(name, parameters, face as ParamGroup<Options>, () => this.revision++));
-    this.revision++;
+    this.#groups.push(new Group(name, parameters, face as ParamGroup<Options>, () => this.#revision.count++));
+    this.#revision.count++;
   }
 
   /** Updates each parameter that has a gradient. A `closure` is called first, to compute them, and its result is returned. */
   step(): void;
   step<Loss>(closure: () => Loss): Loss;
-  step(closure?: () => unknown): unknown {
-    const loss = closure && enableGrad(closure);
-    assume(this, 'revision');
+  step(...args: unknown[]): unknown {
+    const { closure } = options('step', STEPPING, args);
+    const loss = closure ? enableGrad(closure) : undefined;
+    assume(this.#revision, 'count');
     for (const group of this.#groups) {
       if (group.steps.handle < 0) throw new TensorweftError('DISPOSED', 'step: the optimiser has been disposed of');
       this.#startStates(group);
@@ -113,11 +117,7 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
 
   /** Drops every parameter's gradient, or if `setToNone` is false, fills it with zeros. */
   zeroGrad(...args: Arguments<typeof ZEROING>): void {
-    const { setToNone } = options('zeroGrad', ZEROING, args);
-    for (const parameter of this.#parameters()) {
-      if (setToNone) parameter.grad = null;
-      else noGrad(() => parameter.grad?.zero_());
-    }
+    zeroGradients(this.#parameters(), args);
   }
 
   /**
@@ -158,13 +158,13 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
       check.finish();
       for (const commit of commits) commit();
     });
-    this.revision++;
+    this.#revision.count++;
   }
 
   /** Disposes of the optimiser's own state. It cannot be used afterwards. */
   dispose(): void {
     for (const group of this.#groups) group.dispose();
-    this.revision++;
+    this.#revision.count++;
   }
 
   [DISPOSE](): void {
@@ -182,7 +182,7 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
       const state = states[place] as (Tensor | null)[];
       if (used.every((needed, slot) => !needed || state[slot]) || !hasGrad(parameter)) continue;
       states[place] = used.map((needed, slot) => state[slot] ?? (needed ? keep(zerosFor(parameter)) : null));
-      this.revision++;
+      this.#revision.count++;
     }
   }
 
@@ -191,11 +191,10 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
     check.take(optionKey(index, 'params'), [face.params.length]);
     const scheduled = check.has(optionKey(index, 'initialLr'));
     const values = [...this.#algorithm.parameters, ...(scheduled ? [EXTRAS[1]] : [])].map((parameter) => {
-      const value = check.read(
-        optionKey(index, parameter.name),
-        (Reflect.get(face, parameter.name) ?? 0) as OptionValue,
-      );
-      checkOption('loadStateDict', parameter, value);
+      const key = optionKey(index, parameter.name);
+      const value = check.read(key, (Reflect.get(face, parameter.name) ?? 0) as OptionValue);
+      const objection = objectionTo(parameter, value);
+      if (objection) check.report(key, objection);
       return [parameter.name, value];
     });
     return () => Object.assign(face, Object.fromEntries(values));

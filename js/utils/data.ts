@@ -1,9 +1,9 @@
 import { describe, TensorweftError } from '../errors.js';
-import { isCount, options, positive, refuse, toggle } from '../nn/options.js';
+import { isCount, options, positive, toggle } from '../nn/options.js';
 import { PREFIXED, StateCheck, type StateDict, type StateLike, saved, toStateDict } from '../nn/state-dict.js';
 import { arange, randperm } from '../ops/creation.js';
 import { tensor } from '../ops/data.js';
-import type { Arguments } from '../ops/parameters.js';
+import { type Arguments, byName, refuse } from '../ops/parameters.js';
 import { keep, scope, track } from '../runtime/lifetime.js';
 import { Tensor } from '../tensor.js';
 
@@ -26,7 +26,7 @@ export class TensorDataset<Tensors extends Tensor[] = Tensor[]> {
   }
 }
 
-const LOADING = [positive('batchSize', 1), toggle('shuffle', false), toggle('dropLast', false)] as const;
+const LOADING = [positive('batchSize', 1), toggle('shuffle', false), byName(toggle('dropLast', false))] as const;
 
 /** Where an epoch has got to. The order is plain numbers, so that a loader has nothing to dispose of. */
 interface Epoch {

@@ -56,8 +56,12 @@ export class Printer {
     if (!declared)
       return tidy(this.checker.signatureToString(signature, undefined, FORMAT)).replace(/^(abstract )?new /, '');
 
+    /** @param {Type} type */
+    const bound = (type) => (type.isTypeParameter() && this.checker.getBaseConstraintOfType(type)) || type;
     const printed = [
-      ...parameters.slice(0, -1).map((leading) => leading.name + this.annotation(leading)),
+      ...parameters
+        .slice(0, -1)
+        .map((leading) => `${leading.name}: ${this.type(bound(this.checker.getTypeOfSymbol(leading)))}`),
       ...declared.map((parameter) => this.#parameter(parameter, defaults)),
     ];
     const result = signature.getReturnType();
@@ -86,12 +90,13 @@ export class Printer {
    * @param {Defaults} defaults
    */
   #parameter(parameter, defaults) {
-    const [quoted, fallback, optional, spreads] = ['name', 'fallback', 'optional', 'spreads'].map((field) =>
-      this.type(this.checker.getTypeOfPropertyOfType(parameter, field)),
+    const [quoted, fallback, optional, spreads, byName] = ['name', 'fallback', 'optional', 'spreads', 'byName'].map(
+      (field) => this.type(this.checker.getTypeOfPropertyOfType(parameter, field)),
     );
     const [name, type] = [quoted.slice(1, -1), withoutUndefined(fallback)];
     if (optional === 'false') return `${spreads === 'true' ? '...' : ''}${name}: ${type}`;
     const known = defaults.find((each) => each.name === name);
-    return known ? `${name}: ${type} = ${inspect(known.fallback)}` : `${name}?: ${type}`;
+    const text = known ? `${name}: ${type} = ${inspect(known.fallback)}` : `${name}?: ${type}`;
+    return byName === 'true' ? `*, ${text}` : text;
   }
 }

@@ -52,6 +52,35 @@ onEachDevice((run, device) => {
     ]);
   });
 
+  test('nested typed arrays give their dtype only if they all have it', async () => {
+    const results = await run((tw, device) =>
+      [Int32Array.of(2), Float32Array.of(1.5), [1.5]]
+        .map((row) => tw.tensor([Int32Array.of(1), row], { device }))
+        .map((x) => [x.dtype, x.at(1).item()]),
+    );
+    expect(results).toEqual([
+      ['int32', 2],
+      ['float32', 1.5],
+      ['float32', 1.5],
+    ]);
+  });
+
+  test("a tensor's own methods take arguments by name", async () => {
+    const results = await run((tw, device) => {
+      const x = tw.ones(2, 3, { device }).requiresGrad_({ requiresGrad: true });
+      return [
+        x.size({ dim: -1 }),
+        x.stride({ dim: 0 }),
+        x.requiresGrad,
+        x
+          .where({ condition: x.lt(0), other: 2 })
+          .sum()
+          .item(),
+      ];
+    });
+    expect(results).toEqual([3, 3, true, 12]);
+  });
+
   test('ops keep the channels-last format', async () => {
     const formats = await run((tw, device) => {
       const F = tw.nn.functional;

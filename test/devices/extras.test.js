@@ -37,6 +37,21 @@ onEachDevice((run, device) => {
     expect([derivatives, message, leaked]).toEqual([[120, 120], 'mine', 0]);
   });
 
+  test('a custom function that returns its input gives a tensor of its own', async () => {
+    const results = await run((tw, device) => {
+      class Reverse extends tw.autograd.Function {
+        static forward = (_context, x, _optional) => x;
+        static backward = (_context, gradient) => [gradient.neg(), null];
+      }
+      const x = tw.ones(1, { device, requiresGrad: true });
+      const hidden = x.mul(2);
+      const reversed = Reverse.apply(hidden).mul_(5);
+      reversed.add(hidden).backward();
+      return [hidden.item(), x.grad.item(), tw.noGrad(() => Reverse.apply(x)) === x];
+    });
+    expect(results).toEqual([2, -8, false]);
+  });
+
   test('random ops have the right distributions', async () => {
     const results = await run((tw, device) => {
       const count = 4000;
@@ -45,6 +60,9 @@ onEachDevice((run, device) => {
       const kept = tw.nn.functional.dropout(tw.ones(count, { device }), 0.25);
       return [
         shares(tw.randint(1, 3, [count], { device })),
+        shares(tw.randint(2, { size: [count], device })),
+        shares(tw.zeros(count, { device }).bernoulli_().long()),
+        shares(tw.zeros(count, { device, dtype: 'int32' }).bernoulli_(tw.tensor([0.25], { device }))),
         shares(weights.multinomial(count, true)),
         shares(weights.expand(count, 3).multinomial(1)),
         shares(tw.full([count], 0.25, { device }).bernoulli().long()),
@@ -52,7 +70,22 @@ onEachDevice((run, device) => {
         [tw.randperm(50, { device }).sort().values.eq(tw.arange(50, { device })).all().item()],
       ];
     });
-    expect(results).toEqual(near([[0, 0.5, 0.5], [0.25, 0, 0.75], [0.25, 0, 0.75], [0.75, 0.25], [1, 4 / 3], [1]], 1));
+    expect(results).toEqual(
+      near(
+        [
+          [0, 0.5, 0.5],
+          [0.5, 0.5],
+          [0.5, 0.5],
+          [0.75, 0.25],
+          [0.25, 0, 0.75],
+          [0.25, 0, 0.75],
+          [0.75, 0.25],
+          [1, 4 / 3],
+          [1],
+        ],
+        1,
+      ),
+    );
   });
 
   test('random integers are the same on every device', async () => {
@@ -102,6 +135,7 @@ onEachDevice((run, device) => {
         ),
         tw.tensor([1e-5, 1], { device }),
         tw.tensor(3, { device }),
+        tw.tensor(Float32Array.of(-0), { device }),
         tw.arange(2000, { device }),
         tw.tensor([true, false], { device }),
       ].map(String),
@@ -110,6 +144,7 @@ onEachDevice((run, device) => {
       '[[ 1.0000, -2.5000],\n        [    nan,  4.0000]]',
       '[1.0000e-05, 1.0000e+00]',
       '3.',
+      '[-0.]',
       '[   0,    1,    2,  ..., 1997, 1998, 1999]',
       '[ true, false]',
     ];
@@ -122,7 +157,7 @@ onEachDevice((run, device) => {
         { data: Uint8ClampedArray.of(1, 2, 3, 4, 5, 6, 7, 8), width: 2, height: 1 },
         { device },
       );
-      return [image.tolist(), [...(await tw.toPixels(image.div(255))).data]];
+      return [image.view(-1).view(3, 1, 2).tolist(), [...(await tw.toPixels(image.div(255))).data]];
     });
     expect([channels, pixels]).toEqual([
       [[[1, 5]], [[2, 6]], [[3, 7]]],

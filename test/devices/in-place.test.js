@@ -66,6 +66,23 @@ onEachDevice((run) => {
     expect(result).toEqual([true, [[40, 90]], [[1], [40], [90]], [[2, 80, 180]]]);
   });
 
+  test('a write into a tensor with no history gives its source a gradient', async () => {
+    const gradients = await run((tw, device) =>
+      ['amax', 'prod'].map((reduce) => {
+        const source = tw.tensor([1, 2, 3], { device, requiresGrad: true });
+        tw.full([2], 0.5, { device })
+          .scatterReduce_(0, tw.tensor([0n, 0n, 1n], { device }), source, reduce)
+          .sum()
+          .backward();
+        return source.grad.tolist();
+      }),
+    );
+    expect(gradients).toEqual([
+      [0, 1, 1],
+      [1, 0.5, 0.5],
+    ]);
+  });
+
   test('scatter takes a number as value', async () => {
     const scattered = (tw, device) =>
       tw

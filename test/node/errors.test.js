@@ -12,6 +12,11 @@ function disposed() {
   return tensor;
 }
 
+function applied(forward, backward) {
+  class Custom extends tw.autograd.Function {}
+  return Object.assign(Custom, { forward, backward }).apply(tw.ones(1, { requiresGrad: true }));
+}
+
 test.each([
   ['SHAPE_MISMATCH', /^tensor: the arrays are ragged: data\[1\] is \[3\]/, () => tw.tensor([[1, 2], [3]])],
   ['SHAPE_MISMATCH', /ragged: data\[1\] is \[2\]/, () => tw.tensor([1, [2]])],
@@ -77,6 +82,53 @@ test.each([
   ['INVALID_ARGUMENT', /^einsum: 'ij,jk' does not describe 1 operands/, () => tw.einsum('ij,jk', tw.ones(1, 2))],
   ['INDEX_OUT_OF_RANGE', /^setAt: an index is out of range/, () => tw.ones(2).setAt(tw.tensor([-3n]), 0)],
   ['INVALID_ARGUMENT', /^fromPixels: .* has no pixels/, () => tw.fromPixels({ width: 0 })],
+  [
+    'INVALID_ARGUMENT',
+    /^fromPixels: data must be/,
+    () => tw.fromPixels({ data: new Uint8Array(3), width: 1, height: 1 }),
+  ],
+  ['INVALID_ARGUMENT', /^fromPixels: there is no canvas/, () => tw.fromPixels({ width: 1, height: 1 })],
+  ['INVALID_ARGUMENT', /^randint: size is missing/, () => tw.randint(1, 5)],
+  ['INVALID_ARGUMENT', /^tensor: data\[0\] is a Tensor; join/, () => tw.tensor([tw.ones(1)])],
+  ['INVALID_ARGUMENT', /^size: dim is 'a'/, () => tw.ones(1).size('a')],
+  ['INVALID_ARGUMENT', /^expandAs: other is \[2\]/, () => tw.ones(1).expandAs([2])],
+  ['INVALID_ARGUMENT', /^relu: inplace is 1/, () => F.relu(tw.ones(1), 1)],
+  ['INVALID_ARGUMENT', /^mseLoss: sizeAverage is 'sum'/, () => F.mseLoss(tw.ones(1), tw.ones(1), 'sum')],
+  [
+    'INVALID_ARGUMENT',
+    /^grad: allowUnused can be given only by name/,
+    () => tw.autograd.grad([], [], null, null, false, true),
+  ],
+  ['INVALID_ARGUMENT', /operators do not take tensors/, () => tw.ones(1) < 2],
+  ['INVALID_ARGUMENT', /JSON cannot hold a tensor/, () => JSON.stringify({ x: tw.ones(1) })],
+  ['INVALID_ARGUMENT', /^apply: Custom needs a static forward and/, () => applied((_, x) => x)],
+  [
+    'INVALID_ARGUMENT',
+    /^apply: Custom's forward gave 3/,
+    () =>
+      applied(
+        () => 3,
+        () => null,
+      ),
+  ],
+  [
+    'AUTOGRAD',
+    /^backward: Custom gave \[undefined\]/,
+    () =>
+      applied(
+        (_, x) => x,
+        () => {},
+      ).backward(),
+  ],
+  [
+    'AUTOGRAD',
+    /for each of 1 arguments/,
+    () =>
+      applied(
+        (_, x) => x,
+        (_, g) => [g, g],
+      ).backward(),
+  ],
   ['DISPOSED', /^add: a tensor was used after it was disposed/, () => tw.ones(1).add(disposed())],
   ['DISPOSED', /^shape: /, () => disposed().shape],
   ['DEVICE_UNAVAILABLE', /^to: the 'webgl' device needs WebGL 2/, () => tw.ones(1).to('webgl')],

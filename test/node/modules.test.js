@@ -76,6 +76,54 @@ test('modules can be listed, visited and frozen', () => {
   expect(net.parameters().map(({ requiresGrad }) => requiresGrad)).toEqual([true, false, false]);
 });
 
+test("a member's name cannot hide the library's own methods", () => {
+  class Net extends nn.Module {
+    submodules = new nn.ModuleDict({ put: new nn.PReLU() });
+  }
+  expect(new Net().namedModules({ prefix: 'net' }).map(([name]) => name)).toEqual([
+    'net',
+    'net.submodules',
+    'net.submodules.put',
+  ]);
+});
+
+test('zeroGrad can keep the gradients', () => {
+  const net = new nn.Linear(1, 1);
+  net.forward(tw.ones(1)).backward();
+  net.zeroGrad({ setToNone: false });
+  expect(net.bias.grad.tolist()).toEqual([0]);
+});
+
+test.each([
+  ['Conv2d', [1, 1, 3, [2]], { kernelSize: [3, 3], stride: [2, 2], padding: [0, 0], dilation: [1, 1] }],
+  ['Conv1d', [1, 1, 3, { padding: 'same' }], { padding: 'same' }],
+  ['ConvTranspose1d', [1, 1, 3], { kernelSize: [3], outputPadding: [0] }],
+  ['MaxPool2d', [2], { kernelSize: 2, stride: 2 }],
+  ['AvgPool3d', [2], { stride: 2 }],
+  ['LayerNorm', [3], { normalizedShape: [3] }],
+  ['RMSNorm', [3], { normalizedShape: [3] }],
+  ['Embedding', [3, 2, -1], { paddingIdx: 2 }],
+  ['MultiheadAttention', [4, 2, { vdim: 3 }], { kdim: 4, vdim: 3 }],
+  ['MSELoss', [false], { reduction: 'sum' }],
+  ['BCEWithLogitsLoss', [], { weight: null, pos_weight: null }],
+])("%s's properties have PyTorch's values", (name, args, expected) => {
+  const module = new nn[name](...args);
+  expect(Object.fromEntries(Object.keys(expected).map((key) => [key, module[key]]))).toEqual(expected);
+  module.dispose();
+});
+
+test("a loss's weights are members that can be set later", () => {
+  const loss = new nn.BCEWithLogitsLoss();
+  loss.pos_weight = new nn.Buffer(tw.tensor([2]));
+  expect(Object.keys(loss.stateDict())).toEqual(['pos_weight']);
+  expect(loss.forward(tw.zeros(1), { target: tw.ones(1) }).item()).toBeCloseTo(2 * Math.LN2, 6);
+});
+
+test('Identity passes on what is not a tensor', () => {
+  const pair = [tw.ones(1), null];
+  expect(new nn.Identity().forward(pair)).toBe(pair);
+});
+
 test('a module prints as a tree', () => {
   const block = () => new nn.Sequential({ fc: new nn.Linear(4, 2, false), act: new nn.GELU() });
   const net = new nn.ModuleDict({ blocks: new nn.ModuleList([block(), block(), new nn.Dropout()]), tied: new Tied() });
@@ -150,6 +198,21 @@ test.each([
   ['INVALID_ARGUMENT', /^Conv1d: 3 and 4 channels do not split/, () => new nn.Conv1d(3, 4, 1, { groups: 2 })],
   ['INVALID_ARGUMENT', /^Conv1d: padding 'same' needs a stride of 1/, () => new nn.Conv1d(1, 1, 3, 2, 'same')],
   ['INVALID_ARGUMENT', /^Embedding: paddingIdx 3 is not one of 3 rows/, () => new nn.Embedding(3, 2, 3)],
+  [
+    'INVALID_ARGUMENT',
+    /^Embedding: device can be given only by name/,
+    () => new nn.Embedding(3, 2, 0, null, 2, false, 'cpu'),
+  ],
+  ['INVALID_ARGUMENT', /^Conv2d: padding must be a size, 2 sizes/, () => new nn.Conv2d(1, 1, 3, 1, [1, 2, 3])],
+  ['INVALID_ARGUMENT', /^ConvTranspose1d: outputPadding must be/, () => new nn.ConvTranspose1d(1, 1, 3, 2, 0, -1)],
+  ['INVALID_ARGUMENT', /^ConvTranspose1d: padding must be .* pairs$/, () => new nn.ConvTranspose1d(1, 1, 3, 1, 'same')],
+  ['INVALID_ARGUMENT', /^MSELoss: sizeAverage is 'sum'/, () => new nn.MSELoss('sum')],
+  ['INVALID_ARGUMENT', /^NLLLoss: weight is \[1, 2\], but must be a tensor/, () => new nn.NLLLoss([1, 2])],
+  [
+    'INVALID_ARGUMENT',
+    /^GRU: each direction of each layer needs/,
+    () => briefly(new nn.GRU(2, 3), (m) => Object.assign(m, { numLayers: 2 }).forward(x(1, 2))),
+  ],
   ['INVALID_ARGUMENT', /^Dropout: p is 2, but must be from 0 to 1/, () => new nn.Dropout(2)],
   ['INVALID_ARGUMENT', /^MultiheadAttention: 5 features do not split/, () => new nn.TransformerEncoderLayer(5, 2)],
   ['INVALID_ARGUMENT', /^Sequential: a function is not a module/, () => new nn.Sequential(nn.ReLU)],

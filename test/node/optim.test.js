@@ -1,5 +1,5 @@
 import * as tw from 'tensorweft';
-import { loadSafetensors } from 'tensorweft/io';
+import { loadSafetensors, saveSafetensors } from 'tensorweft/io';
 import { resumeCheckpoint } from '../support/checkpoint.js';
 import { near } from '../support/devices.js';
 import { readFixture } from '../support/fixtures.js';
@@ -50,6 +50,9 @@ test.each([
   [/nesterov needs a momentum/, (a) => new SGD([a], { nesterov: true })],
   [/^clipGradNorm_: .* not finite/, (a) => a.mul(Infinity).backward() ?? tw.nn.utils.clipGradNorm_(a, 1, 2, true)],
   [/shapes \[1\], \[2\] must start with the same size/, (a) => new TensorDataset(a, leaf(2))],
+  [/^DataLoader: dropLast can be given only by name/, (a) => new DataLoader(new TensorDataset(a), 1, true, true)],
+  [/^Mine: Optimizer cannot be extended/, (a) => new (class Mine extends tw.optim.Optimizer {})([a], { lr: 1 })],
+  [/^Mine: LRScheduler cannot be extended/, () => new (class Mine extends lrScheduler.LRScheduler {})()],
   [/^DataLoader: batchSize is 0/, (a) => new DataLoader(new TensorDataset(a), 0)],
 ])('%s, and nothing is leaked', (message, act) => {
   const before = tw.memory();
@@ -65,6 +68,13 @@ test('an option keeps its value if a bad one is assigned, and a disposed optimis
   expect(() => optimizer.step()).toThrow(expect.objectContaining({ code: 'DISPOSED' }));
 });
 
+test("steps refuse arguments that they would ignore, and a group's parameters are fixed", () => {
+  const optimizer = new SGD([leaf(1)]);
+  expect(() => optimizer.step(3)).toThrow(/^step: closure is 3/);
+  expect(() => new lrScheduler.StepLR(optimizer, 1).step(3)).toThrow(/^step: takes at most 0 arguments/);
+  expect(() => Object.assign(optimizer.paramGroups[0], { params: [] })).toThrow(/read only property 'params'/);
+});
+
 test('a state that does not fit is refused whole', () => {
   const [a, b] = [leaf(2), leaf(3)];
   const [source, target] = [new Adam([a, b], 0.5), new Adam([b, a])];
@@ -74,6 +84,14 @@ test('a state that does not fit is refused whole', () => {
   expect(() => target.loadStateDict(state)).toThrow(/state.0.exp_avg has shape \[2\].*missing keys: state.1.exp_avg$/);
   expect(() => new RMSprop([a, b]).loadStateDict(state)).toThrow(/missing keys: param_groups.0.alpha.*unexpected keys/);
   expect(listed(target.stateDict())).toEqual(before);
+});
+
+test.each(['float16', 'bfloat16'])('options that were rounded to %s on saving are refused', async (dtype) => {
+  const optimizer = new Adam([leaf(1)]);
+  const rounded = await loadSafetensors(await saveSafetensors(optimizer.stateDict(), { dtype }));
+  expect(() => optimizer.loadStateDict(rounded)).toThrow(/param_groups.0.eps was rounded/);
+  expect(optimizer.paramGroups[0].eps).toBe(1e-8);
+  for (const each of Object.values(rounded)) each.dispose();
 });
 
 test('a loaded state is a copy', () => {

@@ -1,14 +1,14 @@
 import { customOp, nativeOp, op } from '../../ops/op.js';
 import { flag, input, kind, number, type Parameters, tensor } from '../../ops/parameters.js';
+import { legacyReduction, reduce, sizeAverage } from '../legacy.js';
+import { checkOption } from '../options.js';
 
 const target = tensor('target');
 const weight = tensor('weight', null);
 const ignoreIndex = number('ignoreIndex', -100);
 const reduction = kind<'mean' | 'sum' | 'none'>()('reduction', 'mean');
-const sizeAverage = flag('sizeAverage', null);
-const reduce = flag('reduce', null);
 
-/** A loss with PyTorch's two deprecated flags, which hold places in its parameter list and override `reduction`. */
+/** A loss with the deprecated flags among its parameters. */
 function loss<const P extends Parameters>(name: string, parameters: P) {
   const isCurrent = (_: unknown, index: number) => parameters[index] !== sizeAverage && parameters[index] !== reduce;
   const native = nativeOp(name, parameters.filter(isCurrent));
@@ -16,9 +16,9 @@ function loss<const P extends Parameters>(name: string, parameters: P) {
     parameters.findIndex((parameter) => parameter.name === wanted),
   ) as [number, number, number];
   return customOp(name, parameters, (values) => {
-    if (values[averages] !== null || values[reduces] !== null) {
-      values[mode] = values[reduces] === false ? 'none' : values[averages] === false ? 'sum' : 'mean';
-    }
+    checkOption(name, sizeAverage, values[averages]);
+    checkOption(name, reduce, values[reduces]);
+    values[mode] = legacyReduction(values[averages], values[reduces]) ?? values[mode];
     return native.call(values.filter(isCurrent));
   });
 }

@@ -42,6 +42,8 @@ export class MultiheadAttention extends configured(
   OPTIONS,
   ({ embedDim, numHeads }) => embedDim % numHeads !== 0 && `${embedDim} features do not split into ${numHeads} heads`,
 ) {
+  declare kdim: number;
+  declare vdim: number;
   /** The three projections together. They are apart if `kdim` or `vdim` differs from `embedDim`. */
   in_proj_weight: Parameter | null = null;
   q_proj_weight: Parameter | null = null;
@@ -54,10 +56,11 @@ export class MultiheadAttention extends configured(
 
   constructor(...args: Arguments<typeof OPTIONS>) {
     super(...args);
+    this.kdim ??= this.embedDim;
+    this.vdim ??= this.embedDim;
     const { embedDim, kdim, vdim } = this;
-    const projection = (rows: number, columns: number | null) =>
-      newParameter(this, [rows, columns ?? embedDim], xavierUniform_);
-    if ((kdim ?? embedDim) === embedDim && (vdim ?? embedDim) === embedDim) {
+    const projection = (rows: number, columns: number) => newParameter(this, [rows, columns], xavierUniform_);
+    if (kdim === embedDim && vdim === embedDim) {
       this.in_proj_weight = projection(3 * embedDim, embedDim);
     } else {
       this.q_proj_weight = projection(embedDim, embedDim);

@@ -1,6 +1,6 @@
-import { flag, ints, kind, number } from '../../ops/parameters.js';
+import { type Arguments, byName, flag, ints, kind, number } from '../../ops/parameters.js';
 import { flatten, unflatten } from '../../ops/views.js';
-import type { Tensor } from '../../tensor.js';
+import { Tensor } from '../../tensor.js';
 import { bias, configured, newBias, newParameter, placement, scaledTo, wrapping } from '../configured.js';
 import * as F from '../functional/index.js';
 import { Module } from '../module.js';
@@ -13,7 +13,7 @@ export class Identity extends Module {
   }
 
   forward(input: Tensor): Tensor {
-    return input.to();
+    return input instanceof Tensor ? input.to() : input;
   }
 }
 
@@ -34,7 +34,8 @@ const EMBEDDING = [
   number('maxNorm', null),
   number('normType', 2),
   flag('scaleGradByFreq', false),
-  ...placement,
+  byName(placement[0]),
+  placement[1],
 ] as const;
 
 /** A table with a row for each index. The row `paddingIdx` starts as zeros, and gets no gradient. */
@@ -48,6 +49,11 @@ export class Embedding extends configured(
   weight = newParameter(this, [this.numEmbeddings, this.embeddingDim], (table) =>
     this.paddingIdx === null ? table.normal_() : table.normal_().setAt(this.paddingIdx, 0),
   );
+
+  constructor(...args: Arguments<typeof EMBEDDING>) {
+    super(...args);
+    if (this.paddingIdx !== null && this.paddingIdx < 0) this.paddingIdx += this.numEmbeddings;
+  }
 
   forward(input: Tensor): Tensor {
     return F.embedding(input, this.weight, this.paddingIdx, this.maxNorm, this.normType, this.scaleGradByFreq);

@@ -1,14 +1,15 @@
 import { describe, TensorweftError } from '../../errors.js';
+import { refuse } from '../../ops/parameters.js';
 import { isMap, isPlainObject, scope } from '../../runtime/lifetime.js';
 import type { Tensor } from '../../tensor.js';
-import { Module } from '../module.js';
-import { refuse } from '../options.js';
+import { DESCRIBE_CHILDREN, Module, SUBMODULES } from '../module.js';
 
 type Layer = Module & { forward(input: Tensor): Tensor };
 type ByName<T> = Readonly<Record<string, T>> | ReadonlyMap<string, T>;
 
 /** The names in the order that they were added. Properties would put those that are integers first. */
 const ORDER = Symbol('order');
+const PUT = Symbol('put');
 
 const pairsOf = <T>(modules: ByName<T>) => (isMap(modules) ? [...modules] : Object.entries(modules)) as [string, T][];
 
@@ -21,18 +22,18 @@ abstract class Container<T extends Module> extends Module {
 
   /** The number of modules held. */
   get length(): number {
-    return this.submodules().length;
+    return this[SUBMODULES]().length;
   }
 
   /** @internal */
-  override submodules(): [string, T][] {
-    const children = new Map(super.submodules() as [string, T][]);
+  override [SUBMODULES](): [string, T][] {
+    const children = new Map(super[SUBMODULES]() as [string, T][]);
     const names = new Set([...this[ORDER].filter((name) => children.has(name)), ...children.keys()]);
     return Array.from(names, (name) => [name, children.get(name) as T]);
   }
 
   /** @internal */
-  protected put(name: string, module: T): void {
+  protected [PUT](name: string, module: T): void {
     const caller = this.constructor.name;
     if (!((module as unknown) instanceof Module)) refuse(caller, `${describe(module)} is not a module`);
     const isTaken = name in this && !holds(this, name);
@@ -50,7 +51,7 @@ abstract class List<T extends Module> extends Container<T> {
 
   /** Adds a module at the end. */
   append(module: T): this {
-    this.put(String(this.length), module);
+    this[PUT](String(this.length), module);
     return this;
   }
 
@@ -71,7 +72,7 @@ abstract class List<T extends Module> extends Container<T> {
   }
 
   *[Symbol.iterator](): IterableIterator<T> {
-    for (const [, module] of this.submodules()) yield module;
+    for (const [, module] of this[SUBMODULES]()) yield module;
   }
 }
 
@@ -81,7 +82,7 @@ export class Sequential extends List<Layer> {
     super();
     const [first] = layers;
     if (layers.length > 1 || !(isMap(first) || isPlainObject(first))) this.extend(layers as Layer[]);
-    else for (const [name, layer] of pairsOf(first as ByName<Layer>)) this.put(name, layer);
+    else for (const [name, layer] of pairsOf(first as ByName<Layer>)) this[PUT](name, layer);
   }
 
   /** The last module's result. Those in between are disposed of. */
@@ -104,7 +105,7 @@ export class ModuleList<T extends Module = Module> extends List<T> {
   }
 
   /** @internal A run of modules that look alike is shown once. */
-  override describeChildren(): string[] {
+  override [DESCRIBE_CHILDREN](): string[] {
     const texts = Array.from(this, String);
     const starts = [...texts.keys()].filter((index) => texts[index] !== texts[index - 1]);
     return starts.map((start, run) => {
@@ -120,7 +121,7 @@ export class ModuleDict<T extends Module = Module> extends Container<T> {
     super();
     if (!isMap(modules) && !isPlainObject(modules))
       refuse('ModuleDict', `${describe(modules)} is not an object or a Map of modules`);
-    for (const [name, module] of pairsOf<T>(modules)) this.put(name, module);
+    for (const [name, module] of pairsOf<T>(modules)) this[PUT](name, module);
   }
 
   /** Whether there is a module of this name. */
@@ -136,7 +137,7 @@ export class ModuleDict<T extends Module = Module> extends Container<T> {
 
   /** Adds or replaces a module. */
   set(name: string, module: T): this {
-    this.put(name, module);
+    this[PUT](name, module);
     return this;
   }
 
@@ -160,7 +161,7 @@ export class ModuleDict<T extends Module = Module> extends Container<T> {
 
   /** Each name with its module. */
   items(): [string, T][] {
-    return this.submodules();
+    return this[SUBMODULES]();
   }
 
   /** Throws: a dictionary only holds modules. */

@@ -36,12 +36,17 @@ const TRANSPOSED = [
 
 const SIZING = [kind<readonly number[]>()('outputSize', null)] as const;
 
+/** As in PyTorch, the sizes have an item for each dimension, however they were given. */
 interface Kernel {
   weight: Parameter;
   bias: Parameter | null;
+  kernelSize: readonly number[];
+  stride: readonly number[];
+  dilation: readonly number[];
 }
 
 interface Resizing {
+  outputPadding: readonly number[];
   /** With a stride, several sizes of output are possible, and `outputSize` chooses one. */
   forward(input: Tensor, ...outputSize: Arguments<typeof SIZING>): Tensor;
 }
@@ -51,6 +56,7 @@ interface Geometry {
   stride: Ints;
   dilation: Ints;
   padding: Padding | 'same' | 'valid';
+  outputPadding?: Ints;
 }
 
 const along = <T>(values: T | readonly T[], dim: number): T =>
@@ -70,31 +76,57 @@ function margins(geometry: Geometry, dim: number): readonly number[] {
 
 function problemWith(spatial: number) {
   return (options: Geometry & { inChannels: number; outChannels: number; groups: number }): string | false => {
-    const { inChannels, outChannels, groups, padding, stride } = options;
-    const misfit = (['kernelSize', 'stride', 'dilation'] as const).find((name) => {
-      const sizes = [options[name]].flat();
-      return ![1, spatial].includes(sizes.length) || !sizes.every((size) => isCount(size) && size > 0);
-    });
+    const { inChannels, outChannels, groups, padding, stride, outputPadding } = options;
+    const fits = (value: unknown, accepts: (item: unknown) => boolean) =>
+      [1, spatial].includes([value].flat().length) && [value].flat().every(accepts);
+    const misfit = (['kernelSize', 'stride', 'dilation'] as const).find(
+      (name) => !fits(options[name], (size) => isCount(size) && size > 0),
+    );
     if (misfit) return `${misfit} must be a positive integer or ${spatial} of them`;
-    if (typeof padding === 'string' && !['same', 'valid'].includes(padding))
-      return "padding must be sizes, 'same' or 'valid'";
+    const isMargin = (side: unknown) =>
+      isCount(side) || (Array.isArray(side) && side.length === 2 && side.every(isCount));
+    const names = outputPadding === undefined ? ['same', 'valid'] : [];
+    if (!names.includes(padding as string) && !fits(padding, isMargin))
+      return [
+        `padding must be a size, ${spatial} sizes or [before, after] pairs`,
+        ...names.map((name) => `'${name}'`),
+      ].join(', or ');
+    if (!fits(outputPadding ?? 0, isCount)) return `outputPadding must be a size or ${spatial} of them`;
     if (padding === 'same' && [stride].flat().some((step) => step > 1)) return "padding 'same' needs a stride of 1";
     const splits = inChannels % groups === 0 && outChannels % groups === 0;
     return !splits && `${inChannels} and ${outChannels} channels do not split into ${groups} groups`;
   };
 }
 
-const scaledFor = (shape: number[]) => scaledTo(shape.slice(1).reduce((inputs, size) => inputs * size));
+function spellOut(geometry: Geometry, spatial: number): void {
+  for (const name of ['kernelSize', 'stride', 'dilation', 'padding', 'outputPadding'] as const) {
+    const given = geometry[name];
+    if (given !== undefined && typeof given !== 'string')
+      Reflect.set(
+        geometry,
+        name,
+        eachDim(spatial, (dim) => along<Ints>(given, dim)),
+      );
+  }
+}
 
-function newKernel(module: Module & Geometry, rows: number, columns: number, spatial: number): Parameter {
-  const shape = [rows, columns, ...eachDim(spatial, (dim) => along(module.kernelSize, dim))];
-  return newParameter(module, shape, scaledFor(shape));
+/** Spells out the module's sizes, and makes its weight and bias. */
+function addKernel(module: Module & Geometry & { outChannels: number }, channels: number[], spatial: number): void {
+  spellOut(module, spatial);
+  const shape = channels.concat(module.kernelSize);
+  const fill = scaledTo(shape.slice(1).reduce((inputs, size) => inputs * size));
+  Object.assign(module, {
+    weight: newParameter(module, shape, fill),
+    bias: newBias(module, [module.outChannels], fill),
+  });
 }
 
 function convolution(spatial: number, convolve: typeof F.conv1d): Configured<typeof CONVOLUTION, Kernel & Unary> {
-  return class extends configured(CONVOLUTION, problemWith(spatial)) {
-    weight: Parameter = newKernel(this, this.outChannels, this.inChannels / this.groups, spatial);
-    bias = newBias(this, [this.outChannels], scaledFor(this.weight.shape));
+  return class extends (configured(CONVOLUTION, problemWith(spatial)) as Configured<typeof CONVOLUTION, Kernel>) {
+    constructor(...args: Arguments<typeof CONVOLUTION>) {
+      super(...args);
+      addKernel(this, [this.outChannels, this.inChannels / this.groups], spatial);
+    }
 
     forward(input: Tensor): Tensor {
       const { weight, bias, stride, dilation, groups, paddingMode: mode } = this;
@@ -126,9 +158,13 @@ function transposed(
   spatial: number,
   convolve: typeof F.convTranspose1d,
 ): Configured<typeof TRANSPOSED, Kernel & Resizing> {
-  return class extends configured(TRANSPOSED, problemWith(spatial)) {
-    weight: Parameter = newKernel(this, this.inChannels, this.outChannels / this.groups, spatial);
-    bias = newBias(this, [this.outChannels], scaledFor(this.weight.shape));
+  return class extends (configured(TRANSPOSED, problemWith(spatial)) as Configured<typeof TRANSPOSED, Kernel>) {
+    declare outputPadding: readonly number[];
+
+    constructor(...args: Arguments<typeof TRANSPOSED>) {
+      super(...args);
+      addKernel(this, [this.inChannels, this.outChannels / this.groups], spatial);
+    }
 
     forward(input: Tensor, ...args: Arguments<typeof SIZING>): Tensor {
       const { outputSize } = bind(this.constructor.name, SIZING, args);

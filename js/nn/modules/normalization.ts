@@ -1,6 +1,6 @@
 import { TensorweftError } from '../../errors.js';
 import { zerosLike } from '../../ops/creation.js';
-import { ints, kind } from '../../ops/parameters.js';
+import { type Arguments, ints, kind } from '../../ops/parameters.js';
 import { scope } from '../../runtime/lifetime.js';
 import type { Tensor } from '../../tensor.js';
 import {
@@ -133,10 +133,21 @@ export class GroupNorm extends configured(
 const normalizedShape = sizes('normalizedShape');
 const elementwiseAffine = toggle('elementwiseAffine', true);
 
+const LAYER = [normalizedShape, eps, elementwiseAffine, bias, ...placement] as const;
+const RMS = [normalizedShape, amount('eps', null), elementwiseAffine, ...placement] as const;
+
 /** Normalises over the last dimensions. */
-export class LayerNorm extends configured([normalizedShape, eps, elementwiseAffine, bias, ...placement]) {
-  weight = this.elementwiseAffine ? newParameter(this, [this.normalizedShape].flat(), filledWith(1)) : null;
-  bias = this.elementwiseAffine ? newBias(this, [this.normalizedShape].flat(), filledWith(0)) : null;
+export class LayerNorm extends configured(LAYER) {
+  declare normalizedShape: readonly number[];
+  weight: Parameter | null;
+  bias: Parameter | null;
+
+  constructor(...args: Arguments<typeof LAYER>) {
+    super(...args);
+    this.normalizedShape = [this.normalizedShape].flat();
+    this.weight = this.elementwiseAffine ? newParameter(this, this.normalizedShape, filledWith(1)) : null;
+    this.bias = this.elementwiseAffine ? newBias(this, this.normalizedShape, filledWith(0)) : null;
+  }
 
   forward(input: Tensor): Tensor {
     return F.layerNorm(input, this.normalizedShape, this.weight, this.bias, this.eps);
@@ -144,8 +155,15 @@ export class LayerNorm extends configured([normalizedShape, eps, elementwiseAffi
 }
 
 /** Divides by the root mean square over the last dimensions. */
-export class RMSNorm extends configured([normalizedShape, amount('eps', null), elementwiseAffine, ...placement]) {
-  weight = this.elementwiseAffine ? newParameter(this, [this.normalizedShape].flat(), filledWith(1)) : null;
+export class RMSNorm extends configured(RMS) {
+  declare normalizedShape: readonly number[];
+  weight: Parameter | null;
+
+  constructor(...args: Arguments<typeof RMS>) {
+    super(...args);
+    this.normalizedShape = [this.normalizedShape].flat();
+    this.weight = this.elementwiseAffine ? newParameter(this, this.normalizedShape, filledWith(1)) : null;
+  }
 
   forward(input: Tensor): Tensor {
     return F.rmsNorm(input, this.normalizedShape, this.weight, this.eps);

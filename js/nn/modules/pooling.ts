@@ -1,6 +1,7 @@
 import type { Parameters } from '../../ops/parameters.js';
 import type { Tensor } from '../../tensor.js';
-import { type Configured, forwarding, wrapping } from '../configured.js';
+import type { Ints } from '../../types.js';
+import { type Configured, type Unary, wrapping } from '../configured.js';
 import * as F from '../functional/index.js';
 import { ceilMode, dilation, kernelSize, outputSize, padding, returnIndices, windowStride } from '../spatial.js';
 
@@ -10,30 +11,45 @@ interface Maxima {
   forward<Result extends Tensor | [Tensor, Tensor] = Tensor>(input: Tensor): NoInfer<Result>;
 }
 
-const maxima = <P extends Parameters>(op: (...args: never) => unknown, parameters: P) =>
-  forwarding<Configured<P, Maxima>>(op, 1, parameters);
+type Pooling = (...args: never) => unknown;
+
+/** A module whose stride is by default its kernel's size. */
+function sliding<P extends Parameters, Members>(op: Pooling, parameters: P): Configured<P, Members & { stride: Ints }> {
+  type Window = new (...args: unknown[]) => { kernelSize: Ints; stride: Ints | null };
+  return class extends (wrapping(op, parameters) as unknown as Window) {
+    constructor(...args: unknown[]) {
+      super(...args);
+      this.stride ??= this.kernelSize;
+    }
+  } as never;
+}
 
 const MAX = [kernelSize, windowStride, padding, dilation, returnIndices, ceilMode] as const;
 const ADAPTIVE_MAX = [outputSize, returnIndices] as const;
+const [, ...AVERAGE] = F.avgPool1d.parameters;
+
+const maxPool = (op: Pooling) => sliding<typeof MAX, Maxima>(op, MAX);
+const avgPool = (op: Pooling) => sliding<typeof AVERAGE, Unary>(op, AVERAGE);
+const adaptiveMaxPool = (op: Pooling) => wrapping<typeof ADAPTIVE_MAX, Maxima>(op, ADAPTIVE_MAX);
 
 /** The largest value in each window of the last dimension. */
-export class MaxPool1d extends maxima(F.maxPool1d, MAX) {}
+export class MaxPool1d extends maxPool(F.maxPool1d) {}
 /** The largest value in each window of the last two dimensions. */
-export class MaxPool2d extends maxima(F.maxPool2d, MAX) {}
+export class MaxPool2d extends maxPool(F.maxPool2d) {}
 /** The largest value in each window of the last three dimensions. */
-export class MaxPool3d extends maxima(F.maxPool3d, MAX) {}
+export class MaxPool3d extends maxPool(F.maxPool3d) {}
 /** The mean of each window of the last dimension. */
-export class AvgPool1d extends wrapping(F.avgPool1d) {}
+export class AvgPool1d extends avgPool(F.avgPool1d) {}
 /** The mean of each window of the last two dimensions. */
-export class AvgPool2d extends wrapping(F.avgPool2d) {}
+export class AvgPool2d extends avgPool(F.avgPool2d) {}
 /** The mean of each window of the last three dimensions. */
-export class AvgPool3d extends wrapping(F.avgPool3d) {}
+export class AvgPool3d extends avgPool(F.avgPool3d) {}
 /** Maxima over windows that bring the last dimension to `outputSize`. */
-export class AdaptiveMaxPool1d extends maxima(F.adaptiveMaxPool1d, ADAPTIVE_MAX) {}
+export class AdaptiveMaxPool1d extends adaptiveMaxPool(F.adaptiveMaxPool1d) {}
 /** Maxima over windows that bring the last two dimensions to `outputSize`. */
-export class AdaptiveMaxPool2d extends maxima(F.adaptiveMaxPool2d, ADAPTIVE_MAX) {}
+export class AdaptiveMaxPool2d extends adaptiveMaxPool(F.adaptiveMaxPool2d) {}
 /** Maxima over windows that bring the last three dimensions to `outputSize`. */
-export class AdaptiveMaxPool3d extends maxima(F.adaptiveMaxPool3d, ADAPTIVE_MAX) {}
+export class AdaptiveMaxPool3d extends adaptiveMaxPool(F.adaptiveMaxPool3d) {}
 /** Means over windows that bring the last dimension to `outputSize`. */
 export class AdaptiveAvgPool1d extends wrapping(F.adaptiveAvgPool1d) {}
 /** Means over windows that bring the last two dimensions to `outputSize`. */

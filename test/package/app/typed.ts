@@ -9,6 +9,10 @@ export async function main(): Promise<number[]> {
   const y: tw.Tensor = layer.forward(tw.ones(4, 2)).sum(1, { keepdim: true });
   // @ts-expect-error The name is keepdim.
   y.sum({ keepDims: true });
+  // @ts-expect-error keepdim is a boolean.
+  y.sum(1, 'yes');
+  const [values, inverse] = y.unique(true, true);
+  values.indexSelect(0, inverse).unique(true).neg();
   using model = await loadOnnx('model.onnx');
   return model.run({ y }).logits.shape;
 }
