@@ -2,7 +2,7 @@
 
 import { disk } from '#platform';
 import { describe, type ErrorCode, TensorweftError } from '../errors.js';
-import { refuse } from '../nn/options.js';
+import { refuse } from '../ops/parameters.js';
 
 /** A file: its bytes, a Blob, a Response, a stream of bytes, its URL or, in Node.js, its path. */
 export type Source = ArrayBufferLike | ArrayBufferView | Blob | Response | ReadableStream<Uint8Array> | URL | string;
@@ -119,7 +119,11 @@ export class ByteReader {
     while (done < length) {
       const chunk = this.#chunk.length > 0 ? this.#chunk : await this.chunks.next();
       this.reading.signal?.throwIfAborted();
-      if (!chunk) break;
+      if (!chunk) {
+        // The last chunk may have been freed, and then even an empty view of it cannot be copied.
+        this.#chunk = new Uint8Array(0);
+        break;
+      }
       const piece = chunk.subarray(0, length - done);
       this.#chunk = chunk.subarray(piece.length);
       this.#position += piece.length;

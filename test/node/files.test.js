@@ -18,6 +18,15 @@ test.each(READABLE)(
   },
 );
 
+test('a download that is shorter than the look at its beginning loads, where its chunks can be freed', async () => {
+  const bytes = await io.saveNpy(tw.tensor([1, 2]));
+  // Node.js 20 has no ArrayBuffer.prototype.transfer.
+  bytes.buffer.transfer = () => structuredClone(bytes.buffer, { transfer: [bytes.buffer] });
+  const body = ReadableStream.from([bytes]);
+  expect((await io.loadNpy({ ok: true, type: 'basic', body })).tolist()).toEqual([1, 2]);
+  expect(bytes.length).toBe(0);
+});
+
 test('saveNpz can compress', async () => {
   const tensors = { zeros: tw.zeros(1000) };
   const [plain, small] = [await io.saveNpz(tensors), await io.saveNpz(tensors, { compressed: true })];
