@@ -39,6 +39,9 @@ Square clear_b(Square s, int count) {
   return Square(V[4](s.at[0], count > 1 ? s.at[1] : V(0), count > 2 ? s.at[2] : V(0), V(0)));
 }
 
+// The rows of A that a convolution's next tap sees.
+Square slid(Square s, V next) { return Square(V[4](s.at[1], s.at[2], s.at[3], next)); }
+
 V add_row(V sum, V a, Square b) { return sum + a.x * b.at[0] + a.y * b.at[1] + a.z * b.at[2] + a.w * b.at[3]; }
 
 Square add_product(Square sums, Square a, Square b) {
@@ -84,17 +87,25 @@ void main() {
 
   for (int run = 0; run < RUNS; ++run) {
     ivec2 depth = locate_outer(run, BATCH_RANK, OUTER_RANK - 1) >> ivec2(A_LAYOUT == SCATTERED ? 0 : 2, 2);
-    int whole = RUN_LENGTH & ~3;
-    for (int k = 0; k < whole; k += 4) {
-      Square right = load_b(columns, depth.y, k);
-      upper = add_product(upper, load_a(upper_rows, depth.x, k), right);
-      if (TILE_ROWS == 8) lower = add_product(lower, load_a(lower_rows, depth.x, k), right);
-    }
-    int left = RUN_LENGTH - whole;
-    if (left > 0) {
-      Square right = clear_b(load_b(columns, depth.y, whole), left);
-      upper = add_product(upper, clear_a(load_a(upper_rows, depth.x, whole), left), right);
-      if (TILE_ROWS == 8) lower = add_product(lower, clear_a(load_a(lower_rows, depth.x, whole), left), right);
+    for (int k = 0; k < RUN_LENGTH; k += 4) {
+      Square upper_a = load_a(upper_rows, depth.x, k);
+      Square lower_a = load_a(lower_rows, depth.x, k);
+      for (int tap = 0; tap < TAPS; ++tap) {
+        if (tap > 0) {
+          int next_row = (TILE_ROWS - 1 + tap) * (upper_rows.y - upper_rows.x);
+          V next = a_texel(upper_rows.x + next_row + depth.x + (k >> 2));
+          upper_a = slid(upper_a, TILE_ROWS == 8 ? lower_a.at[0] : next);
+          lower_a = slid(lower_a, next);
+        }
+        Square right = load_b(columns, depth.y + tap * B_TAP_TEXELS, k);
+        if ((RUN_LENGTH & 3) != 0 && k + 4 > RUN_LENGTH) {
+          upper_a = clear_a(upper_a, RUN_LENGTH & 3);
+          lower_a = clear_a(lower_a, RUN_LENGTH & 3);
+          right = clear_b(right, RUN_LENGTH & 3);
+        }
+        upper = add_product(upper, upper_a, right);
+        if (TILE_ROWS == 8) lower = add_product(lower, lower_a, right);
+      }
     }
   }
 

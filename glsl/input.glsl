@@ -1,4 +1,8 @@
-// Stands once for each input, with its name, vector type and decoder in place of the $ words.
+// Stands once for each input, with its name, vector type, decoder and the places of its arguments for the $ words.
+#define $NAME_OFFSET values[$value]
+#define $NAME_SHIFT sizes[$size]
+#define $NAME_COLUMNS sizes[$size + 1]
+#define $NAME_FOLD sizes[$size + 2]
 
 #if $tiled
 // What contraction.glsl wrote: a virtual matrix with rows of 2^shift texels, row r of each tile in layer r.
@@ -17,15 +21,22 @@ uvec4 $name_bits(int texel) { return texelFetch($name_texture, texel_position(te
 // A texel of the storage, whatever the view's offset.
 $type $name_texel(int texel) { return $type($decode($name_bits(texel))); }
 
-// Any four elements, counted from the view's offset. Neighbours cost a single fetch.
-$type $name(ivec4 elements) {
+// Any four elements, counted from the view's offset. Neighbours cost a single fetch. Where the caller knows that they
+// are a whole texel, the rest of the code drops out, and with it most of the time that a shader takes to compile.
+$type $name(ivec4 elements, bool is_texel) {
   ivec4 texels = (elements + $NAME_OFFSET) >> 2;
-  ivec4 lanes = (elements + $NAME_OFFSET) & 3;
   uvec4 bits = $name_bits(texels.x);
-  if (texels != texels.xxxx) {
-    bits = uvec4(bits[lanes.x], $name_bits(texels.y)[lanes.y], $name_bits(texels.z)[lanes.z], $name_bits(texels.w)[lanes.w]);
-  } else if (lanes != LANES) {
-    bits = uvec4(bits[lanes.x], bits[lanes.y], bits[lanes.z], bits[lanes.w]);
+  if (!is_texel) {
+    uvec4 y = bits, z = bits, w = bits;
+    if (texels != texels.xxxx) {
+      y = $name_bits(texels.y);
+      z = $name_bits(texels.z);
+      w = $name_bits(texels.w);
+    }
+    ivec4 lanes = elements + $NAME_OFFSET;
+    bits = uvec4(lane_of(bits, lanes.x), lane_of(y, lanes.y), lane_of(z, lanes.z), lane_of(w, lanes.w));
   }
   return $type($decode(bits));
 }
+
+$type $name(ivec4 elements) { return $name(elements, false); }

@@ -11,6 +11,11 @@ ivec2 texel_position(int texel, int shift) { return ivec2(texel & ((1 << shift) 
 // The four elements that this fragment writes.
 ivec4 output_elements(int shift) { return 4 * ((int(gl_FragCoord.y) << shift) + int(gl_FragCoord.x)) + LANES; }
 
+uint lane_of(uvec4 texel, int element) {
+  uvec2 pair = (element & 2) == 0 ? texel.xy : texel.zw;
+  return (element & 1) == 0 ? pair.x : pair.y;
+}
+
 bvec4 both(bvec4 a, bvec4 b) { return bvec4(uvec4(a) & uvec4(b)); }
 bvec4 either(bvec4 a, bvec4 b) { return bvec4(uvec4(a) | uvec4(b)); }
 

@@ -3,9 +3,10 @@ out uvec4 result;
 
 // Contiguous elements, four to a fetch.
 S reduce_run(int start, int count) {
-  V lanes = source(start + LANES);
+  V lanes = source(start + LANES, WHOLE_TEXELS == 1);
   for (int i = 4; i < count; i += 4) {
-    lanes = select(lessThan(i + LANES, ivec4(count)), COMBINE(lanes, source(start + i + LANES)), lanes);
+    V next = source(start + i + LANES, WHOLE_TEXELS == 1);
+    lanes = select(lessThan(i + LANES, ivec4(count)), COMBINE(lanes, next), lanes);
   }
   V total = lanes.xxxx;
   if (count > 1) total = COMBINE(total, lanes.yyyy);
@@ -23,14 +24,15 @@ void main() {
   ivec4 count = min(SIZE - first, CHUNK);
 
   V total = V(0);
-  if (INNER == 1) {
+  if (ALONG_ROWS == 1) {
     for (int lane = 0; lane < 4; ++lane) {
       total = select(equal(LANES, ivec4(lane)), V(reduce_run(start[lane], count[lane])), total);
     }
   } else {
-    total = source(start);
+    total = source(start, WHOLE_TEXELS == 1);
     for (int i = 1; i < CHUNK; ++i) {
-      total = select(lessThan(ivec4(i), count), COMBINE(total, source(start + i * INNER)), total);
+      V next = source(start + i * INNER, WHOLE_TEXELS == 1);
+      total = select(lessThan(ivec4(i), count), COMBINE(total, next), total);
     }
   }
   result = ENCODE(total);

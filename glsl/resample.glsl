@@ -3,7 +3,7 @@ out uvec4 result;
 
 void main() {
   ivec4 elements = output_elements(OUT_SHIFT);
-  ivec4 row = elements / INNER;
+  ivec4 row = WHOLE_TEXELS == 1 ? ivec4(elements.x / INNER) : elements / INNER;
   ivec4 outer = row / POSITIONS;
   ivec4 position = row - outer * POSITIONS;
   ivec4 start = outer * SIZE * INNER + elements - row * INNER;
@@ -14,7 +14,7 @@ void main() {
     ivec4 from = sources(position * TAPS + tap);
     bvec4 counts = greaterThanEqual(from, ivec4(0));
     ivec4 at = start + max(from, 0) * INNER;
-    V value = source(at);
+    V value = source(at, WHOLE_TEXELS == 1);
 #if defined(WEIGHTED_SUM)
     total = select(counts, total + value * weights(position * TAPS + tap), total);
 #elif defined(ROUTE)

@@ -82,10 +82,23 @@ View allocate_tiles(const Contraction& product, const Dims& rows, int64_t tiles)
           0, product.out.shape, strides};
 }
 
+/// The width of a convolution's kernel, if the next row of A is the same as the next tap, and otherwise 1. A tile then
+/// fetches each texel of A once for all of the taps, which for a 3 × 3 kernel saves two fetches in five.
+int64_t shared_taps(const Contraction& product) {
+  const View& a = product.a;
+  const int row_dim = product.depth_start() - 1;
+  const int tap_dim = a.rank() - 2;
+  const bool slides = tap_dim > row_dim && a.strides[tap_dim] == a.strides[row_dim];
+  // Tiles must then stay within a row of the image, and so are partly wasted.
+  const bool fills_tiles = 4 * a.shape[row_dim] >= 3 * round_up(a.shape[row_dim], context().tile_rows());
+  const bool has_whole_texels = has_texels_along(a, tap_dim + 1) && a.shape.back() % 4 == 0;
+  return slides && fills_tiles && has_whole_texels ? std::max<int64_t>(a.shape[tap_dim], 1) : 1;
+}
+
 /// A small output with a deep sum has too few fragments to keep a GPU busy. This moves factors of the depth to the
 /// front of the batch, for the pass that applies the epilogue to add up.
-Contraction with_depth_in_parts(Contraction product) {
-  constexpr int64_t kFragmentsToFill = 1 << 14;
+Contraction with_depth_in_parts(Contraction product, bool shares_taps) {
+  constexpr int64_t kFragmentsToFill = 1 << 13;
   // Each part costs a further write and read of the output.
   constexpr int64_t kShortestPart = 64;
   constexpr int64_t kMostParts = 16;
@@ -94,7 +107,7 @@ Contraction with_depth_in_parts(Contraction product) {
   for (int d = 0; d < product.depth().size() && wanted > 1 && product.a.rank() < kMaxRank;) {
     const int64_t size = product.depth()[d];
     const bool is_last = d + 1 == product.depth().size();
-    int64_t parts = std::min(wanted, size);
+    int64_t parts = shares_taps && d + 2 == product.depth().size() ? 1 : std::min(wanted, size);
     while (parts > 1 && size % (is_last ? 4 * parts : parts) != 0) --parts;  // Runs must stay whole texels.
     const auto divide = [&](View& view, int dim) {
       view = view.split(dim, parts).move_dim(dim, 0);
@@ -161,29 +174,36 @@ void run(const Convolution& command) {
 void contract(const Contraction& whole) {
   const int64_t widest = int64_t{4} * context().options.max_texture_size;
   if (whole.columns() > widest) return contract_in_blocks(whole, widest);
-  const Contraction product = with_depth_in_parts(whole);
+  const int64_t taps = shared_taps(whole);
+  const Contraction product = with_depth_in_parts(whole, taps > 1);
 
   const int batch_rank = product.batch_rank;
   const int depth_start = product.depth_start();
-  const int outer_depth_rank = product.a.rank() - depth_start - 1;
   const auto a_layout_of = [&](const View& a) { return layout_of(a, a.rank() - 1, depth_start - 1); };
   const auto b_layout_of = [&](const View& b) { return layout_of(b, b.rank() - 2, b.rank() - 1); };
 
   // A copy of a convolution's overlapping windows would be many times the size of its input.
-  const bool is_window = outer_depth_rank > 0;
-  const View a = a_layout_of(product.a) == Layout::Scattered && !is_window ? aligned_copy(product.a, false) : product.a;
-  const View b = b_layout_of(product.b) == Layout::Scattered ? aligned_copy(product.b, product.b_is_weight) : product.b;
+  const bool is_window = product.depth().size() > 1;
+  View a = a_layout_of(product.a) == Layout::Scattered && !is_window ? aligned_copy(product.a, false) : product.a;
+  View b = b_layout_of(product.b) == Layout::Scattered ? aligned_copy(product.b, product.b_is_weight) : product.b;
   const Layout a_layout = a_layout_of(a);
+  const Layout b_layout = b_layout_of(b);
 
   Dims rows = product.rows();
   if (a_layout == Layout::AlongLanes) rows.back() = round_up(rows.back(), 4);
+  if (taps > 1) rows.back() = round_up(rows.back(), context().tile_rows());
   const int64_t tile_count = ceil_div(numel(rows), context().tile_rows());
   const View tiles = allocate_tiles(product, rows, tile_count);
 
+  const int64_t b_tap_texels = taps > 1 ? b.strides[b.rank() - 3] / 4 : 0;
+  if (taps > 1) {
+    a = a.select(a.rank() - 2, 0);
+    b = b.select(b.rank() - 3, 0);
+  }
+
   // The innermost loop runs over the last depth dimension alone unless that is one element, or the dimensions merge.
   const SharedDims batch(a, 0, b, 0, batch_rank);
-  SharedDims depth(a, depth_start, b, batch_rank, outer_depth_rank + 1);
-  const Layout b_layout = b_layout_of(b);
+  SharedDims depth(a, depth_start, b, batch_rank, a.rank() - depth_start);
   if (a.shape.back() == 1 && (a_layout == Layout::AlongDepth || b_layout == Layout::AlongDepth)) {
     for (Dims* dims : {&depth.shape, &depth.strides[0], &depth.strides[1]}) dims->push_back(1);
   }
@@ -195,16 +215,17 @@ void contract(const Contraction& whole) {
   shader.choice("A_LAYOUT", static_cast<int>(a_layout)).choice("B_LAYOUT", static_cast<int>(b_layout));
   shader.size("COLUMNS", TextureStorage::of(tiles).tiling.columns).size("FOLD", TextureStorage::of(tiles).tiling.fold);
   shader.size("TILES", tile_count).size("B_COLUMN_STRIDE", b.strides.back());
-  shader.choice("ROW_RANK", rows.size()).sizes("ROW_SHAPE", rows);
+  shader.size("ROW_RANK", rows.size()).sizes("ROW_SHAPE", rows);
   shader.sizes("A_ROW_STRIDES", a.strides.slice(batch_rank, depth_start));
   shader.size("BATCH_RANK", batch.shape.size()).size("OUTER_RANK", batch.shape.size() + runs_rank);
   shader.sizes("OUTER_SHAPE", batch.shape + depth.shape.first(runs_rank));
   shader.sizes("A_OUTER_STRIDES", batch.strides[0] + depth.strides[0].first(runs_rank));
   shader.sizes("B_OUTER_STRIDES", batch.strides[1] + depth.strides[1].first(runs_rank));
   shader.size("RUNS", numel(depth.shape.first(runs_rank))).size("RUN_LENGTH", depth.shape.back());
+  shader.choice("TAPS", taps).size("B_TAP_TEXELS", b_tap_texels);
   shader.size("A_STEP", step(a_layout, depth.strides[0].back()))
       .size("B_STEP", step(b_layout, depth.strides[1].back()));
-  draw(shader, tiles, numel(depth.shape) * 4 * context().tile_rows());
+  draw(shader, tiles, taps * numel(depth.shape) * 4 * context().tile_rows());
   write_out(tiles, whole.epilogue, whole.out);
 }
 

@@ -6,14 +6,18 @@
 namespace tw::webgl {
 namespace {
 
-/// Operations between flushes: about 0.1 s on a weak GPU. Windows resets one that stays busy for 2 s.
-constexpr int64_t kWorkBetweenFlushes = int64_t{1} << 31;
+/// Operations in a draw: about 0.1 s on a weak GPU. Windows resets one that stays busy for 2 s.
+constexpr int64_t kMostWorkInADraw = int64_t{1} << 31;
+/// A browser holds commands back until a flush. Frequent ones let the GPU work while later draws are being queued.
+constexpr int64_t kWorkBetweenFlushes = int64_t{1} << 26;
+/// What the calls around a draw count for.
+constexpr int64_t kLeastWorkInADraw = kWorkBetweenFlushes / 8;
 /// A draw with fewer fragments than a GPU has lanes would take no less time.
 constexpr int64_t kMinBlockWidth = 256;
 
 /// Draws the whole target in blocks of bounded work: bands of rows, or where two rows are too much, parts of those.
 void draw_in_blocks(const TextureFormat& target, int64_t fragment_cost) {
-  const int64_t fragments = ceil_div(kWorkBetweenFlushes, fragment_cost);
+  const int64_t fragments = ceil_div(kMostWorkInADraw, fragment_cost);
   // Even, because fragments are shaded in squares of four.
   const int64_t band = round_up(ceil_div(fragments, target.width), 2);
   const int64_t span = std::max(round_up(fragments / 2, 2), kMinBlockWidth);
@@ -26,7 +30,7 @@ void draw_in_blocks(const TextureFormat& target, int64_t fragment_cost) {
                  static_cast<GLsizei>(rows));
       glDrawArrays(GL_TRIANGLES, 0, 3);
       ++statistics().draws;
-      queued_work += rows * columns * fragment_cost;
+      queued_work += std::max(rows * columns * fragment_cost, kLeastWorkInADraw);
       if (queued_work < kWorkBetweenFlushes) continue;
       glFlush();
       queued_work = 0;
@@ -45,11 +49,11 @@ void draw(Shader& shader, const View& out, int64_t fragment_cost) {
   gl.programs.find(shader).use(shader);
 
   // Making a texture disturbs the bindings, so all of them must exist first.
-  for (const Shader::Input& input : shader.inputs()) TextureStorage::of(input.view).texture();
+  for (const Shader::Input& input : shader.inputs()) input.storage->texture();
   const Texture target = gl.textures.acquire(storage.format);
   GLenum unit = GL_TEXTURE0;
   for (const Shader::Input& input : shader.inputs()) {
-    const Texture& texture = TextureStorage::of(input.view).texture();
+    const Texture& texture = input.storage->texture();
     glActiveTexture(unit++);
     glBindTexture(texture.format.target(), texture.id);
   }

@@ -22,6 +22,7 @@ Stamp checked = 0;
 Stamp abandoned = 0;
 /// Spans of writes during which a GL call failed: the first of each, by its last.
 std::map<Stamp, Stamp> failed_spans;
+bool has_unchecked_objects = false;
 
 }  // namespace
 
@@ -65,6 +66,7 @@ void check_context() {
   const GLenum error = take_errors();
   // WebGL reports a loss as an error only once, but never again calls a framebuffer anything but unsupported.
   if (glCheckFramebufferStatus(GL_FRAMEBUFFER) == GL_FRAMEBUFFER_UNSUPPORTED) fail_as_lost();
+  has_unchecked_objects = false;
   const Stamp first = std::exchange(checked, latest) + 1;
   if (error == GL_NO_ERROR) return;
 
@@ -75,6 +77,14 @@ void check_context() {
   fail(kOutOfMemory,
        "out of GPU memory, which spoilt the tensors written since the last read; free some with dispose() or "
        "tw.scope(), and make those again");
+}
+
+void note_new_object() { has_unchecked_objects = true; }
+
+void check_new_objects() {
+  if (has_unchecked_objects) return check_context();
+  check_not_lost();
+  checked = latest;
 }
 
 void abandon_context() {

@@ -24,8 +24,12 @@ void check_intact(Stamp write);
 GLenum take_errors();
 /// Throws if the browser already knows that the context is lost. It does not stall.
 void check_not_lost();
-/// Throws if the context is lost or a GL call has failed. It stalls, so it belongs where the GPU is awaited anyway.
+/// Throws if the context is lost or a GL call has failed. It stalls.
 void check_context();
+/// Says that a texture or a program has been made, which are the calls that can fail.
+void note_new_object();
+/// Like `check_context`, but asks GL only if there are new objects, since each question is a trip to another process.
+void check_new_objects();
 
 /// Gives up a lost context and all that was on it. The device throws until the next `install`.
 void abandon_context();

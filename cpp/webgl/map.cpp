@@ -32,7 +32,7 @@ std::string expression_source(const Expression& expression, DType compute) {
   for (int s = 0; s < expression.size(); ++s) {
     const auto& [kind, op, operands] = expression.steps[s];
     body += concat("  V t", s, " = ");
-    if (kind == Kind::Input) body += concat("x", operands[0], "(offsets[", operands[0], "]);\n");
+    if (kind == Kind::Input) body += concat("x", operands[0], "(offsets[", operands[0], "], WHOLE_TEXELS == 1);\n");
     if (kind == Kind::Constant) body += concat("from_bits(uvec4(CONSTANT", s, "));\n");
     if (kind != Kind::Apply) continue;
 
@@ -60,13 +60,13 @@ void draw_map(Shader& shader, const Map& command, std::optional<int64_t> compute
     auto& [kind, op, operands] = expression.steps[s];
     if (kind == Kind::Apply) continue;
     if (kind == Kind::Input && command.inputs[operands[0]].device() == Device::WebGl) {
-      if (!computed_cost || !textures.empty()) shader.input(concat("x", textures.size()), command.inputs[operands[0]]);
+      if (!computed_cost || !textures.empty()) shader.input({"x", static_cast<int>(textures.size())}, command.inputs[operands[0]]);
       textures.push_back(command.inputs[std::exchange(operands[0], textures.size())]);
       continue;
     }
     const Scalar number =
         kind == Kind::Input ? host_scalar(command.inputs[operands[0]]) : expression.constants[operands[0]];
-    shader.value(concat("CONSTANT", s), bits_of(number, command.compute));
+    shader.value({"CONSTANT", s}, bits_of(number, command.compute));
     expression.steps[s] = {Kind::Constant, {}, {}};
   }
 
@@ -76,9 +76,11 @@ void draw_map(Shader& shader, const Map& command, std::optional<int64_t> compute
   }
   const std::string_view steps(reinterpret_cast<const char*>(expression.steps.data()),
                                expression.size() * sizeof(Expression::Step));
-  shader.locate(AccessPlan(textures, out), out).code(steps, [&] {
-    return expression_source(expression, command.compute);
-  });
+  const AccessPlan plan(textures, out);
+  const auto starts_a_texel = [](const View& view) { return view.offset % 4 == 0; };
+  shader.locate(plan, out).choice("WHOLE_TEXELS", starts_a_texel(out) && std::ranges::all_of(textures, starts_a_texel) &&
+                                                      std::ranges::all_of(plan.strides, rows_keep_to_texels));
+  shader.code(steps, [&] { return expression_source(expression, command.compute); });
   draw(shader, out, int64_t{4} * expression.size() + computed_cost.value_or(0));
 }
 

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "glsl/sources.h"
-#include "webgl/transfer.h"
+#include "webgl/faults.h"
 #include "webgl/webgl_backend.h"
 
 namespace tw::webgl {
@@ -54,11 +54,12 @@ void Program::finish_linking(const Shader& shader) {
   glUseProgram(id_);
   GLint unit = 0;
   for (const Shader::Input& input : shader.inputs()) {
-    glUniform1i(glGetUniformLocation(id_, concat(input.name, "_texture").c_str()), unit++);
+    glUniform1i(glGetUniformLocation(id_, concat(input.name.text(), "_texture").c_str()), unit++);
   }
   sizes_location_ = glGetUniformLocation(id_, "sizes");
   values_location_ = glGetUniformLocation(id_, "values");
   linked_ = true;
+  note_new_object();
 }
 
 void Program::use(const Shader& shader) {

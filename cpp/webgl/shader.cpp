@@ -4,7 +4,6 @@
 
 #include "glsl/sources.h"
 #include "webgl/context.h"
-#include "webgl/texture_storage.h"
 
 namespace tw::webgl {
 namespace {
@@ -34,15 +33,15 @@ std::string upper_case(std::string text) {
   return text;
 }
 
-bool is_tiled(const View& view) { return TextureStorage::of(view).format.layers > 0; }
-
 std::string input_source(const Shader::Input& input) {
-  const std::array<std::pair<std::string_view, std::string>, 5> words{{
-      {"$name", input.name},
-      {"$NAME", upper_case(input.name)},
+  const std::array<std::pair<std::string_view, std::string>, 7> words{{
+      {"$name", input.name.text()},
+      {"$NAME", upper_case(input.name.text())},
       {"$type", concat(glsl_type(input.read_as).vector)},
-      {"$decode", concat("decode_", stored_as(input.view.dtype()))},
-      {"$tiled", concat(is_tiled(input.view))},
+      {"$decode", concat("decode_", stored_as(input.storage->dtype))},
+      {"$tiled", concat(input.storage->is_tiled())},
+      {"$size", concat(input.first_size)},
+      {"$value", concat(input.value)},
   }};
   std::string text(glsl::input);
   for (const auto& [word, replacement] : words) {
@@ -53,74 +52,83 @@ std::string input_source(const Shader::Input& input) {
 
 }  // namespace
 
-Shader::Shader(std::string_view main, DType compute)
-    : main_(main),
-      compute_(compute),
-      key_(concat(reinterpret_cast<uintptr_t>(main.data()), glsl_type(compute).vector)) {
+bool rows_keep_to_texels(const Dims& strides) {
+  return strides.back() == 1 && std::all_of(strides.begin(), strides.end() - 1, [](int64_t s) { return s % 4 == 0; });
+}
+
+Shader::Shader(std::string_view main, DType compute) : main_(main), compute_(compute) {
+  // A shader is built for every draw, and growing these step by step took most of that time.
+  key_.reserve(256);
+  inputs_.reserve(8);
+  arguments_.reserve(32);
+  sizes_.reserve(128);
+  values_.reserve(16);
+  append(key_, reinterpret_cast<uintptr_t>(main.data()));
+  key_ += glsl_type(compute).vector;
   value("OPAQUE_ZERO", 0);
 }
 
 Shader& Shader::define(std::string_view name, std::string_view text) {
-  definitions_ += concat("#define ", name, " ", text, "\n");
-  key_ += concat(" ", name, "=", text);
+  definitions_.emplace_back(name, text);
+  key_.append(" ").append(name).append("=").append(text);
   return *this;
 }
 
 Shader& Shader::code(std::string_view key, std::function<std::string()> generate) {
-  key_ += concat(" {", key, "}");
+  key_.append(" {").append(key).append("}");
   code_.push_back(std::move(generate));
   return *this;
 }
 
-Shader& Shader::input(std::string name, const View& view, std::optional<DType> read_as) {
-  const TextureStorage& storage = TextureStorage::of(view);
-  const std::string prefix = upper_case(name);
-  size(prefix + "_SHIFT", storage.shift).value(prefix + "_OFFSET", static_cast<int32_t>(view.offset));
-  if (is_tiled(view)) size(prefix + "_COLUMNS", storage.tiling.columns).size(prefix + "_FOLD", storage.tiling.fold);
-  key_ += concat(" ", name, is_tiled(view) ? ":tiled " : ":", stored_as(view.dtype()));
-  inputs_.push_back({std::move(name), view, read_as.value_or(compute_)});
+Shader& Shader::input(Name name, const View& view, std::optional<DType> read_as) {
+  TextureStorage& storage = TextureStorage::of(view);
+  inputs_.push_back({name, Ref(&storage), read_as.value_or(compute_), sizes_.size(), values_.size()});
+  sizes_.push_back(storage.shift);
+  if (storage.is_tiled()) sizes_.insert(sizes_.end(), {storage.tiling.columns, storage.tiling.fold});
+  values_.push_back(static_cast<int32_t>(view.offset));
+  key_.append(" ").append(name.stem).append(storage.is_tiled() ? ":tiled " : ":");
+  append(key_, stored_as(view.dtype()));
   return *this;
 }
 
-Shader& Shader::size(std::string name, int64_t size) {
-  names_.push_back({std::move(name), Name::Kind::Size, sizes_.size()});
+Shader& Shader::size(Name name, int64_t size) {
+  arguments_.push_back({name, Argument::Kind::Size, sizes_.size()});
   sizes_.push_back(static_cast<int32_t>(size));
   return *this;
 }
 
-Shader& Shader::choice(std::string name, int64_t choice) {
-  size(std::move(name), choice);
-  names_.back().kind = Name::Kind::Choice;
+Shader& Shader::choice(Name name, int64_t choice) {
+  size(name, choice);
+  arguments_.back().kind = Argument::Kind::Choice;
   choices_ += concat(" ", choice);
   return *this;
 }
 
-Shader& Shader::sizes(std::string name, std::span<const Dims> lists) {
-  names_.push_back({std::move(name), Name::Kind::Sizes, sizes_.size()});
+Shader& Shader::sizes(Name name, std::span<const Dims> lists) {
+  arguments_.push_back({name, Argument::Kind::Sizes, sizes_.size()});
   for (const Dims& list : lists) {
-    for (int d = 0; d < kMaxRank; ++d) sizes_.push_back(d < list.size() ? static_cast<int32_t>(list[d]) : 1);
+    sizes_.resize(sizes_.size() + kMaxRank, 1);
+    std::ranges::transform(list, sizes_.end() - kMaxRank, [](int64_t size) { return static_cast<int32_t>(size); });
   }
   return *this;
 }
 
-Shader& Shader::value(std::string name, int32_t bits) {
-  names_.push_back({std::move(name), Name::Kind::Value, values_.size()});
+Shader& Shader::value(Name name, int32_t bits) {
+  arguments_.push_back({name, Argument::Kind::Value, values_.size()});
   values_.push_back(bits);
   return *this;
 }
 
 Shader& Shader::locate(const AccessPlan& plan, const View& out) {
   const Dims& strides = plan.strides.back();
-  const auto aligned = [](int64_t stride) { return stride % 4 == 0; };
   // GLSL has no empty arrays, so where there are no inputs the output stands in as an operand.
   const size_t operands = std::max<size_t>(plan.strides.size() - 1, 1);
   return define("OPERANDS", concat(operands))
-      .choice("RANK", plan.shape.size())
+      .size("RANK", plan.shape.size())
       .sizes("SHAPE", plan.shape)
       .sizes("OUT_STRIDES", strides)
       .sizes("STRIDES", {plan.strides.data(), operands})
-      .size("ROWS_ALIGNED",
-            strides.back() == 1 && aligned(out.offset) && std::all_of(strides.begin(), strides.end() - 1, aligned))
+      .choice("ROWS_ALIGNED", out.offset % 4 == 0 && rows_keep_to_texels(strides))
       .value("OUT_OFFSET", static_cast<int32_t>(out.offset))
       .code("locate", [] { return std::string(glsl::locate); });
 }
@@ -133,20 +141,22 @@ std::string Shader::source(Tier tier) const {
   const auto [vector, scalar] = glsl_type(compute_);
   std::string text = concat(kHeader, "#define V ", vector, "\n#define S ", scalar, "\n#define FLOATING ",
                             is_floating(compute_), "\n#define MAX_RANK ", kMaxRank, "\n#define TILE_ROWS ",
-                            context().tile_rows(), "\n", definitions_, "uniform int values[", values_.size(), "];\n");
+                            context().tile_rows(), "\nuniform int values[", values_.size(), "];\n");
+  for (const auto& [name, definition] : definitions_) text += concat("#define ", name, " ", definition, "\n");
   if (tier != Tier::Specialised) {
     text += concat("uniform int sizes[", sizes_.size(), "];\n");
   } else {
     text += concat("const int sizes[", sizes_.size(), "] = int[](");
     for (size_t i = 0; i < sizes_.size(); ++i) text += concat(sizes_[i], i + 1 < sizes_.size() ? ", " : ");\n");
   }
-  for (const auto& [name, kind, index] : names_) {
-    if (kind == Name::Kind::Choice && tier == Tier::Prepared) {
-      text += concat("#define ", name, " ", sizes_[index], "\n");
-    } else if (kind == Name::Kind::Sizes) {
-      text += concat("#define ", name, "(i) sizes[", index, " + (i)]\n");
+  for (const auto& [name, kind, index] : arguments_) {
+    text += "#define " + name.text();
+    if (kind == Argument::Kind::Choice && tier == Tier::Prepared) {
+      text += concat(" ", sizes_[index], "\n");
+    } else if (kind == Argument::Kind::Sizes) {
+      text += concat("(i) sizes[", index, " + (i)]\n");
     } else {
-      text += concat("#define ", name, kind == Name::Kind::Value ? " values[" : " sizes[", index, "]\n");
+      text += concat(kind == Argument::Kind::Value ? " values[" : " sizes[", index, "]\n");
     }
   }
   text += concat(glsl::prelude, glsl::dtypes);

@@ -6,9 +6,12 @@
 #include <vector>
 
 #include "core/access_plan.h"
-#include "core/view.h"
+#include "webgl/texture_storage.h"
 
 namespace tw::webgl {
+
+/// Whether the innermost dimension is contiguous, and the others step by whole texels.
+bool rows_keep_to_texels(const Dims& strides);
 
 /// A template from glsl/ with its arguments. They are of three kinds:
 ///  - definitions and input dtypes shape the text, and make up the generic key;
@@ -19,10 +22,22 @@ class Shader {
  public:
   enum class Tier : uint8_t { Generic, Prepared, Specialised };
 
+  /// A string literal, and perhaps a number after it. Joining them waits until there is text to generate.
+  struct Name {
+    const char* stem;
+    int number = -1;
+
+    Name(const char* stem, int number = -1) : stem(stem), number(number) {}
+    std::string text() const { return number < 0 ? stem : concat(stem, number); }
+  };
+
   struct Input {
-    std::string name;
-    View view;
+    Name name;
+    Ref<TextureStorage> storage;
     DType read_as;
+    /// Where its own sizes and its offset are.
+    size_t first_size;
+    size_t value;
   };
 
   /// `main` is one of the embedded sources. `compute` decides the shader's vector type, `V`.
@@ -32,14 +47,14 @@ class Shader {
   /// Code to stand before `main`, written by `generate`, which `key` must determine.
   Shader& code(std::string_view key, std::function<std::string()> generate);
   /// Declares the functions of glsl/input.glsl for a view, giving the compute type unless told otherwise.
-  Shader& input(std::string name, const View& view, std::optional<DType> read_as = {});
-  Shader& size(std::string name, int64_t size);
+  Shader& input(Name name, const View& view, std::optional<DType> read_as = {});
+  Shader& size(Name name, int64_t size);
   /// A size with few values, which decides what code runs.
-  Shader& choice(std::string name, int64_t choice);
+  Shader& choice(Name name, int64_t choice);
   /// An array of sizes, read as `NAME(i)`, with `kMaxRank` places for each of `lists`.
-  Shader& sizes(std::string name, std::span<const Dims> lists);
-  Shader& sizes(std::string name, const Dims& list) { return sizes(std::move(name), {&list, 1}); }
-  Shader& value(std::string name, int32_t bits);
+  Shader& sizes(Name name, std::span<const Dims> lists);
+  Shader& sizes(Name name, const Dims& list) { return sizes(name, {&list, 1}); }
+  Shader& value(Name name, int32_t bits);
   /// Declares `locate`, from glsl/locate.glsl, for a plan that `out` leads.
   Shader& locate(const AccessPlan& plan, const View& out);
 
@@ -53,9 +68,9 @@ class Shader {
   const std::vector<int32_t>& values() const { return values_; }
 
  private:
-  struct Name {
+  struct Argument {
     enum class Kind : uint8_t { Size, Choice, Sizes, Value };
-    std::string text;
+    Name name;
     Kind kind;
     size_t index;
   };
@@ -64,10 +79,10 @@ class Shader {
   DType compute_;
   std::string key_;
   std::string choices_;
-  std::string definitions_;
+  std::vector<std::pair<std::string_view, std::string>> definitions_;
   std::vector<std::function<std::string()>> code_;
   std::vector<Input> inputs_;
-  std::vector<Name> names_;
+  std::vector<Argument> arguments_;
   std::vector<int32_t> sizes_;
   std::vector<int32_t> values_;
 };

@@ -28,6 +28,7 @@ class TextureStorage final : public Storage {
   /// Whether a fault has taken its elements. Reading it then throws, until all of it has been written again.
   bool is_lost() const override { return is_condemned(written_); }
   bool is_written() const { return texture_.id != 0 || is_lost(); }
+  bool is_tiled() const { return format.layers > 0; }
   const Texture& texture();
   /// A shader cannot read the texture that it draws to, so every write fills a new one, which then takes over.
   void replace_texture(const Texture& texture);

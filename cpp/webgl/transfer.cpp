@@ -47,9 +47,6 @@ class Region {
         rows_(ceil_div(offset_ + source.numel(), row_length_)) {}
 
   GLsizeiptr bytes() const { return static_cast<GLsizeiptr>(4 * rows_ * row_length_); }
-  View allocate_words() const {
-    return View::empty({rows_ * row_length_}, item_size(dtype_) == 4 ? dtype_ : DType::Int32, Device::Cpu);
-  }
 
   /// `to` is an address, or an offset into the bound pack buffer.
   void read(const View& source, void* to) const {
@@ -58,6 +55,19 @@ class Region {
                  GL_RGBA_INTEGER, GL_UNSIGNED_INT, to);
   }
 
+  /// The view's elements, from the words that `fetch` writes to an address.
+  View receive(const std::function<void(std::byte*)>& fetch) const {
+    const View words = View::empty({rows_ * row_length_}, item_size(dtype_) == 4 ? dtype_ : DType::Int32, Device::Cpu);
+    // A read that fails, as it does once the context is lost, throws nothing and writes nothing.
+    constexpr uint32_t kUnwritten = 0x7fa5c3e1;
+    uint32_t& last_word = words.data<uint32_t>()[words.numel() - 1];
+    last_word = kUnwritten;
+    fetch(words.bytes());
+    last_word == kUnwritten ? check_context() : check_new_objects();
+    return elements(words);
+  }
+
+ private:
   View elements(const View& words) const {
     View stored{words.storage, offset_, shape_, contiguous_strides(shape_)};
     if (stored.dtype() == dtype_) return stored;
@@ -70,7 +80,6 @@ class Region {
     return out;
   }
 
- private:
   DType dtype_;
   Dims shape_;
   int64_t row_length_;
@@ -81,10 +90,7 @@ class Region {
 
 View read_now(const View& source) {
   const Region region(source);
-  const View words = region.allocate_words();
-  region.read(source, words.bytes());
-  check_context();
-  return region.elements(words);
+  return region.receive([&](std::byte* to) { region.read(source, to); });
 }
 
 /// A view on its way into a buffer, from which it can be had without a stall once a later fence has passed.
@@ -109,12 +115,11 @@ class BufferedRead {
 
   View take() const {
     check_intact(written_);
-    const View words = region_.allocate_words();
-    glBindBuffer(GL_PIXEL_PACK_BUFFER, buffer_);
-    copy_pack_buffer(words.bytes(), region_.bytes());
-    glBindBuffer(GL_PIXEL_PACK_BUFFER, 0);
-    check_context();
-    return region_.elements(words);
+    return region_.receive([&](std::byte* to) {
+      glBindBuffer(GL_PIXEL_PACK_BUFFER, buffer_);
+      copy_pack_buffer(to, region_.bytes());
+      glBindBuffer(GL_PIXEL_PACK_BUFFER, 0);
+    });
   }
 
  private:
