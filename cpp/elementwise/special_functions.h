@@ -108,21 +108,25 @@ HWY_INLINE hn::Vec<D> hyperbolic_cosine(D d, hn::Vec<D> a) {
   return root * half * root + half / root / root;
 }
 
-/// A Chebyshev fit from Numerical Recipes, with a relative error below 1.2e-7.
+/// e^(-a²) times a minimax fit, good to 4e-7. Neither factor waits for the other, which matters as much as their
+/// length.
 HWY_INLINE Floats error_complement(F32 d, Floats a) {
   const Floats t = splat(d, 2) / (splat(d, 2) + hn::Abs(a));
-  const Floats fit = polynomial(t, -1.26551223F, 1.00002368F, 0.37409196F, 0.09678418F, -0.18628806F, 0.27886807F,
-                                -1.13520398F, 1.48851587F, -0.82215223F, 0.17087277F);
-  const Floats tail = t * decay(d, fit - a * a);
+  const Floats bell = decay(d, hn::Neg(a * a));
+  const Floats fit = polynomial(t, 0.282087684F, 0.282353461F, 0.243261233F, 0.202068701F, -0.0251743346F, 0.275972277F,
+                                -0.48537764F, 0.283698589F, -0.0588899814F);
+  const Floats tail = t * fit * bell;
   return select(a < zero(d), splat(d, 2) - tail, tail);
 }
 inline Doubles error_complement(F64 d, Doubles a) { return in_double(d, std::erfc, a); }
 
+/// A minimax ratio of polynomials, good to 4e-7. It passes 1 before `a` reaches 4.
 HWY_INLINE Floats error_function(F32 d, Floats a) {
-  const Floats series =
-      a * splat(d, 1.12837917F) * polynomial(a * a, 1, -1.F / 3, 1.F / 10, -1.F / 42, 1.F / 216, -1.F / 1320);
-  return select(hn::Abs(a) < splat(d, 0.5F), series,
-                hn::CopySignToAbs(splat(d, 1) - error_complement(d, hn::Abs(a)), a));
+  const Floats x = at_most(hn::Abs(a), splat(d, 4));
+  const Floats above =
+      polynomial(x * x, 1.12837911F, 0.190406963F, 0.0527487919F, 0.00376563938F, 0.000284883427F, 2.05008632e-6F);
+  const Floats below = polynomial(x * x, 1, 0.502076507F, 0.114109322F, 0.0149692614F, 0.00116254133F, 3.80917409e-5F);
+  return hn::CopySignToAbs(at_most(x * above / below, splat(d, 1)), a);
 }
 inline Doubles error_function(F64 d, Doubles a) { return in_double(d, std::erf, a); }
 
