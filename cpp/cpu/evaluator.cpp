@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cpu/copy.h"
 #include "elementwise/op.h"
 #include "elementwise/special_functions.h"
 #include "elementwise/widened.h"
@@ -43,15 +44,6 @@ constexpr std::array<Kernel<T>, kOps.size()> kKernels{
       []([[maybe_unused]] auto d, auto a, [[maybe_unused]] auto b, [[maybe_unused]] auto c) { return highway; }),
 #include "elementwise/definitions.inc"
 };
-
-/// At these lengths `memcpy`, which calls out of WebAssembly, is slower.
-template <class T>
-void copy_run(const T* from, T* to, int count) {
-  const auto same = [](auto /*d*/, auto a, auto /*b*/, auto /*c*/) { return a; };
-  const int whole = count & -kLanes<T>;
-  vector_loop<T, decltype(same), 4>(from, from, from, to, whole);
-  hn::StoreN(load(from + whole), Tag<T>(), to + whole, count - whole);
-}
 
 }  // namespace
 

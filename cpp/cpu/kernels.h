@@ -15,6 +15,8 @@ void run(const Normalize& command);
 void run(const Scan& command);
 void run(const Sort& command);
 void run(const Resample& command);
+/// Runs a `Resample` that has two tables, if its windows are small, and says whether it did.
+bool try_windows(const Resample& command);
 void run(const Gather& command);
 void run(const Scatter& command);
 void run(const ReduceSegments& command);

@@ -1,10 +1,10 @@
 #include <optional>
 
 #include "core/access_plan.h"
+#include "cpu/copy.h"
 #include "cpu/evaluator.h"
 #include "cpu/kernels.h"
 #include "cpu/thread_pool.h"
-#include "cpu/transpose.h"
 
 namespace tw::cpu {
 namespace {
@@ -80,11 +80,12 @@ class Blocks {
     for (size_t i = 0; i < plan.strides.size(); ++i) {
       const Access access = plan.access(i);
       const bool is_run = access == Access::Contiguous || (rows == 1 && plan.strides[i].back() == 1);
-      const bool needs_no_cast =
-          (i < command.inputs.size() ? command.inputs[i] : command.out).dtype() == command.compute;
+      const View& view = i < command.inputs.size() ? command.inputs[i] : command.out;
       routes_[i] = pieces_ == 1 && is_periodic(plan.strides[i]) ? Route::CopiedOnce : Route::Copied;
       if (access == Access::Broadcast) routes_[i] = Route::Filled;
-      if (is_run && needs_no_cast) routes_[i] = access == Access::Contiguous ? Route::Flat : Route::InPlace;
+      if (!is_run || view.dtype() != command.compute) continue;
+      routes_[i] = access == Access::Contiguous ? Route::Flat : Route::InPlace;
+      starts_[i] = view.data<T>();
     }
   }
 
@@ -104,8 +105,8 @@ class Blocks {
     return pieces_ > 1 ? block / pieces_ * row_ + block % pieces_ * kBlock : block * length_;
   }
 
-  static T* step_over(const View& view, Odometer& at, int count) {
-    T* run = view.data<T>() + at.offset();
+  static T* step_over(T* start, Odometer& at, int count) {
+    T* run = start + at.offset();
     at.advance(count);
     return run;
   }
@@ -118,17 +119,18 @@ class Blocks {
       if (routes_[i] != Route::Flat) positions[i].emplace(plan_.shape, plan_.strides[i], begin);
     }
     // The operand's elements where they lie, or null if they must be copied.
-    const auto in_place = [&](size_t i, const View& view, int64_t start, int count) -> T* {
-      if (routes_[i] == Route::Flat) return view.data<T>() + start;
-      return routes_[i] == Route::InPlace ? step_over(view, *positions[i], count) : nullptr;
+    const auto in_place = [&](size_t i, int64_t start, int count) -> T* {
+      if (routes_[i] == Route::Flat) return starts_[i] + start;
+      return routes_[i] == Route::InPlace ? step_over(starts_[i], *positions[i], count) : nullptr;
     };
 
+    const size_t input_count = inputs.size();
     std::array<const T*, Expression::kMaxInputs> blocks;
     int64_t left_in_row = pieces_ > 1 ? row_ - begin % row_ : total_;
     for (int64_t start = begin; start < end;) {
       const auto count = static_cast<int>(std::min({int64_t{length_}, end - start, left_in_row}));
-      for (size_t i = 0; i < inputs.size(); ++i) {
-        blocks[i] = in_place(i, inputs[i], start, count);
+      for (size_t i = 0; i < input_count; ++i) {
+        blocks[i] = in_place(i, start, count);
         if (blocks[i] != nullptr) continue;
         blocks[i] = scratch.inputs[i];
         if (routes_[i] != Route::Copied && start > begin) continue;
@@ -141,12 +143,12 @@ class Blocks {
         for_each_run(inputs[i], *positions[i], count,
                      [&](std::byte* from, int at, int length) { load(from, stride, scratch.inputs[i] + at, length); });
       }
-      T* target = in_place(inputs.size(), out, start, count);
+      T* target = in_place(input_count, start, count);
       evaluator.evaluate(blocks.data(), target != nullptr ? target : scratch.result, count);
       if (target == nullptr) {
         const auto store = visit_dtype(out.dtype(), []<class S>(S) -> StoreRun<T> { return store_run<T, S>; });
         const ptrdiff_t stride = plan_.strides.back().back();
-        for_each_run(out, *positions[inputs.size()], count,
+        for_each_run(out, *positions[input_count], count,
                      [&](std::byte* to, int at, int length) { store(scratch.result + at, to, stride, length); });
       }
       start += count;
@@ -161,43 +163,8 @@ class Blocks {
   int64_t pieces_;  ///< The blocks in a row.
   int length_;
   std::array<Route, Expression::kMaxInputs + 1> routes_;
+  std::array<T*, Expression::kMaxInputs + 1> starts_;
 };
-
-/// A copy whose source is contiguous along `row_dim`, and whose destination along the last dimension.
-template <class T>
-void transposing_copy(const Map& command, const AccessPlan& plan, int row_dim) {
-  constexpr int kStripRows = 16;
-  const Dims& from_strides = plan.strides[0];
-  const Dims& to_strides = plan.strides[1];
-  const int64_t rows = plan.shape[row_dim];
-  const Dims strips = plan.shape.with(row_dim, ceil_div(rows, kStripRows)).with(plan.shape.size() - 1, 1);
-  const Dims from_steps = from_strides.with(row_dim, kStripRows);
-  const Dims to_steps = to_strides.with(row_dim, to_strides[row_dim] * kStripRows);
-  const Dims row_steps = Dims::filled(strips.size(), 0).with(row_dim, kStripRows);
-  parallel_ranges(numel(strips), kStripRows * plan.shape.back(), [&](int64_t begin, int64_t end, Scratch&) {
-    Odometer from(strips, from_steps, begin);
-    Odometer to(strips, to_steps, begin);
-    Odometer row(strips, row_steps, begin);
-    for (int64_t strip = begin; strip < end; ++strip, from.advance(), to.advance(), row.advance()) {
-      transpose_plane(command.inputs[0].data<T>() + from.offset(), from_strides.back(),
-                      command.out.data<T>() + to.offset(), to_strides[row_dim],
-                      static_cast<int>(std::min<int64_t>(kStripRows, rows - row.offset())),
-                      static_cast<int>(plan.shape.back()));
-    }
-  });
-}
-
-bool try_transposing_copy(const Map& command, const AccessPlan& plan) {
-  const DType dtype = command.out.dtype();
-  const bool is_copy = command.expression.size() == 1 && command.inputs.size() == 1 &&
-                       command.inputs[0].dtype() == dtype && command.compute == dtype;
-  if (!is_copy || plan.strides[1].back() != 1) return false;
-  const Dims& strides = plan.strides[0];
-  const auto row_dim = static_cast<int>(std::ranges::find(strides, 1) - strides.begin());
-  if (row_dim >= strides.size() - 1 || strides.back() == 0) return false;
-  (item_size(dtype) == 4 ? transposing_copy<float> : transposing_copy<double>)(command, plan, row_dim);
-  return true;
-}
 
 /// One block that needs no conversion or gathering. Planning it would cost more than running it.
 template <class T>
@@ -220,7 +187,7 @@ bool try_single_block(const Map& command) {
 void run(const Map& command) {
   if (visit_compute_type(command.compute, [&]<class T>(T) { return try_single_block<T>(command); })) return;
   const AccessPlan plan(command.inputs, command.out);
-  if (try_transposing_copy(command, plan)) return;
+  if (try_copy(command, plan)) return;
   visit_compute_type(command.compute, [&]<class T>(T) { Blocks<T>(command, plan).run(); });
 }
 

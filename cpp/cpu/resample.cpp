@@ -1,4 +1,4 @@
-#include "cpu/blender.h"
+#include "cpu/blend.h"
 #include "cpu/kernels.h"
 #include "cpu/thread_pool.h"
 #include "cpu/transpose.h"
@@ -35,17 +35,21 @@ struct Positions {
   }
 };
 
-template <class T>
-bool is_long(int width) {
-  return width >= 16 && width % kLanes<T> == 0;
-}
-
-/// Calls `visit(source, its index in the table)` for each tap of a position.
-template <class Visit>
-HWY_INLINE void for_each_tap(const Taps& taps, int position, const Visit& visit) {
-  const auto width = static_cast<int>(taps.width);
-  for (int i = position * width; i < (position + 1) * width && taps.sources[i] != Taps::kNone; ++i)
-    visit(taps.sources[i], i);
+/// One position of long rows. It takes the taps a few at a time, each time adding to what it has written.
+template <class T, Mode kMode>
+HWY_FLATTEN void blend_rows(const T* input, const int32_t* sources, const T* weights, int count, T* out, int width) {
+  const auto row = [&](int tap) { return input + sources[tap] * width; };
+  const auto weight = [&](int tap) { return splat(Tag<T>(), weights[tap]); };
+  const Vector<T> one = splat(Tag<T>(), 1);
+  if (count == 0) return void(std::fill_n(out, width, T{}));
+  if (count % 2 == 1) {
+    blend<kMode>(std::array{row(0)}, {weight(0)}, out, width);
+  } else {
+    blend<kMode>(std::array{row(0), row(1)}, {weight(0), weight(1)}, out, width);
+  }
+  for (int tap = 2 - count % 2; tap < count; tap += 2) {
+    blend<kMode>(std::array<const T*, 3>{out, row(tap), row(tap + 1)}, {one, weight(tap), weight(tap + 1)}, out, width);
+  }
 }
 
 template <class T, Mode kMode>
@@ -57,10 +61,9 @@ void resample_rows(const Taps& taps, const T* weights, int begin, int end, const
     const int32_t* sources = taps.sources.data() + position * tap_count;
     if constexpr (kMode != Mode::Route) {
       if (!rows.chosen && is_long<T>(rows.width)) {
-        Blender<T, kMode> blender(rows.out + position * rows.width, rows.width);
-        for_each_tap(taps, position,
-                     [&](int source, int i) { blender.add(rows.input + source * rows.width, weights[i]); });
-        blender.finish();
+        const auto count = static_cast<int>(std::find(sources, sources + tap_count, Taps::kNone) - sources);
+        blend_rows<T, kMode>(rows.input, sources, weights + position * tap_count, count,
+                             rows.out + position * rows.width, rows.width);
         continue;
       }
     }
@@ -102,66 +105,8 @@ struct Transposed {
   int32_t chosen[kLongest * kRows];
 };
 
-/// A tap as a distance in the input.
-template <class T>
-struct Reach {
-  ptrdiff_t offset;
-  T weight;
-};
-
-/// Each position's taps, for sources that lie `step` apart.
-template <class T>
-class Reaches {
- public:
-  Reaches(const Taps& taps, ptrdiff_t step) {
-    for (int position = 0; position < taps.positions(); ++position) {
-      for_each_tap(taps, position,
-                   [&](int source, int i) { all_.push_back({source * step, static_cast<T>(taps.weights[i])}); });
-      starts_.push_back(all_.size());
-    }
-  }
-  std::span<const Reach<T>> operator[](size_t position) const {
-    return {all_.data() + starts_[position], all_.data() + starts_[position + 1]};
-  }
-
- private:
-  std::vector<Reach<T>> all_;
-  std::vector<size_t> starts_{0};
-};
-
-/// Both tables at once. For a small window, that costs less than the trip through memory between two passes.
-template <class T, Mode kMode>
-void resample_windows(const Resample& command) {
-  const auto length = static_cast<int>(command.input.shape[2]);
-  const auto inner = static_cast<int>(length / command.inner_size);
-  const int64_t window = command.taps.width * command.inner_taps.width;
-  if (!is_long<T>(inner) || window > 16) return run_in_passes(command);
-  const Reaches<T> down(command.taps, length);
-  const Reaches<T> across(command.inner_taps, inner);
-  const Dims& shape = command.out.shape;
-  const auto columns = static_cast<int>(command.inner_taps.positions());
-  parallel_ranges(shape[0] * shape[1], window * shape[2] / 2, [&](int64_t begin, int64_t end, Scratch&) {
-    T* out = command.out.data<T>() + begin * shape[2];
-    for (int64_t row = begin; row < end; ++row) {
-      const T* slab = command.input.data<T>() + row / shape[1] * command.input.shape[1] * length;
-      const std::span rows = down[row % shape[1]];
-      for (int column = 0; column < columns; ++column, out += inner) {
-        Blender<T, kMode> blender(out, inner);
-        const std::span pixels = across[column];
-        for (const auto [y, y_weight] : rows) {
-          for (const auto [x, x_weight] : pixels) blender.add(slab + y + x, y_weight * x_weight);
-        }
-        blender.finish();
-      }
-    }
-  });
-}
-
 template <class T, Mode kMode>
 void resample(const Resample& command) {
-  if constexpr (kMode != Mode::Route) {
-    if (command.inner_size > 0) return resample_windows<T, kMode>(command);
-  }
   const auto& [mode, input, taps, chosen, out, inner_taps, inner_size] = command;
   const int64_t outer = input.shape[0];
   const auto size = static_cast<int>(input.shape[1]);
@@ -204,6 +149,10 @@ void resample(const Resample& command) {
 }  // namespace
 
 void run(const Resample& command) {
+  if (command.inner_size > 0) {
+    if (!try_windows(command)) run_in_passes(command);
+    return;
+  }
   const DType dtype = command.out.dtype();
   if (command.mode == Mode::Max) return visit_compute_type(dtype, [&]<class T>(T) { resample<T, Mode::Max>(command); });
   visit_floating_type(dtype, [&]<class T>(T) {

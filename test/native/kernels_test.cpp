@@ -113,6 +113,60 @@ TEST_P(Kernels, ResamplingMatchesPlainLoops) {
   }
 }
 
+TEST_P(Kernels, WindowsOfEverySizeMatchPlainLoopsAndKeepNans) {
+  const Dims shape{2, 7, 9, 20};
+  for (int round = 0; round < 12; ++round) {
+    Values values = values_of(random.tensor(shape, DType::Float32, Device::Cpu));
+    for (const double special : {NAN, NAN, INFINITY}) values[random.between(0, numel(shape) - 1)] = special;
+    const auto any_taps = [&](int64_t size) {
+      TapsBuilder builder(size);
+      for (int64_t p = 0; p < size; ++p) {
+        for (int64_t left = random.between(1, round < 9 ? 3 : 6); left > 0; --left)
+          builder.add(p, random.between(0, size - 1), static_cast<double>(left));
+      }
+      return builder.build();
+    };
+    const std::array taps{any_taps(shape[1]), any_taps(shape[2])};
+    const auto& [down, across] = taps;
+
+    Values sums(values.size());
+    Values largest(values.size(), -INFINITY);
+    for (int64_t i = 0; i < numel(shape); ++i) {
+      for (int64_t tap = 0; tap < down.width * across.width; ++tap) {
+        const int64_t y = i / numel(shape.from(2)) % shape[1] * down.width + tap / across.width;
+        const int64_t x = i / shape[3] % shape[2] * across.width + tap % across.width;
+        if (down.sources[y] == Taps::kNone || across.sources[x] == Taps::kNone) continue;
+        const double value =
+            values[moved(moved(i, shape, shape, 1, down.sources[y]), shape, shape, 2, across.sources[x])];
+        sums[i] += value * down.weights[y] * across.weights[x];
+        if (std::isnan(value) || value > largest[i]) largest[i] = value;
+      }
+    }
+    const auto same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+    const Tensor input = tensor_of(values, shape, DType::Float32, device);
+    ASSERT_TRUE(
+        std::ranges::equal(values_of(resample_each(Resample::Mode::WeightedSum, input, {1, 2}, taps)), sums, same));
+    ASSERT_TRUE(std::ranges::equal(values_of(resample_each(Resample::Mode::Max, input, {1, 2}, taps)), largest, same));
+  }
+}
+
+TEST(SpecialFunctions, TheErrorFunctionsKeepTheirRelativeAccuracyAndReachTheirLimits) {
+  Values points;
+  for (int i = -9000; i <= 9000; ++i) points.push_back(i / 1024.0);
+  const Tensor x = tensor_of(points, {std::ssize(points)});
+  const Values errors = values_of(erf(x));
+  const Values complements = values_of(erfc(x));
+  for (size_t i = 0; i < points.size(); ++i) {
+    ASSERT_NEAR(errors[i], std::erf(points[i]), 5e-7 * std::abs(std::erf(points[i]))) << points[i];
+    // Squaring the argument rounds it, which the exponential magnifies.
+    const double allowed = 8e-7 + 6e-8 * points[i] * points[i];
+    ASSERT_NEAR(complements[i], std::erfc(points[i]), allowed * std::erfc(points[i])) << points[i];
+  }
+  const Tensor limits = tensor_of({-INFINITY, -1e30, 0, 11, INFINITY}, {5});
+  EXPECT_EQ(values_of(erf(limits)), (Values{-1, -1, 0, 1, 1}));
+  EXPECT_EQ(values_of(erfc(limits)), (Values{2, 2, 1, 0, 0}));
+}
+
 TEST_P(Kernels, ScansAndSortsMatchTheStandardLibrary) {
   for (int round = 0; round < 8; ++round) {
     const int64_t size = round < 2 ? random.between(1000, 3000) : random.between(1, 70);

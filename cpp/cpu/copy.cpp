@@ -1,0 +1,69 @@
+#include "cpu/copy.h"
+
+#include "cpu/thread_pool.h"
+#include "cpu/transpose.h"
+
+namespace tw::cpu {
+namespace {
+
+/// A copy whose source and destination are both contiguous along the last dimension.
+template <class T>
+void copy_rows(const Map& command, const AccessPlan& plan) {
+  const T* const source = command.inputs[0].data<T>();
+  T* const target = command.out.data<T>();
+  parallel_ranges(numel(plan.shape), 1, [&](int64_t begin, int64_t end, Scratch&) {
+    Odometer from(plan.shape, plan.strides[0], begin);
+    Odometer to(plan.shape, plan.strides[1], begin);
+    while (begin < end) {
+      const int64_t count = std::min(from.run(), end - begin);
+      copy_run(source + from.offset(), target + to.offset(), static_cast<ptrdiff_t>(count));
+      from.advance(count);
+      to.advance(count);
+      begin += count;
+    }
+  });
+}
+
+/// A copy whose source is contiguous along `row_dim`, and whose destination along the last dimension.
+template <class T>
+void transposing_copy(const Map& command, const AccessPlan& plan, int row_dim) {
+  constexpr int kStripRows = 16;
+  const Dims& from_strides = plan.strides[0];
+  const Dims& to_strides = plan.strides[1];
+  const int64_t rows = plan.shape[row_dim];
+  const Dims strips = plan.shape.with(row_dim, ceil_div(rows, kStripRows)).with(plan.shape.size() - 1, 1);
+  const Dims from_steps = from_strides.with(row_dim, kStripRows);
+  const Dims to_steps = to_strides.with(row_dim, to_strides[row_dim] * kStripRows);
+  const Dims row_steps = Dims::filled(strips.size(), 0).with(row_dim, kStripRows);
+  parallel_ranges(numel(strips), kStripRows * plan.shape.back(), [&](int64_t begin, int64_t end, Scratch&) {
+    Odometer from(strips, from_steps, begin);
+    Odometer to(strips, to_steps, begin);
+    Odometer row(strips, row_steps, begin);
+    for (int64_t strip = begin; strip < end; ++strip, from.advance(), to.advance(), row.advance()) {
+      transpose_plane(command.inputs[0].data<T>() + from.offset(), from_strides.back(),
+                      command.out.data<T>() + to.offset(), to_strides[row_dim],
+                      static_cast<int>(std::min<int64_t>(kStripRows, rows - row.offset())),
+                      static_cast<int>(plan.shape.back()));
+    }
+  });
+}
+
+}  // namespace
+
+bool try_copy(const Map& command, const AccessPlan& plan) {
+  const DType dtype = command.out.dtype();
+  const bool is_copy = command.expression.size() == 1 && command.inputs.size() == 1 &&
+                       command.inputs[0].dtype() == dtype && command.compute == dtype;
+  if (!is_copy || plan.strides[1].back() != 1) return false;
+  const Dims& strides = plan.strides[0];
+  if (strides.back() == 1) {
+    (item_size(dtype) == 4 ? copy_rows<float> : copy_rows<double>)(command, plan);
+    return true;
+  }
+  const auto row_dim = static_cast<int>(std::ranges::find(strides, 1) - strides.begin());
+  if (row_dim == strides.size() || strides.back() == 0) return false;
+  (item_size(dtype) == 4 ? transposing_copy<float> : transposing_copy<double>)(command, plan, row_dim);
+  return true;
+}
+
+}  // namespace tw::cpu
