@@ -54,6 +54,10 @@ class Product {
       packed_b_ = pack_all_of_b();
     }
     const int64_t column_blocks = ceil_div(columns_, column_block_);
+    if (column_blocks >= kSweepsToShareA && depth_block_ >= kMaxDepth / 2 &&
+        batches_ * rows_ * depth_ <= kMaxSharedElements) {
+      pack_all_of_a();
+    }
     const int64_t cost = int64_t{row_block_} * column_block_ * (depth_ / kProductsPerOperation + 1);
     parallel_ranges(batches_ * row_blocks * column_blocks, cost, [&](int64_t begin, int64_t end, Scratch& scratch) {
       for (int64_t task = begin; task < end; ++task) {
@@ -66,13 +70,14 @@ class Product {
   Ref<Storage> pack_all_of_b() const {
     const View packed = View::empty({batches_, depth_, round_up(columns_, kWidth)}, product_.b.dtype(), Device::Cpu);
     const int64_t depth_blocks = ceil_div(depth_, depth_block_);
-    parallel_ranges(batches_ * depth_blocks, depth_block_ * columns_, [&](int64_t begin, int64_t end, Scratch&) {
+    const int64_t column_blocks = ceil_div(columns_, column_block_);
+    const int64_t blocks = batches_ * depth_blocks * column_blocks;
+    parallel_ranges(blocks, int64_t{depth_block_} * column_block_, [&](int64_t begin, int64_t end, Scratch&) {
       for (int64_t task = begin; task < end; ++task) {
-        const int64_t batch = task / depth_blocks;
-        const int64_t k = task % depth_blocks * depth_block_;
-        for (int64_t column = 0; column < columns_; column += column_block_) {
-          pack_b(batch, k, column, packed_block(*packed.storage, batch, k, column));
-        }
+        const int64_t batch = task / column_blocks / depth_blocks;
+        const int64_t k = task / column_blocks % depth_blocks * depth_block_;
+        const int64_t column = task % column_blocks * column_block_;
+        pack_b(batch, k, column, packed_block(*packed.storage, batch, k, column));
       }
     });
     return packed.storage;
@@ -81,8 +86,11 @@ class Product {
  private:
   static constexpr int kWidth = kTileColumns<T>;
   static constexpr int kProductsPerOperation = 8;
-  /// Up to this size B is packed once for all blocks of rows. Beyond it each packs its own, to spare the memory.
+  /// Up to this size an operand is packed once for all blocks. Beyond it each packs its own part, to spare the memory.
   static constexpr int64_t kMaxSharedElements = 1 << 23;
+
+  /// A is packed once for all blocks of columns if there are this many. The kernel then hides the wait for its rows.
+  static constexpr int64_t kSweepsToShareA = 3;
 
   void choose_blocks() {
     // Whole runs of A's depth, where they fit, keep its packing on the vector path.
@@ -92,9 +100,14 @@ class Product {
 
     int64_t row_parts = ceil_div(rows_, Block<T>::kRows);
     int64_t column_parts = ceil_div(columns_, Block<T>::kColumns);
-    // Smaller blocks repeat more packing, so split only until every thread has a fair share.
+    // Smaller blocks repeat more packing, so split only until every thread has a fair share. Equal shares are fair
+    // only if they are short, since cores differ in speed and a worker may be slow to wake.
     const int threads = thread_count();
-    const auto shared_fairly = [&](int64_t tasks) { return tasks % threads == 0 || tasks >= int64_t{4} * threads; };
+    constexpr int64_t kProductsInAShortTask = 1 << 22;
+    const auto shared_fairly = [&](int64_t tasks) {
+      const bool is_short = batches_ * rows_ * columns_ * depth_ <= kProductsInAShortTask * tasks;
+      return threads == 1 || (is_short && tasks % threads == 0) || tasks >= int64_t{is_short ? 4 : 8} * threads;
+    };
     constexpr int64_t kSmallestSide = 32;
     while (!shared_fairly(batches_ * row_parts * column_parts) &&
            std::max(rows_ / row_parts, columns_ / column_parts) > kSmallestSide) {
@@ -119,6 +132,28 @@ class Product {
            column * depth_count(k);
   }
 
+  T* packed_rows(int64_t batch, int64_t k, int64_t row) const {
+    return packed_a_.data<T>() + ((batch * packed_a_.shape[1] + k / depth_block_) * rows_ + row) * kRowPitch;
+  }
+
+  void pack_all_of_a() {
+    constexpr int kBand = Block<T>::kBand;
+    packed_a_ =
+        View::empty({batches_, ceil_div(depth_, depth_block_), rows_, kRowPitch}, product_.a.dtype(), Device::Cpu);
+    const int64_t bands = ceil_div(rows_, kBand);
+    parallel_ranges(batches_ * bands, kBand * depth_, [&](int64_t begin, int64_t end, Scratch&) {
+      for (int64_t task = begin; task < end; ++task) {
+        const int64_t batch = task / bands;
+        const int64_t row = task % bands * kBand;
+        const Lanes lanes(a_.middle, row, static_cast<int>(std::min<int64_t>(kBand, rows_ - row)));
+        for (int64_t k = 0; k < depth_; k += depth_block_) {
+          pack_rows(product_.a.data<T>() + a_.batch.offset(batch), lanes, 0, lanes.count,
+                    Depths(a_.last, k, depth_count(k)), packed_rows(batch, k, row));
+        }
+      }
+    });
+  }
+
   void compute_block(int64_t batch, int64_t first_row, int64_t column, Block<T>& block) const {
     const T* a = product_.a.data<T>() + a_.batch.offset(batch);
     const auto rows = static_cast<int>(std::min<int64_t>(row_block_, rows_ - first_row));
@@ -141,12 +176,13 @@ class Product {
       for (int band = 0; band < rows; band += Block<T>::kBand) {
         const int band_rows = std::min(Block<T>::kBand, rows - band);
         T* c = block.c + (depth_block_ < depth_ ? band * width : 0);
-        pack_rows(a, lanes, band, band_rows, depths, block.a);
+        const T* packed = packed_a_ ? packed_rows(batch, k, first_row + band) : block.a;
+        if (!packed_a_) pack_rows(a, lanes, band, band_rows, depths, block.a);
         for (int i = 0, count = 0; i < band_rows; i += count) {
           // Fewer than three rows cannot hide the latency of their additions, so the last two tiles share evenly.
           const int left = band_rows - i;
           count = left > kTileRows && left < kTileRows + 3 ? 3 : std::min(left, kTileRows);
-          kMultiplyRows<T>[count - 1](block.a + i * kRowPitch, b, depths.count, c + i * width, width, k > 0, direct);
+          kMultiplyRows<T>[count - 1](packed + i * kRowPitch, b, depths.count, c + i * width, width, k > 0, direct);
           if (direct != nullptr) direct->skip(count);
         }
         if (is_last && !outlet) finish_({batch, first_row + band, band_rows, column, columns}, c, width);
@@ -165,6 +201,7 @@ class Product {
   int row_block_ = 0;
   int column_block_ = 0;
   int depth_block_ = 0;
+  View packed_a_;
   Ref<Storage> packed_b_;
 };
 

@@ -7,22 +7,13 @@
 namespace tw::cpu {
 namespace {
 
-template <class T>
-struct Steps {
-  const T* scale;
-  const T* bias;
-  T beta;
-  T low;
-  T high;
-};
-
 /// Reads and computes whole vectors, but writes exactly `count` elements.
 template <class T, bool kAffine, bool kAdds, bool kClamps>
-void finish_row(const Steps<T>& steps, const T* sums, const T* addend, T* to, int count) {
+void finish_row(const Steps<T>& steps, const T* sums, const T* addend, T addend_factor, T* to, int count) {
   const Tag<T> d;
   const T* scale = steps.scale;
   const T* bias = steps.bias;
-  const auto beta = splat(d, steps.beta);
+  const auto beta = splat(d, addend_factor);
   const auto low = splat(d, steps.low);
   const auto high = splat(d, steps.high);
   const auto value_at = [&](int j) {
@@ -78,28 +69,28 @@ void Finisher<T>::read_columns(const View& view, const Patch& patch, T factor, T
 }
 
 template <class T>
+Steps<T> Finisher<T>::steps_for(const Patch& patch, Columns& columns) const {
+  auto& [scales, biases] = columns;
+  read_columns(epilogue_.scale, patch, epilogue_.alpha.template as<T>(), 1, scales.data());
+  read_columns(epilogue_.bias, patch, 1, 0, biases.data());
+  using Limits = std::numeric_limits<T>;
+  const auto [low, high] = bounds_.value_or(Limits::has_infinity ? Bounds{-Limits::infinity(), Limits::infinity()}
+                                                                 : Bounds{Limits::min(), Limits::max()});
+  return {scales.data(), biases.data(), low, high};
+}
+
+template <class T>
 std::optional<Outlet<T>> Finisher<T>::outlet(const Patch& patch, Columns& columns) const {
   const auto& [alpha, beta, scale, bias, addend, activation] = epilogue_;
   const auto is_plain = [](const Operand& each) { return each.last.step() == 1 && each.middle.shape.size() == 1; };
   if (!is_plain(out_) || !is_plain(addend_) || (addend && !(beta == 1))) return std::nullopt;
   if (patch.columns % (2 * kLanes<T>) != 0 || (activation.size() > 1 && !bounds_)) return std::nullopt;
 
-  auto& [scales, biases] = columns;
-  read_columns(scale, patch, alpha.template as<T>(), 1, scales.data());
-  read_columns(bias, patch, 1, 0, biases.data());
-  using Limits = std::numeric_limits<T>;
-  const auto [low, high] = bounds_.value_or(Limits::has_infinity ? Bounds{-Limits::infinity(), Limits::infinity()}
-                                                                 : Bounds{Limits::min(), Limits::max()});
   const auto start = [&](const Operand& each) {
     return each.batch.offset(patch.batch) + patch.row * each.middle.step() + patch.column;
   };
-  return Outlet<T>{scales.data(),
-                   biases.data(),
-                   low,
-                   high,
-                   addend ? addend.template data<T>() + start(addend_) : nullptr,
-                   static_cast<ptrdiff_t>(addend_.middle.step()),
-                   destination_ + start(out_),
+  return Outlet<T>{steps_for(patch, columns), addend ? addend.template data<T>() + start(addend_) : nullptr,
+                   static_cast<ptrdiff_t>(addend_.middle.step()), destination_ + start(out_),
                    static_cast<ptrdiff_t>(out_.middle.step())};
 }
 
@@ -107,15 +98,9 @@ template <class T>
 void Finisher<T>::operator()(const Patch& patch, T* sums, int width) const {
   const auto& [alpha, beta, scale, bias, addend, activation] = epilogue_;
   Columns columns;
-  auto& [scales, biases] = columns;
   std::array<T, kMaxColumns> gathered;
   const bool is_affine = scale || bias || !(alpha == 1);
-  if (is_affine) {
-    read_columns(scale, patch, alpha.template as<T>(), 1, scales.data());
-    read_columns(bias, patch, 1, 0, biases.data());
-  }
-  const auto [low, high] = bounds_.value_or(Bounds{});
-  const Steps<T> steps{scales.data(), biases.data(), beta.template as<T>(), low, high};
+  const Steps<T> steps = is_affine || bounds_ ? steps_for(patch, columns) : Steps<T>{};
   const int needs = (is_affine ? 1 : 0) + (addend ? 2 : 0) + (bounds_ ? 4 : 0);
   const bool evaluates = activation.size() > 1 && !bounds_;
   const bool writes_directly = out_.last.step() == 1 && !evaluates;
@@ -133,7 +118,8 @@ void Finisher<T>::operator()(const Patch& patch, T* sums, int width) const {
       added = gathered.data();
     }
     T* row = sums + i * width;
-    kFinishRow<T>[needs](steps, row, added, writes_directly ? base + to.offset() : row, patch.columns);
+    kFinishRow<T>[needs](steps, row, added, beta.template as<T>(), writes_directly ? base + to.offset() : row,
+                         patch.columns);
   }
   if (evaluates) activate(sums, patch.rows * width);
   if (!writes_directly) write_out(patch, sums, width);
@@ -162,7 +148,7 @@ void Finisher<T>::write_out(const Patch& patch, const T* sums, int width) const 
     if (column_major) {
       transpose_plane(from, width, to, step, patch.columns, taken);
     } else if (step == 1) {
-      kFinishRow<T>[0]({}, from, nullptr, to, patch.columns);
+      kFinishRow<T>[0]({}, from, nullptr, 0, to, patch.columns);
     } else {
       for (int j = 0; j < patch.columns; ++j) to[j * step] = from[j];
     }

@@ -54,6 +54,7 @@ class Finisher {
 
   static std::optional<Bounds> bounds_of(const Expression& activation);
   void read_columns(const View& view, const Patch& patch, T factor, T fallback, T* to) const;
+  Steps<T> steps_for(const Patch& patch, Columns& columns) const;
   void activate(T* sums, int count) const;
   void write_out(const Patch& patch, const T* sums, int width) const;
 

@@ -6,13 +6,19 @@
 
 namespace tw::cpu {
 
-/// Lets a kernel finish its sums in registers, so that the output's cache misses overlap with its arithmetic.
+/// The steps of an epilogue that vary only by column: clip(sum * scale + bias, low, high).
 template <class T>
-struct Outlet {
+struct Steps {
   const T* scale;
   const T* bias;
   T low;
   T high;
+};
+
+/// Lets a kernel finish its sums in registers, so that the output's cache misses overlap with its arithmetic.
+template <class T>
+struct Outlet {
+  Steps<T> steps;
   const T* addend;  ///< May be null.
   ptrdiff_t addend_pitch;
   T* out;
@@ -28,8 +34,8 @@ struct Outlet {
   HWY_INLINE void write(Vector<T> (&left)[kRows], Vector<T> (&right)[kRows], int column) const {
     constexpr int kHalf = kLanes<T>;
     const auto affine = [&](Vector<T>(&sums)[kRows], int at) {
-      const auto factor = load(scale + at);
-      const auto offset = load(bias + at);
+      const auto factor = load(steps.scale + at);
+      const auto offset = load(steps.bias + at);
       for (auto& sum : sums) sum = multiply_add(sum, factor, offset);
     };
     affine(left, column);
@@ -41,8 +47,8 @@ struct Outlet {
         right[row] = right[row] + load(from + kHalf);
       }
     }
-    const auto lows = splat(Tag<T>(), low);
-    const auto highs = splat(Tag<T>(), high);
+    const auto lows = splat(Tag<T>(), steps.low);
+    const auto highs = splat(Tag<T>(), steps.high);
     const ptrdiff_t pitch = out_pitch;
     T* to = out + column;
     for (int row = 0; row < kRows; ++row, to += pitch) {

@@ -118,6 +118,19 @@ TEST_P(Products, ConvolutionAndItsGradientsMatchPlainLoops) {
   }
 }
 
+TEST_P(Products, WideImagesWithWholeVectorsOfChannelsMatchPlainLoops) {
+  for (int round = 0; round < 16; ++round) {
+    const int64_t channels = round % 4 == 0 ? 128 : 4 * random.between(1, 3);
+    const Sliding sliding{{random.between(1, 2), 1}, {random.between(0, 1), random.between(0, 2)}, {1, 1}};
+    const Tensor input = random.tensor({2, channels, 4, random.between(10, 26)}, DType::Float32, device);
+    const Tensor weight = random.tensor({random.between(3, 8), channels, random.between(1, 3), random.between(2, 5)},
+                                        DType::Float32, device);
+    const Tensor out = convolution(2, input, weight, {}, sliding.stride, sliding.padding, sliding.dilation, 1);
+    ASSERT_EQ(values_of(out), convolve_plainly(input, weight, out, sliding, 1).out)
+        << concat(input.shape(), input.view().strides, weight.shape(), sliding.stride, sliding.padding);
+  }
+}
+
 TEST_P(Products, DepthwiseConvolutionMatchesPlainLoops) {
   for (int round = 0; round < 40; ++round) {
     const int64_t channels = round % 10 == 0 ? 264 : round % 2 == 0 ? 8 * random.between(1, 3) : random.between(2, 13);
@@ -134,8 +147,9 @@ TEST_P(Products, DepthwiseConvolutionMatchesPlainLoops) {
   }
 }
 
-TEST_P(Products, OneRowAndDeepSumsMatchPlainLoops) {
-  for (const Dims& sizes : {Dims{1, 37, 4500}, Dims{1, 1024, 9}, Dims{3, 1536, 16}, Dims{9, 516, 5}}) {
+TEST_P(Products, OneRowDeepAndWideProductsMatchPlainLoops) {
+  for (const Dims& sizes :
+       {Dims{1, 37, 4500}, Dims{1, 1024, 9}, Dims{3, 1536, 16}, Dims{9, 516, 5}, Dims{43, 261, 531}}) {
     for (const Dims& order : {Dims{0, 1}, Dims{1, 0}}) {
       const Tensor a = contiguous(random.tensor(sizes.first(2), DType::Float32, device), "contiguous_format");
       const Tensor b = copy_(Tensor(View::empty(sizes.from(1), order, DType::Float32, device)),
