@@ -22,7 +22,7 @@ Stamp checked = 0;
 Stamp abandoned = 0;
 /// Spans of writes during which a GL call failed: the first of each, by its last.
 std::map<Stamp, Stamp> failed_spans;
-bool has_unchecked_objects = false;
+bool has_unchecked_calls = false;
 
 }  // namespace
 
@@ -66,7 +66,7 @@ void check_context() {
   const GLenum error = take_errors();
   // WebGL reports a loss as an error only once, but never again calls a framebuffer anything but unsupported.
   if (glCheckFramebufferStatus(GL_FRAMEBUFFER) == GL_FRAMEBUFFER_UNSUPPORTED) fail_as_lost();
-  has_unchecked_objects = false;
+  has_unchecked_calls = false;
   const Stamp first = std::exchange(checked, latest) + 1;
   if (error == GL_NO_ERROR) return;
 
@@ -79,10 +79,10 @@ void check_context() {
        "tw.scope(), and make those again");
 }
 
-void note_new_object() { has_unchecked_objects = true; }
+void note_fallible_call() { has_unchecked_calls = true; }
 
-void check_new_objects() {
-  if (has_unchecked_objects) return check_context();
+void check_fallible_calls() {
+  if (has_unchecked_calls) return check_context();
   check_not_lost();
   checked = latest;
 }

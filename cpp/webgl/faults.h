@@ -26,10 +26,10 @@ GLenum take_errors();
 void check_not_lost();
 /// Throws if the context is lost or a GL call has failed. It stalls.
 void check_context();
-/// Says that a texture or a program has been made, which are the calls that can fail.
-void note_new_object();
-/// Like `check_context`, but asks GL only if there are new objects, since each question is a trip to another process.
-void check_new_objects();
+/// Announces a call that can fail in a live context: making a texture or a program, or uploading a page's image.
+void note_fallible_call();
+/// `check_context`, if there has been such a call since. Each question to GL is a round trip to another process.
+void check_fallible_calls();
 
 /// Gives up a lost context and all that was on it. The device throws until the next `install`.
 void abandon_context();

@@ -60,7 +60,8 @@ void draw_map(Shader& shader, const Map& command, std::optional<int64_t> compute
     auto& [kind, op, operands] = expression.steps[s];
     if (kind == Kind::Apply) continue;
     if (kind == Kind::Input && command.inputs[operands[0]].device() == Device::WebGl) {
-      if (!computed_cost || !textures.empty()) shader.input({"x", static_cast<int>(textures.size())}, command.inputs[operands[0]]);
+      if (!computed_cost || !textures.empty())
+        shader.input({"x", static_cast<int>(textures.size())}, command.inputs[operands[0]]);
       textures.push_back(command.inputs[std::exchange(operands[0], textures.size())]);
       continue;
     }
@@ -78,7 +79,8 @@ void draw_map(Shader& shader, const Map& command, std::optional<int64_t> compute
                                expression.size() * sizeof(Expression::Step));
   const AccessPlan plan(textures, out);
   const auto starts_a_texel = [](const View& view) { return view.offset % 4 == 0; };
-  shader.locate(plan, out).choice("WHOLE_TEXELS", starts_a_texel(out) && std::ranges::all_of(textures, starts_a_texel) &&
+  shader.locate(plan, out).choice("WHOLE_TEXELS", starts_a_texel(out) &&
+                                                      std::ranges::all_of(textures, starts_a_texel) &&
                                                       std::ranges::all_of(plan.strides, rows_keep_to_texels));
   shader.code(steps, [&] { return expression_source(expression, command.compute); });
   draw(shader, out, int64_t{4} * expression.size() + computed_cost.value_or(0));

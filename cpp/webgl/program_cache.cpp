@@ -59,7 +59,7 @@ void Program::finish_linking(const Shader& shader) {
   sizes_location_ = glGetUniformLocation(id_, "sizes");
   values_location_ = glGetUniformLocation(id_, "values");
   linked_ = true;
-  note_new_object();
+  note_fallible_call();
 }
 
 void Program::use(const Shader& shader) {

@@ -17,7 +17,7 @@ constexpr int64_t kCheckedBytes = int64_t{32} << 20;
 Texture create(const TextureFormat& format) {
   Texture texture{format};
   const GLenum words = format.element_bytes == 4 ? GL_RGBA32UI : format.element_bytes == 2 ? GL_RGBA16UI : GL_RGBA8UI;
-  note_new_object();
+  note_fallible_call();
   glGenTextures(1, &texture.id);
   glBindTexture(format.target(), texture.id);
   glTexParameteri(format.target(), GL_TEXTURE_MIN_FILTER, GL_NEAREST);

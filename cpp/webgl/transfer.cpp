@@ -63,7 +63,7 @@ class Region {
     uint32_t& last_word = words.data<uint32_t>()[words.numel() - 1];
     last_word = kUnwritten;
     fetch(words.bytes());
-    last_word == kUnwritten ? check_context() : check_new_objects();
+    last_word == kUnwritten ? check_context() : check_fallible_calls();
     return elements(words);
   }
 

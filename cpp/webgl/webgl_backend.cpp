@@ -102,6 +102,7 @@ View bind_image(int64_t height, int64_t width) {
   const int shift = std::bit_width(static_cast<uint64_t>(width - 1));
   const auto storage = make_ref<TextureStorage>(shift, static_cast<int>(height));
   glBindTexture(GL_TEXTURE_2D, storage->texture().id);
+  note_fallible_call();
   return {storage, 0, {height, width, 4}, {int64_t{4} << shift, 4, 1}};
 }
 

@@ -1,6 +1,7 @@
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 
+#include "ops/convolution.h"
 #include "ops/creation.h"
 #include "ops/pointwise.h"
 #include "ops/products.h"
@@ -91,6 +92,10 @@ TEST_F(WebGl, ProductsAreRightWithFourTargetsAndSmallTextures) {
     const Tensor b = on_gpu({k, n});
     EXPECT_EQ(values_of(matmul(a, b)), values_of(matmul(on_cpu(a), on_cpu(b))));
   }
+  const Tensor image = on_gpu({1, 8, 5, 11});
+  const Tensor weight = on_gpu({6, 8, 3, 3});
+  EXPECT_EQ(values_of(convolution(2, image, weight, {}, {1}, Dims{1}, {1}, 1)),
+            values_of(convolution(2, on_cpu(image), on_cpu(weight), {}, {1}, Dims{1}, {1}, 1)));
   EXPECT_EQ(error_code([] { zeros({4 * 64 * 64 + 1}, DType::Float32, Device::WebGl); }), "LIMIT_EXCEEDED");
 }
 

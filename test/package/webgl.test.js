@@ -83,6 +83,30 @@ test('tensors above the 2 GiB address line work on both devices', async () => {
   expect(results).toEqual(Array(2).fill([1, 7, 141]));
 });
 
+test('a read asks for errors only after something new was made, or if it got nothing', async () => {
+  const outcomes = await inPage(async (tw) => {
+    const x = tw.tensor([1, 2, 3, 4], { device: 'webgl' });
+    const { getError, readPixels } = gpu.gl;
+    const questionsIn = (work) => {
+      let count = 0;
+      gpu.gl.getError = () => ++count && getError();
+      tw.scope(work);
+      gpu.gl.getError = getError;
+      return count;
+    };
+    const [first, second] = [0, 1].map(() => questionsIn(() => x.neg().tolist()));
+
+    const errors = [gpu.gl.OUT_OF_MEMORY];
+    Object.assign(gpu.gl, { readPixels() {}, getError: () => errors.pop() ?? getError() });
+    const failed = await outcome(() => x.tolist());
+    Object.assign(gpu.gl, { readPixels, getError });
+    // These are the bits that mark a buffer as unwritten.
+    const lookalike = tw.full([4], 0x7fa5c3e1, { dtype: 'int32', device: 'webgl' });
+    return [first, second, failed, x.tolist(), lookalike.tolist()];
+  });
+  expect(outcomes).toEqual([1, 0, 'OUT_OF_MEMORY', [1, 2, 3, 4], Array(4).fill(0x7fa5c3e1)]);
+});
+
 describe('exhausted GPU memory', () => {
   test('refuses a large tensor at once, and spoils nothing else', async () => {
     const outcomes = await inPage(async (tw) => {
