@@ -60,6 +60,12 @@ async function checkAgreement(contenders) {
   }
 }
 
+/**
+ * Workers go on spinning after their work is done, on cores that the next contender needs. This outlasts that.
+ * @param {number} threads
+ */
+export const restFor = (threads) => (threads > 1 ? 30 : 0);
+
 /** @param {() => unknown} run */
 export async function timeOnce(run) {
   const start = performance.now();
@@ -70,16 +76,21 @@ export async function timeOnce(run) {
 /**
  * @param {string} work
  * @param {Contender[]} contenders Ours first.
- * @param {{ target?: number, flop?: number, rounds?: number, warmUps?: number, repeats?: number }} [options]
- *   `repeats` is how many times one `run` does the work.
+ * @param {{ target?: number, flop?: number, rounds?: number, warmUps?: number, repeats?: number, restMs?: number }} [options]
+ *   `repeats` is how many times one `run` does the work, and `restMs` is a pause before each.
  * @returns {Promise<Row>}
  */
-export async function compare(work, contenders, { target, flop, rounds = 11, warmUps = 3, repeats = 1 } = {}) {
+export async function compare(
+  work,
+  contenders,
+  { target, flop, rounds = 11, warmUps = 3, repeats = 1, restMs = 0 } = {},
+) {
   await checkAgreement(contenders);
   /** @type {number[][]} */
   const times = contenders.map(() => []);
   for (let round = -warmUps; round < rounds; round++) {
     for (const [index, { run }] of contenders.entries()) {
+      if (restMs > 0) await new Promise((resolve) => setTimeout(resolve, restMs));
       const elapsed = await timeOnce(run);
       if (round >= 0) times[index].push(elapsed / repeats);
     }

@@ -1,7 +1,7 @@
 // Whole ONNX models against ONNX Runtime Web, from typed arrays in to a typed array out.
 import * as tw from 'tensorweft';
 import { loadOnnx } from 'tensorweft/onnx';
-import { compare, randomValues, timeOnce } from './harness.js';
+import { compare, randomValues, restFor, timeOnce } from './harness.js';
 
 /** @import { Contender, Setting } from './harness.js' */
 /** @typedef {Record<string, [Float32Array | BigInt64Array, number[]]>} Sample */
@@ -114,7 +114,7 @@ async function compareModel(model, setting, options) {
     contenders[0].values = () => contenders[0].infer(samples[0]);
     contenders[1].values = () => expected;
   }
-  const row = await compare(MODELS[model].label, contenders, options);
+  const row = await compare(MODELS[model].label, contenders, { ...options, restMs: restFor(setting.threads) });
   for (const { free } of contenders) await free();
   return row;
 }

@@ -2,7 +2,7 @@ import * as tf from '@tensorflow/tfjs-core';
 import * as tw from 'tensorweft';
 import manifest from '../package.json' with { type: 'json' };
 import { inBoth, ours, tensorflow } from './contenders.js';
-import { compare, median, randomValues, timeOnce } from './harness.js';
+import { compare, median, randomValues, restFor, timeOnce } from './harness.js';
 import { onnxMatmul } from './onnx-matmul.js';
 import { resnetConvolutions } from './resnet-convolutions.js';
 
@@ -65,7 +65,7 @@ export async function* matmul({ threads, ort, jax }) {
       // On the odd sizes it takes some thirty times as long as the others.
       ...(jax && m === SIDE ? [jaxMatmul(jax, values, [m, k, n])] : []),
     ];
-    yield compare(`matmul ${m}×${k}×${n}`, contenders, { target, flop: 2 * m * k * n });
+    yield compare(`matmul ${m}×${k}×${n}`, contenders, { target, flop: 2 * m * k * n, restMs: restFor(threads) });
   }
 }
 
