@@ -39,8 +39,13 @@ function distinct<T>(entries: Named<T>[]): Named<T>[] {
 }
 
 /** Each module under each of its names, a parent before its children. */
-function walk(module: Module, prefix = ''): Named<Module>[] {
-  return [[prefix, module], ...module[SUBMODULES]().flatMap(([name, child]) => walk(child, dotted(prefix, name)))];
+function walk(module: Module, prefix = '', outer: Module[] = []): Named<Module>[] {
+  if (outer.includes(module)) {
+    const message = `Module: '${prefix}' is a module that it lies inside; keep a link to a parent in a #private field`;
+    throw new TensorweftError('INVALID_ARGUMENT', message);
+  }
+  const inner = module[SUBMODULES]().flatMap(([name, child]) => walk(child, dotted(prefix, name), [...outer, module]));
+  return [[prefix, module], ...inner];
 }
 
 /** The members of some types under each of their names, in PyTorch's order: by module, and then by type. */

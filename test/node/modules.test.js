@@ -270,3 +270,9 @@ test.each([
   expect(() => tw.scope(act)).toThrow(expect.objectContaining({ code, message: expect.stringMatching(message) }));
   expect(tw.memory()).toEqual(before);
 });
+
+test('a module that lies inside itself is refused by name', () => {
+  const net = new Tied();
+  net.first.parent = net;
+  expect(() => net.parameters()).toThrow(/'first\.parent' is a module that it lies inside/);
+});
