@@ -1,9 +1,8 @@
-// tw.compile and tw.profile. js/compile.ts and js/profile.ts are the other end.
+// tw.compile and tw.profile. js/compile is the other end.
 #include <map>
 #include <unordered_set>
 
 #include "bindings/registry.h"
-#include "cpu/cpu_backend.h"
 #include "program/profiler.h"
 #include "program/program.h"
 #include "program/tracer.h"
@@ -89,7 +88,6 @@ void define_compile() {
 }
 
 void define_profile() {
-  define("multiply_add_in_registers", cpu::multiply_add_in_registers);
   define("begin_profile", [] { profilers.push_back(std::make_unique<program::Profiler>()); });
   define("end_profile", [] {
     const std::unique_ptr<program::Profiler> profiler = std::move(profilers.back());

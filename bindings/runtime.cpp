@@ -2,6 +2,7 @@
 #include <map>
 
 #include "bindings/registry.h"
+#include "cpu/cpu_backend.h"
 #include "ops/backward.h"
 #include "ops/copying.h"
 #include "webgl/webgl_backend.h"
@@ -62,6 +63,7 @@ void define_transfers() {
 }
 
 void define_state() {
+  define("multiply_add_in_registers", cpu::multiply_add_in_registers);  // The benchmarks' ceiling.
   define("set_grad_enabled", [](bool on) { return std::exchange(GradMode::enabled, on); });
   define("is_grad_enabled", [] { return GradMode::enabled; });
   define("memory", [] {

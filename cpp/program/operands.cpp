@@ -68,9 +68,6 @@ std::vector<Use> uses_of(Command& command) {
   return uses;
 }
 
-std::string_view name_of(const Command& command) {
-  Command copy = command;
-  return operands_of(copy).name;
-}
+std::string_view name_of(Command& command) { return operands_of(command).name; }
 
 }  // namespace tw::program

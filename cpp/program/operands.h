@@ -16,6 +16,6 @@ struct Use {
 /// What a command reads, followed by what it writes.
 std::vector<Use> uses_of(Command& command);
 
-std::string_view name_of(const Command& command);
+std::string_view name_of(Command& command);
 
 }  // namespace tw::program

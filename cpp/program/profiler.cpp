@@ -6,7 +6,7 @@ namespace tw::program {
 namespace {
 
 /// The shapes of the first two inputs, and all about the output.
-std::string describe(Command command) {
+std::string describe(Command& command) {
   std::string text;
   int count = 0;
   for (const Use& use : uses_of(command)) {
@@ -29,7 +29,8 @@ void Profiler::intercept(const Command& command) {
   const View& out = subject(command);
   backend(out.device()).wait_for(out);
   const double duration = elapsed_ms() - start;
-  events.push_back({name_of(command), describe(command), start, duration});
+  Command copy = command;  // Listing operands gives views that can be changed.
+  events.push_back({name_of(copy), describe(copy), start, duration});
 }
 
 }  // namespace tw::program
