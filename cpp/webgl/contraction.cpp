@@ -12,7 +12,7 @@
 namespace tw::webgl {
 namespace {
 
-/// Which way an operand's texels run. The shader reads either way at the same cost, so transposes need no copy.
+/// Which way an operand's texels run. The shader reads either way at much the same cost, so transposes need no copy.
 enum class Layout : uint8_t { AlongDepth, AlongLanes, Scattered };
 
 /// Whether whole texels run along `dim` wherever one stands in the other dimensions.
@@ -45,6 +45,17 @@ View aligned_copy(const View& view, bool keep) {
   };
   return within(keep ? view.storage->packed(view.offset, view.shape, view.strides, 0, make) : make())
       .expand(view.shape);
+}
+
+Layout b_layout_of(const View& b) { return layout_of(b, b.rank() - 2, b.rank() - 1); }
+
+View readable_b(const Contraction& product) {
+  // Neighbouring fragments read neighbouring columns. Having those side by side gains a tenth, which is worth the
+  // memory of a copy for a convolution's weights, since they are small and read many times.
+  const bool is_filter = product.b_is_weight && product.row_rank > 1;
+  const Layout layout = b_layout_of(product.b);
+  if (layout == Layout::AlongLanes || (layout == Layout::AlongDepth && !is_filter)) return product.b;
+  return aligned_copy(product.b, product.b_is_weight);
 }
 
 /// Dimensions that A and B share, collapsed.
@@ -180,12 +191,11 @@ void contract(const Contraction& whole) {
   const int batch_rank = product.batch_rank;
   const int depth_start = product.depth_start();
   const auto a_layout_of = [&](const View& a) { return layout_of(a, a.rank() - 1, depth_start - 1); };
-  const auto b_layout_of = [&](const View& b) { return layout_of(b, b.rank() - 2, b.rank() - 1); };
 
   // A copy of a convolution's overlapping windows would be many times the size of its input.
   const bool is_window = product.depth().size() > 1;
   View a = a_layout_of(product.a) == Layout::Scattered && !is_window ? aligned_copy(product.a, false) : product.a;
-  View b = b_layout_of(product.b) == Layout::Scattered ? aligned_copy(product.b, product.b_is_weight) : product.b;
+  View b = readable_b(product);
   const Layout a_layout = a_layout_of(a);
   const Layout b_layout = b_layout_of(b);
 
