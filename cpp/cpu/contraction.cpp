@@ -100,14 +100,9 @@ class Product {
 
     int64_t row_parts = ceil_div(rows_, Block<T>::kRows);
     int64_t column_parts = ceil_div(columns_, Block<T>::kColumns);
-    // Smaller blocks repeat more packing, so split only until every thread has a fair share. Equal shares are fair
-    // only if they are short, since cores differ in speed and a worker may be slow to wake.
+    // Smaller blocks repeat more packing, so split only until every thread has a fair share.
     const int threads = thread_count();
-    constexpr int64_t kProductsInAShortTask = 1 << 22;
-    const auto shared_fairly = [&](int64_t tasks) {
-      const bool is_short = batches_ * rows_ * columns_ * depth_ <= kProductsInAShortTask * tasks;
-      return threads == 1 || (is_short && tasks % threads == 0) || tasks >= int64_t{is_short ? 4 : 8} * threads;
-    };
+    const auto shared_fairly = [&](int64_t tasks) { return tasks % threads == 0 || tasks >= int64_t{4} * threads; };
     constexpr int64_t kSmallestSide = 32;
     while (!shared_fairly(batches_ * row_parts * column_parts) &&
            std::max(rows_ / row_parts, columns_ / column_parts) > kSmallestSide) {

@@ -5,8 +5,9 @@
 namespace tw::cpu {
 namespace {
 
-/// A few tens of microseconds: enough to bridge the gap between the ops of a model, too little to drain a battery.
-constexpr int kSpinsBeforeSleep = 200'000;
+/// About half a millisecond: enough to wait for the last task of one op and the start of the next, where waking would
+/// take as long, but too little to drain a battery.
+constexpr int kSpinsBeforeSleep = 1'000'000;
 constexpr int kDismissed = -1;
 
 struct Job {
