@@ -7,14 +7,19 @@
 
 namespace tw {
 
+template <class Exact>
+HWY_NOINLINE Floats with_exceptions(Floats value, Floats a, Floats b, hn::Mask<F32> ordinary, Exact exact) {
+  return select(ordinary, value, each_lane(F32(), exact, a, b));
+}
+
 /// `fast` on each half of the vectors if all lanes are `ordinary`, and otherwise `exact` on the lanes that are not.
 template <class Fast, class Exact>
-HWY_NOINLINE Floats widened(Floats a, Floats b, hn::Mask<F32> ordinary, Fast fast, Exact exact) {
+HWY_INLINE Floats widened(Floats a, Floats b, hn::Mask<F32> ordinary, Fast fast, Exact exact) {
   const hn::Half<F32> half;
   const Doubles lower = fast(hn::PromoteLowerTo(F64(), a), hn::PromoteLowerTo(F64(), b));
   const Doubles upper = fast(hn::PromoteUpperTo(F64(), a), hn::PromoteUpperTo(F64(), b));
   const Floats value = hn::Combine(F32(), hn::DemoteTo(half, upper), hn::DemoteTo(half, lower));
-  return hn::AllTrue(F32(), ordinary) ? value : select(ordinary, value, each_lane(F32(), exact, a, b));
+  return hn::AllTrue(F32(), ordinary) ? value : with_exceptions(value, a, b, ordinary, exact);
 }
 
 HWY_INLINE hn::Mask<F32> is_positive(Floats a) { return hn::And(a > zero(F32()), a < splat(F32(), kInfinity)); }
