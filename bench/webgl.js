@@ -83,7 +83,9 @@ export async function* gpuConvolutions() {
     const theirs = () => (isDepthwise ? tf.depthwiseConv2d : tf.conv2d)(image, filter, 1, 'same');
     const work = `${isDepthwise ? 'depthwise ' : ''}${size}×${size}, ${side}², ${channels} to ${outputs}`;
     const flop = 8 * (side * size) ** 2 * channels * (isDepthwise ? 1 : outputs);
-    rows.push(await compare(work, queued([convolve], [theirs], 20, channelsLast), { flop, repeats: 20, warmUps: 40 }));
+    // Enough that the read at the end of a round, which takes a millisecond or two, is a small part of it.
+    const repeats = flop > 5e8 ? 20 : 200;
+    rows.push(await compare(work, queued([convolve], [theirs], repeats, channelsLast), { flop, repeats, warmUps: 8 }));
     yield rows[rows.length - 1];
   }
   yield geometricMean('convolutions', rows, 2);
