@@ -24,10 +24,24 @@ void copy_rows(const Map& command, const AccessPlan& plan) {
   });
 }
 
+/// `transpose_plane` in tiles. A tile has few enough rows for their cache lines to stay in L1, and the tiles below it
+/// come soon enough to find the source's lines and pages still at hand.
+template <class T>
+void transpose_strip(const T* from, ptrdiff_t from_stride, T* to, ptrdiff_t to_stride, int rows, int columns) {
+  constexpr int kTileRows = 16;
+  constexpr int kTileColumns = 64;
+  for (int column = 0; column < columns; column += kTileColumns) {
+    for (int row = 0; row < rows; row += kTileRows) {
+      transpose_plane(from + column * from_stride + row, from_stride, to + row * to_stride + column, to_stride,
+                      std::min(kTileRows, rows - row), std::min(kTileColumns, columns - column));
+    }
+  }
+}
+
 /// A copy whose source is contiguous along `row_dim`, and whose destination along the last dimension.
 template <class T>
 void transposing_copy(const Map& command, const AccessPlan& plan, int row_dim) {
-  constexpr int kStripRows = 16;
+  constexpr int kStripRows = 64;
   const Dims& from_strides = plan.strides[0];
   const Dims& to_strides = plan.strides[1];
   const int64_t rows = plan.shape[row_dim];
@@ -40,7 +54,7 @@ void transposing_copy(const Map& command, const AccessPlan& plan, int row_dim) {
     Odometer to(strips, to_steps, begin);
     Odometer row(strips, row_steps, begin);
     for (int64_t strip = begin; strip < end; ++strip, from.advance(), to.advance(), row.advance()) {
-      transpose_plane(command.inputs[0].data<T>() + from.offset(), from_strides.back(),
+      transpose_strip(command.inputs[0].data<T>() + from.offset(), from_strides.back(),
                       command.out.data<T>() + to.offset(), to_strides[row_dim],
                       static_cast<int>(std::min<int64_t>(kStripRows, rows - row.offset())),
                       static_cast<int>(plan.shape.back()));

@@ -1,11 +1,14 @@
 #pragma once
 
+#include "core/access_plan.h"
 #include "core/commands.h"
 #include "core/contraction.h"
 
 namespace tw::cpu {
 
 void run(const Map& command);
+/// Runs a `Map` that is one cheap op of a contiguous tensor and numbers, and says whether it was.
+bool try_simple_map(const Map& command, const AccessPlan& plan);
 void run(const Iota& command);
 void run(const Random& command);
 void run(const Reduce& command);

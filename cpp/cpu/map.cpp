@@ -187,7 +187,7 @@ bool try_single_block(const Map& command) {
 void run(const Map& command) {
   if (visit_compute_type(command.compute, [&]<class T>(T) { return try_single_block<T>(command); })) return;
   const AccessPlan plan(command.inputs, command.out);
-  if (try_copy(command, plan)) return;
+  if (try_copy(command, plan) || try_simple_map(command, plan)) return;
   visit_compute_type(command.compute, [&]<class T>(T) { Blocks<T>(command, plan).run(); });
 }
 

@@ -54,6 +54,23 @@ TEST_P(Kernels, MapReadsAndWritesAnyLayoutAndLeavesTheRestAlone) {
   }
 }
 
+TEST_P(Kernels, CopiesAndOpsWithNumbersWriteExactlyTheirElements) {
+  constexpr int64_t kCount = 40'003;
+  const Values values = values_of(random.tensor({kCount}, DType::Float32, Device::Cpu));
+  const View input = tensor_of(values, {kCount}, DType::Float32, device).view();
+  const View high = tensor_of({2}, {}, DType::Int64).view();
+  const Tensor padded(View::zeros({kCount + 4}, DType::Float32, device));
+  const View out = padded.view().slice(0, 1, kCount);
+  Values expected(kCount + 4);
+
+  map(out, DType::Float32, [](Term x, Term most) { return clip(x, -1, most); }, input, high);
+  std::ranges::transform(values, expected.begin() + 1, [](double x) { return std::clamp(x, -1.0, 2.0); });
+  ASSERT_EQ(values_of(padded), expected);
+  copy(input, out);
+  std::ranges::copy(values, expected.begin() + 1);
+  ASSERT_EQ(values_of(padded), expected);
+}
+
 TEST_P(Kernels, ReductionsMatchPlainLoops) {
   for (int round = 0; round < 36; ++round) {
     const Tensor input = random.tensor(shape(round), round % 4 == 0 ? DType::Int32 : DType::Float32, device);
