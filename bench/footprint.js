@@ -1,9 +1,9 @@
 // Memory and download size. Run as a program, this is the process whose memory is measured.
-import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import * as tw from 'tensorweft';
+import { inFreshProcess } from './fresh-process.js';
 import { MODELS, RUNTIMES } from './models.js';
 import { nodeSetting } from './node-setting.js';
 
@@ -12,10 +12,8 @@ const MAX_DOWNLOAD_KB = 700;
 
 export async function* footprint() {
   const { binary } = tw.info();
-  const peaks = Object.keys(RUNTIMES).map((name) => [
-    name,
-    Number(execFileSync(process.execPath, [thisFile, name, binary])),
-  ]);
+  const peaks = [];
+  for (const name of Object.keys(RUNTIMES)) peaks.push([name, Number(await inFreshProcess(thisFile, name, binary))]);
   yield {
     work: 'peak memory, ResNet-18',
     ms: Object.fromEntries(peaks),

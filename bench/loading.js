@@ -1,12 +1,11 @@
 // node bench/loading.js: how far a load raises a process's peak memory, as a multiple of the tensors' size.
-import { execFile } from 'node:child_process';
 import { createReadStream, mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import * as tw from 'tensorweft';
 import { loadSafetensors, saveSafetensors } from 'tensorweft/io';
+import { inFreshProcess } from './fresh-process.js';
 
 const MEGABYTES = 256;
 const TARGET = 1.3;
@@ -47,7 +46,7 @@ async function compareAll(folder, origin) {
       ['a path', join(folder, name)],
       ['a URL', `${origin}/${name}`],
     ]) {
-      const peak = Number((await promisify(execFile)(process.execPath, [process.argv[1], source])).stdout);
+      const peak = Number(await inFreshProcess(process.argv[1], source));
       const verdict = `target below ${TARGET.toFixed(2)}×${peak < TARGET ? '' : ', MISSED'}`;
       console.log(`${`${work}, from ${from}`.padEnd(40)} ${peak.toFixed(2)}× (${verdict})`);
     }

@@ -1,5 +1,5 @@
 // CSR products against a JavaScript loop and SciPy, and how the cost of a large matrix follows its entries.
-import { execFileSync, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -8,6 +8,7 @@ import { fileURLToPath } from 'node:url';
 import * as tw from 'tensorweft';
 import { pytorch } from '../scripts/lib/toolchain.js';
 import { ours } from './contenders.js';
+import { inFreshProcess } from './fresh-process.js';
 import { compare, median, randomValues } from './harness.js';
 
 const WIDTH = 64;
@@ -101,13 +102,12 @@ async function* products(name, problem) {
 }
 
 /** Each run has a process of its own, so that its peak memory is its own. */
-function scaling() {
-  /** @type {(entries: number) => { ms: number, bytes: number }} */
-  const measure = (entries) =>
-    JSON.parse(
-      execFileSync(process.execPath, [sibling('sparse-scale.js'), wasm(), String(entries)], { encoding: 'utf8' }),
-    );
-  const runs = Array.from({ length: 3 }, () => [measure(1e7), measure(1e6)]);
+async function scaling() {
+  /** @type {(entries: number) => Promise<{ ms: number, bytes: number }>} */
+  const measure = async (entries) => JSON.parse(await inFreshProcess(sibling('sparse-scale.js'), wasm(), `${entries}`));
+  /** @type {{ ms: number, bytes: number }[][]} */
+  const runs = [];
+  for (let i = 0; i < 3; i++) runs.push([await measure(1e7), await measure(1e6)]);
   const [large, small] = [0, 1].map((size) => median(runs.map((run) => run[size].ms)));
   const peak = Math.max(...runs.map(([run]) => run.bytes));
   return {
