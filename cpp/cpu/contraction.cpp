@@ -9,7 +9,7 @@ namespace tw::cpu {
 namespace {
 
 /// A task computes one block of the output in scratch memory, so the micro-kernel never meets an edge or a stride.
-/// A packed block of B, 256 KB, stays in L2 while each 5 KB panel of A, in L1, sweeps across it.
+/// A packed block of B, 256 KB, stays in L2 while each 10 KB panel of A, in L1, sweeps across it.
 template <class T>
 struct Block {
   static constexpr int kColumns = Finisher<T>::kMaxColumns;
@@ -17,9 +17,10 @@ struct Block {
   static constexpr int kRows = 52 * kTileRows;
   /// Rows of A packed together: a transposed A gives each of them a part of the same cache line.
   static constexpr int kBand = 8 * kTileRows;
+  static constexpr int kElementsOfB = (256 << 10) / sizeof(T);
 
   alignas(64) T a[kBand * kRowPitch];
-  alignas(64) T b[kMaxDepth * kColumns];
+  alignas(64) T b[kElementsOfB];
   alignas(64) T c[kRows * kColumns];
 };
 
@@ -99,7 +100,9 @@ class Product {
     depth_block_ = part_length(depth_, std::max<int64_t>(1, ceil_div(depth_, kMaxDepth / unit * unit)), unit);
 
     int64_t row_parts = ceil_div(rows_, Block<T>::kRows);
-    int64_t column_parts = ceil_div(columns_, Block<T>::kColumns);
+    const int widest =
+        std::min(Block<T>::kColumns, Block<T>::kElementsOfB / std::max(depth_block_, 1) / kWidth * kWidth);
+    int64_t column_parts = ceil_div(columns_, widest);
     // Smaller blocks repeat more packing, so split only until every thread has a fair share.
     const int threads = thread_count();
     const auto shared_fairly = [&](int64_t tasks) { return tasks % threads == 0 || tasks >= int64_t{4} * threads; };

@@ -13,7 +13,7 @@ inline constexpr int kTileRows = 5;
 template <class T>
 inline constexpr int kTileColumns = 2 * kLanes<T>;
 
-inline constexpr int kMaxDepth = 256;
+inline constexpr int kMaxDepth = 512;
 /// The distance between packed rows of A. As a constant it costs the kernel no register, and the extra vector lets a
 /// copy overshoot and keeps rows out of each other's cache sets.
 inline constexpr int kRowPitch = kMaxDepth + 4;

@@ -10,7 +10,7 @@ namespace tw::cpu {
 
 /// Working memory that a task has to itself while it runs.
 struct alignas(64) Scratch {
-  static constexpr size_t kBytes = size_t{640} << 10;
+  static constexpr size_t kBytes = size_t{704} << 10;
   std::byte bytes[kBytes];
 
   template <class T>

@@ -149,7 +149,7 @@ TEST_P(Products, DepthwiseConvolutionMatchesPlainLoops) {
 
 TEST_P(Products, OneRowDeepAndWideProductsMatchPlainLoops) {
   for (const Dims& sizes :
-       {Dims{1, 37, 4500}, Dims{1, 1024, 9}, Dims{3, 1536, 16}, Dims{9, 516, 5}, Dims{43, 261, 531}}) {
+       {Dims{1, 37, 4500}, Dims{1, 1024, 9}, Dims{3, 1536, 16}, Dims{9, 516, 5}, Dims{43, 530, 531}}) {
     for (const Dims& order : {Dims{0, 1}, Dims{1, 0}}) {
       const Tensor a = contiguous(random.tensor(sizes.first(2), DType::Float32, device), "contiguous_format");
       const Tensor b = copy_(Tensor(View::empty(sizes.from(1), order, DType::Float32, device)),
