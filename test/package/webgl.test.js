@@ -94,7 +94,8 @@ test('a read asks for errors only after something new was made, or if it got not
       gpu.gl.getError = getError;
       return count;
     };
-    const [first, second] = [0, 1].map(() => questionsIn(() => x.neg().tolist()));
+    // No other test leaves a texture of this size in the pool.
+    const [first, second] = [0, 1].map(() => questionsIn(() => x.expand(3333, 4).neg().toTypedArray()));
 
     const errors = [gpu.gl.OUT_OF_MEMORY];
     Object.assign(gpu.gl, { readPixels() {}, getError: () => errors.pop() ?? getError() });

@@ -292,7 +292,7 @@ function gradientsOf(tw, outputs, leaves, masks) {
   const seeds = live.map((output) =>
     tw.arange(output.numel(), { dtype: output.dtype, device: output.device }).fmod(5).sub(1.5).view(output.shape),
   );
-  const found = live.length > 0 ? tw.autograd.grad(live, leaves, seeds, true, true, true) : [];
+  const found = live.length > 0 ? tw.autograd.grad(live, leaves, seeds, true, true, { allowUnused: true }) : [];
   return masks.map((mask, i) => found[i]?.toDense().where(mask, 0) ?? tw.zerosLike(mask, leaves[i].dtype));
 }
 
