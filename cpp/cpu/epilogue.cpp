@@ -1,5 +1,6 @@
 #include "cpu/epilogue.h"
 
+#include "cpu/copy.h"
 #include "cpu/evaluator.h"
 #include "cpu/transpose.h"
 #include "elementwise/op.h"
@@ -101,6 +102,7 @@ void Finisher<T>::operator()(const Patch& patch, T* sums, int width) const {
   std::array<T, kMaxColumns> gathered;
   const bool is_affine = scale || bias || !(alpha == 1);
   const Steps<T> steps = is_affine || bounds_ ? steps_for(patch, columns) : Steps<T>{};
+  const T addend_factor = beta.template as<T>();
   const int needs = (is_affine ? 1 : 0) + (addend ? 2 : 0) + (bounds_ ? 4 : 0);
   const bool evaluates = activation.size() > 1 && !bounds_;
   const bool writes_directly = out_.last.step() == 1 && !evaluates;
@@ -118,8 +120,7 @@ void Finisher<T>::operator()(const Patch& patch, T* sums, int width) const {
       added = gathered.data();
     }
     T* row = sums + i * width;
-    kFinishRow<T>[needs](steps, row, added, beta.template as<T>(), writes_directly ? base + to.offset() : row,
-                         patch.columns);
+    kFinishRow<T>[needs](steps, row, added, addend_factor, writes_directly ? base + to.offset() : row, patch.columns);
   }
   if (evaluates) activate(sums, patch.rows * width);
   if (!writes_directly) write_out(patch, sums, width);
@@ -148,7 +149,7 @@ void Finisher<T>::write_out(const Patch& patch, const T* sums, int width) const 
     if (column_major) {
       transpose_plane(from, width, to, step, patch.columns, taken);
     } else if (step == 1) {
-      kFinishRow<T>[0]({}, from, nullptr, 0, to, patch.columns);
+      copy_run(from, to, patch.columns);
     } else {
       for (int j = 0; j < patch.columns; ++j) to[j * step] = from[j];
     }

@@ -1,5 +1,6 @@
 // One cheap op of a float32 tensor and numbers, such as `relu`, `clamp` or scaling. It runs at the speed of memory only
 // without the evaluator's blocks, and with the numbers in registers.
+#include "cpu/copy.h"
 #include "cpu/kernels.h"
 #include "cpu/thread_pool.h"
 #include "elementwise/op.h"
@@ -14,16 +15,9 @@ using Loop = void (*)(const float* from, float b, float c, float* out, int count
 
 template <class Body>
 HWY_FLATTEN void loop(const float* from, float b, float c, float* out, int count) {
-  constexpr int kStep = kLanes<float>;
-  constexpr int kStride = 8 * kStep;
   const Floats second = splat(F32(), b);
   const Floats third = splat(F32(), c);
-  const auto value_at = [&](int i) { return Body()(F32(), load(from + i), second, third); };
-  for (; count >= kStride; count -= kStride, from += kStride, out += kStride) {
-    for (int i = 0; i < kStride; i += kStep) store<float>(value_at(i), out + i);
-  }
-#pragma clang loop unroll(disable)
-  for (int i = 0; i < count; i += kStep) hn::StoreN(value_at(i), F32(), out + i, count - i);
+  transform_run<8>(from, out, count, [&](Floats first) { return Body()(F32(), first, second, third); });
 }
 
 template <Op kOp, class Body>
