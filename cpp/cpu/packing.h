@@ -1,5 +1,5 @@
 // Copies part of a strided operand into the rows or panels that the micro-kernel reads. A's rows and B's columns are
-// both "lanes" here. For a convolution, A's depth runs over the kernel's taps, so no im2col matrix ever exists.
+// both "lanes" here. For a convolution, A's depth runs over the kernel's taps, so packing is also im2col.
 #pragma once
 
 #include <algorithm>

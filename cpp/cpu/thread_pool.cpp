@@ -5,8 +5,8 @@
 namespace tw::cpu {
 namespace {
 
-/// About half a millisecond: enough to wait for the last task of one op and the start of the next, where waking would
-/// take as long, but too little to drain a battery.
+/// About two milliseconds: enough to wait for the last task of one op and the start of the next, since waking costs as
+/// much as a small product, but too little to drain a battery.
 constexpr int kSpinsBeforeSleep = 1'000'000;
 constexpr int kDismissed = -1;
 

@@ -108,8 +108,8 @@ HWY_INLINE hn::Vec<D> hyperbolic_cosine(D d, hn::Vec<D> a) {
   return root * half * root + half / root / root;
 }
 
-/// e^(-a²) times a minimax fit, good to 4e-7. Neither factor waits for the other, which matters as much as their
-/// length.
+/// e^(-a²) times a minimax fit. The fit is good to 4e-7, and rounding a² adds up to 6e-8 a² of relative error.
+/// Neither factor waits for the other, which matters as much as their length.
 HWY_INLINE Floats error_complement(F32 d, Floats a) {
   const Floats t = splat(d, 2) / (splat(d, 2) + hn::Abs(a));
   const Floats bell = decay(d, hn::Neg(a * a));
