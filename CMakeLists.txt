@@ -23,10 +23,10 @@ add_custom_command(
 add_custom_target(shaders DEPENDS ${EMBEDDED_SHADERS})
 
 # Kernels are built for speed, and everything else for size.
-file(GLOB KERNEL_SOURCES CONFIGURE_DEPENDS cpp/cpu/*.cpp)
+file(GLOB KERNEL_SOURCES CONFIGURE_DEPENDS cpp/backend/cpu/*.cpp cpp/backend/cpu/gemm/*.cpp)
 file(GLOB CORE_SOURCES CONFIGURE_DEPENDS cpp/core/*.cpp cpp/elementwise/*.cpp cpp/autograd/*.cpp cpp/ops/*.cpp
      cpp/program/*.cpp)
-file(GLOB WEBGL_SOURCES CONFIGURE_DEPENDS cpp/webgl/*.cpp)
+file(GLOB WEBGL_SOURCES CONFIGURE_DEPENDS cpp/backend/webgl/*.cpp)
 file(GLOB BINDING_SOURCES CONFIGURE_DEPENDS bindings/*.cpp)
 
 # Parsing these takes most of the time that a file takes to compile.

@@ -3,10 +3,10 @@
 #include <emscripten/emscripten.h>
 
 #include "bindings/registry.h"
-#include "cpu/cpu_backend.h"
-#include "cpu/thread_pool.h"
+#include "backend/cpu/cpu_backend.h"
+#include "backend/cpu/thread_pool.h"
 #include "ops/backward.h"
-#include "webgl/faults.h"
+#include "backend/webgl/faults.h"
 
 namespace tw::bindings {
 namespace {

@@ -2,10 +2,10 @@
 #include <map>
 
 #include "bindings/registry.h"
-#include "cpu/cpu_backend.h"
+#include "backend/cpu/cpu_backend.h"
 #include "ops/backward.h"
 #include "ops/copying.h"
-#include "webgl/webgl_backend.h"
+#include "backend/webgl/webgl_backend.h"
 
 namespace tw::bindings {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/access_plan.h"
-#include "cpu/thread_pool.h"
+#include "backend/cpu/thread_pool.h"
 #include "test/native/support.h"
 
 namespace tw::test {

@@ -2,10 +2,10 @@
 
 #include <thread>
 
-#include "cpu/cpu_backend.h"
-#include "cpu/thread_pool.h"
+#include "backend/cpu/cpu_backend.h"
+#include "backend/cpu/thread_pool.h"
 #include "ops/backward.h"
-#include "webgl/webgl_backend.h"
+#include "backend/webgl/webgl_backend.h"
 
 namespace tw::test {
 

@@ -6,9 +6,9 @@
 #include "ops/pointwise.h"
 #include "ops/products.h"
 #include "test/native/support.h"
-#include "webgl/lru_map.h"
-#include "webgl/program_cache.h"
-#include "webgl/webgl_backend.h"
+#include "backend/webgl/lru_map.h"
+#include "backend/webgl/program_cache.h"
+#include "backend/webgl/webgl_backend.h"
 
 // Mesa keeps what it compiles until the process ends.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)

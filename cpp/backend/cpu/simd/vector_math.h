@@ -1,0 +1,139 @@
+// The CPU's helpers for definitions.inc, each right for every input, NaN and infinities included.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "backend/cpu/simd/vectors.h"
+
+namespace tw {
+
+template <class D>
+concept FloatingTag = std::is_floating_point_v<hn::TFromD<D>>;
+using F32 = Tag<float>;
+using F64 = Tag<double>;
+using Floats = Vector<float>;
+using Doubles = Vector<double>;
+
+inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
+inline constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
+
+/// Applies a scalar function to each lane.
+template <class D, class Function>
+hn::Vec<D> each_lane(D /*d*/, Function function, hn::Vec<D> a, hn::Vec<D> b) {
+  using T = hn::TFromD<D>;
+  std::array<T, kLanes<T>> x;
+  std::array<T, kLanes<T>> y;
+  store(a, x.data());
+  store(b, y.data());
+  for (int lane = 0; lane < kLanes<T>; ++lane) x[lane] = static_cast<T>(function(x[lane], y[lane]));
+  return load(x.data());
+}
+
+template <class D>
+hn::Vec<D> in_double(D d, double (*function)(double), hn::Vec<D> a) {
+  return each_lane(d, [function](double x, double /*unused*/) { return function(x); }, a, a);
+}
+
+/// c0 + x (c1 + x (c2 + ...)).
+template <class V, class... Rest>
+HWY_INLINE V polynomial(V x, hn::TFromV<V> first, Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return splat(hn::DFromV<V>(), first);
+  } else {
+    return multiply_add(polynomial(x, rest...), x, splat(hn::DFromV<V>(), first));
+  }
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> truth(D d, hn::Mask<D> mask) {
+  return hn::IfThenElseZero(mask, splat(d, 1));
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> negate(D d, hn::Vec<D> a) {
+  if constexpr (FloatingTag<D>) return hn::Neg(a);
+  return zero(d) - a;
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> absolute(D /*d*/, hn::Vec<D> a) {
+  if constexpr (std::is_signed_v<hn::TFromD<D>>) return hn::Abs(a);
+  return a;
+}
+
+// Highway's `Max` and `Min` may drop a NaN. A mask's true lanes, being all ones, are NaNs themselves.
+template <class D>
+HWY_INLINE hn::Vec<D> larger(D d, hn::Vec<D> a, hn::Vec<D> b) {
+  if constexpr (FloatingTag<D>) return hn::Or(at_least(a, b), hn::VecFromMask(d, b != b));
+  return hn::Max(a, b);
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> smaller(D d, hn::Vec<D> a, hn::Vec<D> b) {
+  if constexpr (FloatingTag<D>) return hn::Or(at_most(a, b), hn::VecFromMask(d, b != b));
+  return hn::Min(a, b);
+}
+
+/// By squaring, wrapping on overflow. A negative exponent truncates towards zero.
+template <class T>
+T integer_power(T base, T exponent) {
+  if constexpr (std::is_signed_v<T>) {
+    if (exponent < 0) return base == 1 || base == -1 ? (exponent % 2 == 0 ? 1 : base) : 0;
+  }
+  std::make_unsigned_t<T> result = 1;
+  for (auto square = static_cast<decltype(result)>(base); exponent != 0; exponent /= 2, square *= square) {
+    if (exponent % 2 != 0) result *= square;
+  }
+  return static_cast<T>(result);
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> round_down(D /*d*/, hn::Vec<D> a) {
+  if constexpr (FloatingTag<D>) return hn::Floor(a);
+  return a;
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> round_inwards(D /*d*/, hn::Vec<D> a) {
+  if constexpr (FloatingTag<D>) return hn::Trunc(a);
+  return a;
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> round_to_even(D /*d*/, hn::Vec<D> a) {
+  if constexpr (FloatingTag<D>) return hn::Round(a);
+  return a;
+}
+
+/// Integer division never traps here: dividing by zero gives zero, and by -1 wraps.
+template <class D>
+hn::Vec<D> divide_inwards(D d, hn::Vec<D> a, hn::Vec<D> b) {
+  using T = hn::TFromD<D>;
+  if constexpr (FloatingTag<D>) return hn::Trunc(a / b);
+  return each_lane(d, [](T x, T y) -> T { return y == 0 ? 0 : std::is_signed_v<T> && y + 1 == 0 ? -x : x / y; }, a, b);
+}
+
+/// The remainder with the sign of `a`.
+template <class D>
+hn::Vec<D> left_over(D d, hn::Vec<D> a, hn::Vec<D> b) {
+  if constexpr (FloatingTag<D>) return each_lane(d, [](auto x, auto y) { return std::fmod(x, y); }, a, b);
+  return a - divide_inwards(d, a, b) * b;
+}
+
+/// A negative shift, like one past the width, shifts everything out.
+template <class D>
+hn::Vec<D> shift_left(D d, hn::Vec<D> a, hn::Vec<D> b) {
+  return each_lane(
+      d, [](auto x, auto by) { return static_cast<uint64_t>(by) < 8 * sizeof(x) ? static_cast<uint64_t>(x) << by : 0; },
+      a, b);
+}
+
+template <class D>
+hn::Vec<D> shift_right(D d, hn::Vec<D> a, hn::Vec<D> b) {
+  return each_lane(d, [](int64_t x, int64_t by) { return x >> std::min<uint64_t>(by, 63); }, a, b);
+}
+
+}  // namespace tw

@@ -1,0 +1,97 @@
+#include "backend/webgl/faults.h"
+
+#include <map>
+
+#include "backend/webgl/context.h"
+
+#ifdef __EMSCRIPTEN__
+#include <emscripten/em_js.h>
+
+EM_JS(bool, is_context_lost, (), { return GLctx.isContextLost(); })
+#else
+static bool is_context_lost() { return false; }
+#endif
+
+namespace tw::webgl {
+namespace {
+
+Stamp latest = 0;
+/// GL has been asked about the writes up to this one.
+Stamp checked = 0;
+/// The writes up to this one were to contexts that have been lost.
+Stamp abandoned = 0;
+/// Spans of writes during which a GL call failed: the first of each, by its last.
+std::map<Stamp, Stamp> failed_spans;
+bool has_unchecked_calls = false;
+
+}  // namespace
+
+Stamp next_stamp() { return ++latest; }
+
+bool is_from_lost_context(Stamp write) { return write <= abandoned; }
+
+bool is_condemned(Stamp write) {
+  const auto span = failed_spans.lower_bound(write);
+  return is_from_lost_context(write) || (span != failed_spans.end() && span->second <= write);
+}
+
+void fail_as_lost() {
+  fail(kDeviceUnavailable,
+       "the WebGL context was lost, and with it every tensor on 'webgl'; use 'cpu', or load them again after "
+       "'contextrestored' on tw.events");
+}
+
+void check_intact(Stamp write) {
+  if (is_from_lost_context(write)) fail_as_lost();
+  check(!is_condemned(write), kOutOfMemory,
+        "a tensor was written while the GPU was out of memory or failing, so its elements are unknown; make it again");
+}
+
+GLenum take_errors() {
+  constexpr int kKindsOfError = 8;
+  GLenum cause = GL_NO_ERROR;
+  for (int i = 0; i < kKindsOfError; ++i) {
+    const GLenum error = glGetError();
+    if (error == GL_NO_ERROR) break;
+    if (cause != GL_OUT_OF_MEMORY) cause = error;
+  }
+  return cause;
+}
+
+void check_not_lost() {
+  if (is_context_lost()) fail_as_lost();
+}
+
+void check_context() {
+  const GLenum error = take_errors();
+  // WebGL reports a loss as an error only once, but never again calls a framebuffer anything but unsupported.
+  if (glCheckFramebufferStatus(GL_FRAMEBUFFER) == GL_FRAMEBUFFER_UNSUPPORTED) fail_as_lost();
+  has_unchecked_calls = false;
+  const Stamp first = std::exchange(checked, latest) + 1;
+  if (error == GL_NO_ERROR) return;
+
+  if (first <= latest) failed_spans[latest] = first;
+  context().requirements = {};
+  context().textures.trim(0);  // An idle texture may be one that never got its memory.
+  check(error == GL_OUT_OF_MEMORY, kInternalError, "WebGL reported error ", error);
+  fail(kOutOfMemory,
+       "out of GPU memory, which spoilt the tensors written since the last read; free some with dispose() or "
+       "tw.scope(), and make those again");
+}
+
+void note_fallible_call() { has_unchecked_calls = true; }
+
+void check_fallible_calls() {
+  if (has_unchecked_calls) return check_context();
+  check_not_lost();
+  checked = latest;
+}
+
+void abandon_context() {
+  abandoned = checked = latest;
+  failed_spans.clear();
+  discard_context();
+  take_errors();
+}
+
+}  // namespace tw::webgl

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+
+#include "core/backend.h"
+#include "backend/webgl/faults.h"
+
+namespace tw::webgl {
+
+/// Copies a contiguous CPU view to a whole texture.
+void upload(const View& source, const View& out);
+
+/// A contiguous view's elements on the CPU, once the GPU has caught up.
+View download(const View& source);
+std::unique_ptr<PendingRead> begin_download(const View& source);
+
+/// Refuses an int64 that the GPU's 32 bits cannot hold.
+int32_t narrow_int64(int64_t value);
+
+}  // namespace tw::webgl

@@ -1,0 +1,116 @@
+#include "backend/webgl/webgl_backend.h"
+
+#include <bit>
+
+#include "core/override.h"
+#include "elementwise/in_passes.h"
+#include "elementwise/term.h"
+#include "backend/webgl/context.h"
+#include "backend/webgl/kernels.h"
+#include "backend/webgl/texture_storage.h"
+#include "backend/webgl/transfer.h"
+
+namespace tw::webgl {
+
+static void run(const ProductCommand auto& command) { ProductLowering{contract, 4}(command); }
+
+static void run(const FindExtreme& command) { run_in_passes(command); }
+static void run(const Softmax& command) { run_in_passes(command); }
+static void run(const Normalize& command) { run_in_passes(command); }
+
+static void run(const Transfer& command) {
+  const auto& [source, out] = command;
+  source.device() == Device::Cpu ? upload(source, out) : copy(download(source), out);
+}
+
+static void run(const Require& command) {
+  auto& [errors, first_violated] = context().requirements;
+  auto known = std::ranges::find(errors, command.message, &Error::what);
+  if (known == errors.end()) known = errors.emplace(known, command.code, command.message);
+  const int64_t number = known - errors.begin() + 1;
+  if (!first_violated) first_violated = View::zeros({}, DType::Int32, Device::WebGl);
+  const auto first = [&](Term earlier, Term violated) { return where(earlier, earlier, where(violated, number, 0)); };
+  map(first_violated, DType::Int32, first, first_violated, command.violated);
+}
+
+namespace {
+
+class WebGlBackend final : public Backend {
+ public:
+  Ref<Storage> allocate(DType dtype, int64_t count, Contents /*always_zeros*/) override {
+    return make_ref<TextureStorage>(dtype, count);
+  }
+  std::unique_ptr<PendingRead> begin_read(const View& source) override { return begin_download(source); }
+  void execute(const Command& command) override {
+    std::visit([](const auto& each) { run(each); }, command);
+  }
+  void prepare(const Command& command) override {
+    const Override rehearsal(context().programs.is_rehearsing, true);
+    execute(command);
+  }
+  bool is_prepared() override { return context().programs.is_idle(); }
+  void wait_for(const View& view) override {
+    // Browsers return from glFinish at once, but a read has to wait.
+    std::array<GLuint, 4> texel{};
+    glBindFramebuffer(GL_FRAMEBUFFER, TextureStorage::of(view).texture().framebuffer);
+    glReadPixels(0, 0, 1, 1, GL_RGBA_INTEGER, GL_UNSIGNED_INT, texel.data());
+  }
+};
+
+// Never destroyed at exit, when the GL context may already be gone.
+Context* current = nullptr;
+
+int gl_limit(GLenum name) {
+  GLint limit = 0;
+  glGetIntegerv(name, &limit);
+  return limit;
+}
+
+}  // namespace
+
+Context& context() {
+  if (current == nullptr) fail_as_lost();
+  return *current;
+}
+
+void discard_context() {
+  current->requirements = {};  // Its texture goes back to the pool, which must still be there.
+  delete std::exchange(current, nullptr);
+}
+
+void install(const Options& options) {
+  static WebGlBackend backend;
+  Options usable = options;
+  usable.max_texture_size = static_cast<int>(
+      std::bit_floor(static_cast<unsigned>(std::min(options.max_texture_size, gl_limit(GL_MAX_TEXTURE_SIZE)))));
+  usable.max_draw_buffers =
+      std::min({options.max_draw_buffers, gl_limit(GL_MAX_DRAW_BUFFERS), gl_limit(GL_MAX_COLOR_ATTACHMENTS)});
+  glDisable(GL_DITHER);
+  current = new Context(usable);
+  install_backend(Device::WebGl, &backend);
+}
+
+void uninstall() {
+  install_backend(Device::WebGl, nullptr);
+  discard_context();
+}
+
+View bind_image(int64_t height, int64_t width) {
+  const int side = context().options.max_texture_size;
+  check(std::max(height, width) <= side, kLimitExceeded, "an image of ", width, " by ", height,
+        " does not fit in this GPU's ", side, " by ", side, " textures");
+  const int shift = std::bit_width(static_cast<uint64_t>(width - 1));
+  const auto storage = make_ref<TextureStorage>(shift, static_cast<int>(height));
+  glBindTexture(GL_TEXTURE_2D, storage->texture().id);
+  note_fallible_call();
+  return {storage, 0, {height, width, 4}, {int64_t{4} << shift, 4, 1}};
+}
+
+Statistics& statistics() {
+  static Statistics counts;
+  return counts;
+}
+
+int64_t pooled_bytes() { return current != nullptr ? current->textures.idle_bytes() : 0; }
+
+}  // namespace tw::webgl
