@@ -3,9 +3,9 @@
 #include <unordered_set>
 
 #include "bindings/registry.h"
-#include "program/profiler.h"
-#include "program/program.h"
-#include "program/tracer.h"
+#include "compile/profiler.h"
+#include "compile/program.h"
+#include "compile/tracer.h"
 
 namespace tw::bindings {
 namespace {

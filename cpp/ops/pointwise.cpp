@@ -1,7 +1,7 @@
 #include "ops/pointwise.h"
 
 #include "ops/copying.h"
-#include "ops/derivatives.h"
+#include "elementwise/derivatives.h"
 
 namespace tw {
 namespace {

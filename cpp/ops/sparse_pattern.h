@@ -1,7 +1,7 @@
 // Where a sparse tensor's entries are. All of this is worked out on the CPU, whichever device holds the values.
 #pragma once
 
-#include "core/row_map.h"
+#include "lowering/row_map.h"
 #include "ops/sparse_tensor.h"
 
 namespace tw {

@@ -1,12 +1,12 @@
 // Tracing and replay under the sanitizers. test/devices has the behaviour that users see.
-#include "program/program.h"
+#include "compile/program.h"
 
 #include "ops/convolution.h"
 #include "ops/copying.h"
 #include "ops/pooling.h"
 #include "ops/reductions.h"
-#include "program/profiler.h"
-#include "program/tracer.h"
+#include "compile/profiler.h"
+#include "compile/tracer.h"
 #include "test/native/support.h"
 
 namespace tw::test {

@@ -2,7 +2,7 @@
 
 #include "core/access_plan.h"
 #include "core/commands.h"
-#include "core/contraction.h"
+#include "lowering/contraction.h"
 
 namespace tw::cpu {
 

@@ -2,7 +2,7 @@
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/thread_pool.h"
 #include "backend/cpu/simd/transpose.h"
-#include "elementwise/in_passes.h"
+#include "lowering/decompose.h"
 #include "backend/cpu/simd/vector_math.h"
 
 namespace tw::cpu {

@@ -4,7 +4,7 @@
 #include "backend/cpu/simd/reduction.h"
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/thread_pool.h"
-#include "elementwise/in_passes.h"
+#include "lowering/decompose.h"
 #include "backend/cpu/simd/special_functions.h"
 
 namespace tw::cpu {

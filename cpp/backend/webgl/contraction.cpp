@@ -1,7 +1,7 @@
 #include <bit>
 
 #include "core/backend.h"
-#include "elementwise/in_passes.h"
+#include "lowering/decompose.h"
 #include "glsl/sources.h"
 #include "backend/webgl/context.h"
 #include "backend/webgl/draw.h"

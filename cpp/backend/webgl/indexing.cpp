@@ -1,4 +1,4 @@
-#include "core/row_map.h"
+#include "lowering/row_map.h"
 #include "elementwise/term.h"
 #include "glsl/sources.h"
 #include "backend/webgl/context.h"

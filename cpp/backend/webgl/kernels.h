@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/commands.h"
-#include "core/contraction.h"
+#include "lowering/contraction.h"
 
 namespace tw::webgl {
 

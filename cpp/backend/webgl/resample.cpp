@@ -1,4 +1,4 @@
-#include "elementwise/in_passes.h"
+#include "lowering/decompose.h"
 #include "glsl/sources.h"
 #include "backend/webgl/draw.h"
 #include "backend/webgl/kernels.h"

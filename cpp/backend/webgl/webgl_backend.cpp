@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "core/override.h"
-#include "elementwise/in_passes.h"
+#include "lowering/decompose.h"
 #include "elementwise/term.h"
 #include "backend/webgl/context.h"
 #include "backend/webgl/kernels.h"

@@ -1,7 +1,7 @@
 // The kernels behind the product commands.
 #pragma once
 
-#include "core/contraction.h"
+#include "lowering/contraction.h"
 
 namespace tw::cpu {
 

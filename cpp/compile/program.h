@@ -1,8 +1,8 @@
 #pragma once
 
 #include "ops/operands.h"
-#include "program/schedule.h"
-#include "program/trace.h"
+#include "compile/schedule.h"
+#include "compile/trace.h"
 
 namespace tw::program {
 

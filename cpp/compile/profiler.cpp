@@ -1,6 +1,6 @@
-#include "program/profiler.h"
+#include "compile/profiler.h"
 
-#include "program/operands.h"
+#include "compile/operands.h"
 
 namespace tw::program {
 namespace {

@@ -1,7 +1,7 @@
 #include "elementwise/op.h"
-#include "program/map_builder.h"
-#include "program/passes.h"
-#include "program/rewriter.h"
+#include "compile/map_builder.h"
+#include "compile/passes.h"
+#include "compile/rewriter.h"
 
 namespace tw::program {
 namespace {

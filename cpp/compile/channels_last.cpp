@@ -1,7 +1,7 @@
 #include "core/backend.h"
-#include "program/operands.h"
-#include "program/passes.h"
-#include "program/rewriter.h"
+#include "compile/operands.h"
+#include "compile/passes.h"
+#include "compile/rewriter.h"
 
 namespace tw::program {
 namespace {

@@ -1,9 +1,9 @@
 #include "core/backend.h"
 #include "elementwise/op.h"
-#include "program/map_builder.h"
-#include "program/operands.h"
-#include "program/passes.h"
-#include "program/rewriter.h"
+#include "compile/map_builder.h"
+#include "compile/operands.h"
+#include "compile/passes.h"
+#include "compile/rewriter.h"
 
 namespace tw::program {
 namespace {

@@ -1,11 +1,11 @@
-#include "program/schedule.h"
+#include "compile/schedule.h"
 
 #include <cstring>
 #include <map>
 #include <unordered_map>
 
 #include "core/backend.h"
-#include "program/operands.h"
+#include "compile/operands.h"
 
 namespace tw::program {
 namespace {

@@ -1,4 +1,4 @@
-#include "program/tracer.h"
+#include "compile/tracer.h"
 
 #include "ops/copying.h"
 

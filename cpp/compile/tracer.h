@@ -3,8 +3,8 @@
 #include <unordered_set>
 
 #include "ops/random.h"
-#include "program/recorder.h"
-#include "program/trace.h"
+#include "compile/recorder.h"
+#include "compile/trace.h"
 
 namespace tw::program {
 

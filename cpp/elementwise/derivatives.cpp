@@ -1,4 +1,4 @@
-#include "ops/derivatives.h"
+#include "elementwise/derivatives.h"
 
 #include <numbers>
 #include <optional>

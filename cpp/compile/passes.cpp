@@ -1,11 +1,11 @@
-#include "program/passes.h"
+#include "compile/passes.h"
 
 #include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "core/backend.h"
-#include "program/operands.h"
+#include "compile/operands.h"
 
 namespace tw::program {
 namespace {

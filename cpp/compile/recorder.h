@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "core/backend.h"
-#include "program/buffer.h"
+#include "compile/buffer.h"
 
 namespace tw::program {
 

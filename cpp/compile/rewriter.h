@@ -4,7 +4,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "program/buffer.h"
+#include "compile/buffer.h"
 
 namespace tw::program {
 

@@ -1,4 +1,4 @@
-#include "elementwise/in_passes.h"
+#include "lowering/decompose.h"
 
 #include "elementwise/term.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "program/buffer.h"
+#include "compile/buffer.h"
 
 namespace tw::program {
 

@@ -1,10 +1,10 @@
-#include "program/recorder.h"
+#include "compile/recorder.h"
 
 #include <cstring>
 
 #include "core/override.h"
-#include "program/map_builder.h"
-#include "program/operands.h"
+#include "compile/map_builder.h"
+#include "compile/operands.h"
 
 namespace tw::program {
 namespace {

@@ -1,4 +1,4 @@
-#include "program/map_builder.h"
+#include "compile/map_builder.h"
 
 #include "elementwise/term.h"
 

@@ -1,4 +1,4 @@
-#include "core/contraction.h"
+#include "lowering/contraction.h"
 
 #include <numeric>
 

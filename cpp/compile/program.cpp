@@ -1,7 +1,7 @@
-#include "program/program.h"
+#include "compile/program.h"
 
 #include "ops/random.h"
-#include "program/passes.h"
+#include "compile/passes.h"
 
 namespace tw::program {
 namespace {

@@ -1,4 +1,4 @@
-#include "program/operands.h"
+#include "compile/operands.h"
 
 namespace tw::program {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "autograd/tensor.h"
-#include "program/buffer.h"
+#include "compile/buffer.h"
 
 namespace tw::program {
 

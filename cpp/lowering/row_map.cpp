@@ -1,4 +1,4 @@
-#include "core/row_map.h"
+#include "lowering/row_map.h"
 
 #include <bit>
 #include <numeric>

@@ -1,6 +1,6 @@
-#include "program/rewriter.h"
+#include "compile/rewriter.h"
 
-#include "program/operands.h"
+#include "compile/operands.h"
 
 namespace tw::program {
 
