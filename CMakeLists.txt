@@ -25,7 +25,7 @@ add_custom_target(shaders DEPENDS ${EMBEDDED_SHADERS})
 # Kernels are built for speed, and everything else for size.
 file(GLOB KERNEL_SOURCES CONFIGURE_DEPENDS cpp/backend/cpu/*.cpp cpp/backend/cpu/gemm/*.cpp)
 file(GLOB CORE_SOURCES CONFIGURE_DEPENDS cpp/core/*.cpp cpp/elementwise/*.cpp cpp/autograd/*.cpp cpp/ops/*.cpp
-     cpp/lowering/*.cpp cpp/compile/*.cpp)
+     cpp/lowering/*.cpp cpp/compile/*.cpp cpp/nn/*.cpp cpp/sparse/*.cpp)
 file(GLOB WEBGL_SOURCES CONFIGURE_DEPENDS cpp/backend/webgl/*.cpp)
 file(GLOB BINDING_SOURCES CONFIGURE_DEPENDS bindings/*.cpp)
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ops/sparse_tensor.h"
+#include "sparse/tensor.h"
 
 namespace tw::bindings {
 

@@ -1,5 +1,5 @@
 #include "bindings/registry.h"
-#include "ops/onnx_resize.h"
+#include "nn/onnx_resize.h"
 
 namespace tw::bindings {
 

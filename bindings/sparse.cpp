@@ -1,12 +1,12 @@
 // The ops that take sparse tensors. Every other op refuses them, in `Handles`.
 #include "bindings/sparse_dispatch.h"
-#include "ops/sparse_arithmetic.h"
-#include "ops/sparse_backward.h"
-#include "ops/sparse_layouts.h"
-#include "ops/sparse_pattern.h"
-#include "ops/sparse_products.h"
-#include "ops/sparse_reductions.h"
-#include "ops/sparse_shapes.h"
+#include "sparse/arithmetic.h"
+#include "sparse/backward.h"
+#include "sparse/layouts.h"
+#include "sparse/pattern.h"
+#include "sparse/products.h"
+#include "sparse/reductions.h"
+#include "sparse/shapes.h"
 #include "ops/views.h"
 
 namespace tw::bindings {

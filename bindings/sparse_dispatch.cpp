@@ -1,7 +1,7 @@
 #include "bindings/sparse_dispatch.h"
 
 #include "ops/creation.h"
-#include "ops/sparse_layouts.h"
+#include "sparse/layouts.h"
 
 namespace tw::bindings {
 namespace {

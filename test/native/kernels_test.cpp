@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "ops/activations.h"
+#include "nn/activations.h"
 #include "ops/copying.h"
 #include "ops/indexing.h"
 #include "ops/ordering.h"

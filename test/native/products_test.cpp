@@ -2,7 +2,7 @@
 #include "ops/products.h"
 
 #include "ops/backward.h"
-#include "ops/convolution.h"
+#include "nn/convolution.h"
 #include "ops/copying.h"
 #include "test/native/support.h"
 

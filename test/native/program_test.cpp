@@ -1,9 +1,9 @@
 // Tracing and replay under the sanitizers. test/devices has the behaviour that users see.
 #include "compile/program.h"
 
-#include "ops/convolution.h"
+#include "nn/convolution.h"
 #include "ops/copying.h"
-#include "ops/pooling.h"
+#include "nn/pooling.h"
 #include "ops/reductions.h"
 #include "compile/profiler.h"
 #include "compile/tracer.h"

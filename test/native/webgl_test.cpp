@@ -1,7 +1,7 @@
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 
-#include "ops/convolution.h"
+#include "nn/convolution.h"
 #include "ops/creation.h"
 #include "ops/pointwise.h"
 #include "ops/products.h"

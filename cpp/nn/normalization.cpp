@@ -1,0 +1,215 @@
+#include "nn/normalization.h"
+
+#include <cfloat>
+
+#include "nn/activations.h"
+#include "ops/arithmetic.h"
+#include "ops/copying.h"
+#include "ops/creation.h"
+#include "ops/statistics.h"
+#include "ops/views.h"
+
+namespace tw {
+namespace {
+
+struct Moments {
+  Tensor mean;
+  Tensor variance;
+};
+
+Moments moments_of(const Tensor& input, const Dims& dims) {
+  const Tensor centre = mean(input, dims, true);
+  return {centre, mean(squared_distance(input, centre), dims, true)};
+}
+
+/// (input - mean) / sqrt(variance + eps) * weight + bias, in one pass over `input`.
+Tensor normalise(const Tensor& input, const Moments& moments, const Tensor& weight, const Tensor& bias, double eps) {
+  const auto gain = [&](Term variance, Term w) { return w * rsqrt(variance + eps); };
+  const Tensor scale = pointwise("normalise", Typing::Any, gain, moments.variance, or_number(weight, 1));
+  const auto formula = [](Term x, Term m, Term s, Term b) { return (x - m) * s + b; };
+  return pointwise("normalise", Typing::Any, formula, input, moments.mean, scale, or_number(bias, 0));
+}
+
+/// A per-channel tensor, which may be undefined, shaped to broadcast against `input`.
+Tensor per_channel(const Tensor& values, const Tensor& input, std::string_view name) {
+  if (!values) return {};
+  check(values.shape() == Dims{input.size(1)}, kShapeMismatch, name, " must have shape [", input.size(1),
+        "] for an input of shape ", input.shape(), ", but has ", values.shape());
+  return to(along(values, 1, input.rank()), compute_type(input.dtype()));
+}
+
+void move_towards(const Tensor& running, const Tensor& observed, double momentum, double correction) {
+  if (!running) return;
+  const GradMode untracked(false);
+  const Tensor over_batch = mean(reshape(observed, {-1, running.numel()}), Dims{0});
+  scaled_add(running, over_batch, momentum * correction, 1 - momentum, Into::FirstOperand);
+}
+
+/// The input in the type that statistics are taken in.
+Tensor widened(const Tensor& input) {
+  check_floating(input);
+  return to(input, compute_type(input.dtype()));
+}
+
+void check_has_channels(const Tensor& input) {
+  check(input.rank() >= 2, kShapeMismatch, "input must be [batch, channels, ...], but has shape ", input.shape());
+}
+
+struct ChannelTensors {
+  Tensor running_mean;
+  Tensor running_var;
+  Tensor weight;
+  Tensor bias;
+};
+
+/// Batch and instance normalisation, which differ in whether the statistics span the batch.
+Tensor normalise_channels(const Tensor& input, const ChannelTensors& tensors, bool measures, bool spans_batch,
+                          double momentum, double eps) {
+  const auto& [running_mean, running_var, weight, bias] = tensors;
+  check_has_channels(input);
+  common_device({input, running_mean, running_var, weight, bias});
+  check(measures || (running_mean && running_var), kInvalidArgument,
+        "runningMean and runningVar are needed, unless the input's own statistics are used");
+  const Tensor x = widened(input);
+  const Tensor scale = per_channel(weight, input, "weight");
+  const Tensor shift = per_channel(bias, input, "bias");
+  Moments moments{per_channel(running_mean, input, "runningMean"), per_channel(running_var, input, "runningVar")};
+  if (measures && input.numel() > 0) {
+    const Dims dims = (spans_batch ? Dims{0} : Dims()) + Dims::iota(input.rank()).from(2);
+    const auto count = static_cast<double>(reduced_count(input, dims));
+    check(count > 1, kShapeMismatch, "statistics need more than one value per channel, but got shape ", input.shape());
+    moments = moments_of(x, dims);
+    move_towards(running_mean, moments.mean, momentum, 1);
+    move_towards(running_var, moments.variance, momentum, count / (count - 1));
+  }
+  return moments.mean ? to(normalise(x, moments, scale, shift, eps), input.dtype()) : clone(input);
+}
+
+/// The last dimensions, which must have `shape`, as must the defined `parameters`.
+Dims trailing_dims(const Tensor& input, const Dims& shape, std::initializer_list<Tensor> parameters) {
+  const int first = input.rank() - shape.size();
+  check(!shape.empty() && first >= 0 && input.shape().from(first) == shape, kShapeMismatch, "shape ", input.shape(),
+        " does not end in ", shape);
+  for (const Tensor& parameter : parameters) {
+    check(!parameter || parameter.shape() == shape, kShapeMismatch, "weight and bias must have shape ", shape);
+  }
+  return Dims::iota(input.rank()).from(first);
+}
+
+/// The one-pass form has no gradient, and takes only parameters that are like the input.
+bool can_normalise_rows(const Tensor& x, std::initializer_list<Tensor> parameters) {
+  return !is_tracked(x) && x.numel() > 0 && std::ranges::all_of(parameters, [&](const Tensor& each) {
+    return !each || (!is_tracked(each) && each.device() == x.device());
+  });
+}
+
+Tensor normalise_rows(const Tensor& x, int64_t size, bool centred, double eps, const Tensor& weight,
+                      const Tensor& bias) {
+  const auto packed = [&](const Tensor& tensor, const Dims& shape) {
+    return tensor ? *contiguous(tensor.view(), x.dtype()).reshape(shape) : View();
+  };
+  const Dims rows{x.numel() / size, size};
+  Tensor out = empty(x.shape(), x.dtype(), x.device());
+  dispatch(Normalize{centred, eps, packed(x, rows), packed(weight, {size}), packed(bias, {size}), packed(out, rows)});
+  return out;
+}
+
+}  // namespace
+
+Tensor batch_norm(const Tensor& input, const OptionalTensor& running_mean, const OptionalTensor& running_var,
+                  const OptionalTensor& weight, const OptionalTensor& bias, bool training, double momentum,
+                  double eps) {
+  return normalise_channels(input, {running_mean, running_var, weight, bias}, training, true, momentum, eps);
+}
+
+Tensor instance_norm(const Tensor& input, const OptionalTensor& running_mean, const OptionalTensor& running_var,
+                     const OptionalTensor& weight, const OptionalTensor& bias, bool use_input_stats, double momentum,
+                     double eps) {
+  return normalise_channels(input, {running_mean, running_var, weight, bias}, use_input_stats, false, momentum, eps);
+}
+
+Tensor group_norm(const Tensor& input, int64_t groups, const OptionalTensor& weight, const OptionalTensor& bias,
+                  double eps) {
+  check_has_channels(input);
+  check(groups > 0 && input.size(1) % groups == 0, kShapeMismatch, input.size(1), " channels do not split into ",
+        groups, " groups");
+  const auto split = [&](const Tensor& tensor) {
+    return tensor ? unflatten(tensor, 1, {groups, input.size(1) / groups}) : tensor;
+  };
+  const Tensor x = split(widened(input));
+  const Tensor out =
+      normalise(x, moments_of(x, Dims::iota(x.rank()).from(2)), split(per_channel(weight, input, "weight")),
+                split(per_channel(bias, input, "bias")), eps);
+  return to(flatten(out, 1, 2), input.dtype());
+}
+
+Tensor layer_norm(const Tensor& input, const Dims& normalized_shape, const OptionalTensor& weight,
+                  const OptionalTensor& bias, double eps) {
+  const Tensor x = widened(input);
+  const Dims dims = trailing_dims(input, normalized_shape, {weight, bias});
+  if (can_normalise_rows(x, {weight, bias})) {
+    return to(normalise_rows(x, numel(normalized_shape), true, eps, weight, bias), input.dtype());
+  }
+  const auto [centre, variance] = moments_of(x, dims);
+  const auto formula = [](Term value, Term m, Term gain, Term w, Term b) { return (value - m) * gain * w + b; };
+  return to(pointwise("layer_norm", Typing::Any, formula, x, centre, rsqrt(variance + eps), or_number(weight, 1),
+                      or_number(bias, 0)),
+            input.dtype());
+}
+
+Tensor rms_norm(const Tensor& input, const Dims& normalized_shape, const OptionalTensor& weight,
+                std::optional<double> eps) {
+  const Tensor x = widened(input);
+  const Dims dims = trailing_dims(input, normalized_shape, {weight});
+  const double floor = eps.value_or(x.dtype() == DType::Float64 ? DBL_EPSILON : FLT_EPSILON);
+  if (can_normalise_rows(x, {weight})) {
+    return to(normalise_rows(x, numel(normalized_shape), false, floor, weight, {}), input.dtype());
+  }
+  const Tensor gain = rsqrt(mean_square(x, dims, true) + floor);
+  return to(pointwise(
+                "rms_norm", Typing::Any, [](Term value, Term g, Term w) { return value * g * w; }, x, gain,
+                or_number(weight, 1)),
+            input.dtype());
+}
+
+Tensor normalize(const Tensor& input, double p, const Dims& dims, double eps) {
+  const Tensor x = widened(input);
+  return to(x / clamp(vector_norm(x, p, dims, true), eps, {}), input.dtype());
+}
+
+Tensor cosine_similarity(const Tensor& x1, const Tensor& x2, int64_t dim, double eps) {
+  const Dims shape = broadcast_shapes(x1.shape(), x2.shape());
+  const auto unit = [&](const Tensor& x) { return normalize(expand(widened(x), shape), 2, {dim}, eps); };
+  return to(sum(unit(x1) * unit(x2), Dims{dim}), promote(x1.dtype(), x2.dtype()));
+}
+
+Tensor batch_norm_inference(const Tensor& input, const Tensor& mean, const OptionalTensor& variance,
+                            const OptionalTensor& scale, const OptionalTensor& bias, double eps,
+                            const std::optional<Dims>& reduce_dims, const std::optional<std::string>& activation,
+                            MaybeDType dtype, const OptionalTensor& inv_variance, const OptionalTensor& out) {
+  check_floating(input);
+  check(static_cast<bool>(variance) != static_cast<bool>(inv_variance), kInvalidArgument,
+        "give either variance or invVariance");
+  if (!reduce_dims) check_has_channels(input);
+  const Dims reduced = reduce_dims ? wrap_dims(*reduce_dims, input.rank()) : Dims{0} + Dims::iota(input.rank()).from(2);
+  Dims kept = input.shape();
+  for (const int64_t d : reduced) kept[d] = 1;
+  const auto parameter = [&](const Tensor& values, int fallback) -> Tensor {
+    if (!values) return Operand(fallback);
+    return to(values.rank() == input.rank() ? expand(values, kept) : reshape(values, kept),
+              compute_type(promote(values.dtype(), input.dtype())));
+  };
+  const Tensor gain =
+      parameter(scale, 1) * (variance ? rsqrt(parameter(variance, 0) + eps) : parameter(inv_variance, 0));
+  const std::array<Tensor, 4> operands{input, parameter(mean, 0), gain, parameter(bias, 0)};
+  const Expression function = named_activation(activation);
+  const auto formula = [&](Term x, Term m, Term g, Term b) { return ((x - m) * g + b).through(function); };
+
+  const Tensor target = out ? Tensor(out) : empty_like(input, dtype);
+  check_floating(target);
+  check(target.dtype() == dtype.value_or(target.dtype()), kInvalidDType, "out is ", target.dtype(),
+        ", which is not the dtype asked for");
+  return pointwise_into(target, "batch_norm_inference", expression_of<4>(formula), operands);
+}
+
+}  // namespace tw

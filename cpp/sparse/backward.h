@@ -1,0 +1,22 @@
+// The entries to autograd. A sparse tensor's gradient is that of its values, so it has the same pattern.
+#pragma once
+
+#include "ops/operands.h"
+#include "sparse/tensor.h"
+
+namespace tw::sparse {
+
+using AnyTensors = std::vector<AnyTensor>;
+using MaybeAnyTensor = std::optional<AnyTensor>;
+
+void backward(const AnyTensor& root, const MaybeAnyTensor& gradient, std::optional<bool> retain_graph,
+              bool create_graph, const std::optional<AnyTensors>& inputs);
+
+/// The result for an unused input has undefined values.
+AnyTensors grad(const AnyTensors& outputs, const AnyTensors& inputs,
+                const std::optional<std::vector<MaybeAnyTensor>>& grad_outputs, std::optional<bool> retain_graph,
+                bool create_graph, bool allow_unused);
+
+void set_grad(const Sparse& tensor, const MaybeAnyTensor& gradient);
+
+}  // namespace tw::sparse

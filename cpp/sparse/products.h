@@ -1,0 +1,18 @@
+// Products of a sparse operand and a dense one, in either order.
+#pragma once
+
+#include "ops/operands.h"
+#include "sparse/tensor.h"
+
+namespace tw::sparse {
+
+Tensor matmul(const AnyTensor& input, const AnyTensor& other);
+Tensor mm(const AnyTensor& input, const AnyTensor& mat2);
+Tensor mv(const AnyTensor& input, const AnyTensor& vector);
+Tensor addmm(const Tensor& input, const AnyTensor& mat1, const AnyTensor& mat2, Scalar beta, Scalar alpha);
+Tensor linear(const AnyTensor& input, const AnyTensor& weight, const OptionalTensor& bias);
+
+/// beta * input + alpha * mat1 mat2, at the entries of `input` alone. Their values are not read if `beta` is 0.
+Sparse sampled_addmm(const Sparse& input, const Tensor& mat1, const Tensor& mat2, Scalar beta, Scalar alpha);
+
+}  // namespace tw::sparse

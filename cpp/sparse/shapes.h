@@ -1,0 +1,25 @@
+// The ops that move a sparse tensor's entries. Unlike their dense forms, they never give views.
+#pragma once
+
+#include "ops/operands.h"
+#include "sparse/tensor.h"
+
+namespace tw::sparse {
+
+Sparse reshape(const Sparse& input, const Dims& shape);
+Sparse transpose(const Sparse& input, int64_t dim0, int64_t dim1);
+Sparse t(const Sparse& input);
+Sparse cat(const std::vector<AnyTensor>& tensors, int64_t dim);
+Sparse repeat(const Sparse& input, const Dims& repeats);
+Sparse index_select(const Sparse& input, int64_t dim, const Tensor& index);
+
+/// With sparse dimensions of size 1 in front, to reach `rank`. It shares the values.
+Sparse with_rank(const Sparse& input, int rank);
+
+/// Repeats the entries along the sparse dimensions that broadcast to `shape`. Dense dimensions stay as they are.
+Sparse broadcast_entries(const Sparse& input, const Dims& shape);
+
+/// Tensors of the same sparse shape, with zeros added so that they all have one pattern.
+std::vector<Sparse> unite(const std::vector<Sparse>& tensors);
+
+}  // namespace tw::sparse
