@@ -7,6 +7,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_COMPILER_LAUNCHER ccache)
 
 # Highway is used as headers alone. They are linked into a folder of their own, because their neighbours may be
 # native system headers that a wasm build must not see.
@@ -22,16 +23,31 @@ add_custom_command(
   DEPENDS ${SHADERS} glsl/embed.cmake)
 add_custom_target(shaders DEPENDS ${EMBEDDED_SHADERS})
 
-# Kernels are built for speed, and everything else for size.
-file(GLOB KERNEL_SOURCES CONFIGURE_DEPENDS cpp/backend/cpu/*.cpp cpp/backend/cpu/gemm/*.cpp)
-file(GLOB CORE_SOURCES CONFIGURE_DEPENDS cpp/core/*.cpp cpp/elementwise/*.cpp cpp/autograd/*.cpp cpp/ops/*.cpp
-     cpp/lowering/*.cpp cpp/compile/*.cpp cpp/nn/*.cpp cpp/sparse/*.cpp)
-file(GLOB WEBGL_SOURCES CONFIGURE_DEPENDS cpp/backend/webgl/*.cpp)
-file(GLOB BINDING_SOURCES CONFIGURE_DEPENDS bindings/*.cpp)
+# Parsing headers takes most of a file's compile time, so the files that match PATTERNS are compiled as one unit, NAME.
+# Names in their anonymous namespaces must therefore differ. The files are appended to the list SOURCES.
+function(add_unity_group SOURCES NAME)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${NAME})
+  set(${SOURCES} ${${SOURCES}} ${files} PARENT_SCOPE)
+endfunction()
 
-# Parsing these takes most of the time that a file takes to compile.
-set(STANDARD_HEADERS <algorithm> <array> <cmath> <functional> <map> <memory> <optional> <span> <string> <unordered_map>
-                     <variant> <vector>)
+add_unity_group(CORE_SOURCES core cpp/core/*.cpp cpp/elementwise/*.cpp cpp/lowering/*.cpp cpp/autograd/*.cpp)
+foreach(layer ops nn sparse compile)
+  add_unity_group(CORE_SOURCES ${layer} cpp/${layer}/*.cpp)
+endforeach()
+add_unity_group(WEBGL_SOURCES webgl cpp/backend/webgl/*.cpp)
+add_unity_group(BINDING_SOURCES bindings bindings/*.cpp)
+# Kernels stay separate units, so that one kernel's code cannot change how another's is inlined.
+file(GLOB_RECURSE KERNEL_SOURCES CONFIGURE_DEPENDS cpp/backend/cpu/*.cpp)
+set(KERNEL_HEADERS <algorithm> <array> <cmath> <functional> <memory> <optional> <span> <string> <variant> <vector>
+                   <hwy/highway.h>)
+
+# Adds an object library whose sources are compiled in their unity groups.
+function(add_unity_library NAME)
+  add_library(${NAME} OBJECT EXCLUDE_FROM_ALL ${ARGN})
+  set_target_properties(${NAME} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  add_dependencies(${NAME} shaders)
+endfunction()
 
 include_directories(cpp . ${CMAKE_BINARY_DIR}/generated)
 include_directories(SYSTEM ${CMAKE_BINARY_DIR}/highway)
@@ -42,5 +58,5 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -fwrap
 if(EMSCRIPTEN)
   include(bindings/binaries.cmake)
 else()
-  add_subdirectory(test/native)
+  include(test/native/tests.cmake)
 endif()

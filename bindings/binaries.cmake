@@ -11,25 +11,25 @@ add_link_options(
   -sMIN_WEBGL_VERSION=2 -sMAX_WEBGL_VERSION=2 -sGL_ENABLE_GET_PROC_ADDRESS=0 -sGL_SUPPORT_AUTOMATIC_ENABLE_EXTENSIONS=0
   -sEXPORTED_FUNCTIONS=__emscripten_stack_restore)
 
-# Every small op runs through these, so they too are built for speed.
-set_source_files_properties(cpp/core/access_plan.cpp cpp/core/backend.cpp cpp/core/shape.cpp cpp/core/view.cpp
-                            cpp/ops/operands.cpp cpp/ops/pointwise.cpp
-                            PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+# Every small op runs through these files, so they are built for speed, like the kernels. The rest is built for size.
+add_unity_group(HOT_SOURCES hot cpp/core/access_plan.cpp cpp/core/backend.cpp cpp/core/shape.cpp cpp/core/view.cpp
+                cpp/ops/operands.cpp cpp/ops/pointwise.cpp)
+list(REMOVE_ITEM CORE_SOURCES ${HOT_SOURCES})
 
 foreach(threading "" "-threads")
   # Workers run kernels alone, so they need shared memory but none of the pthreads runtime.
   set(sharing $<$<BOOL:${threading}>:-sSHARED_MEMORY>)
 
-  add_library(common${threading} OBJECT EXCLUDE_FROM_ALL ${CORE_SOURCES} ${WEBGL_SOURCES} ${BINDING_SOURCES})
-  add_dependencies(common${threading} shaders)
-  target_compile_options(common${threading} PRIVATE -Os ${sharing})
-  target_precompile_headers(common${threading} PRIVATE ${STANDARD_HEADERS})
+  add_unity_library(cold${threading} ${CORE_SOURCES} ${WEBGL_SOURCES} ${BINDING_SOURCES})
+  target_compile_options(cold${threading} PRIVATE -Os ${sharing})
+  add_unity_library(hot${threading} ${HOT_SOURCES})
+  target_compile_options(hot${threading} PRIVATE -O3 ${sharing})
 
   foreach(instructions simd relaxed)
     set(binary ${instructions}${threading})
     add_executable(${binary} ${KERNEL_SOURCES})
-    target_link_libraries(${binary} common${threading})
-    target_precompile_headers(${binary} PRIVATE ${STANDARD_HEADERS} <hwy/highway.h>)
+    target_link_libraries(${binary} cold${threading} hot${threading})
+    target_precompile_headers(${binary} PRIVATE ${KERNEL_HEADERS})
     target_link_options(${binary} PRIVATE ${sharing})
     # Loop strength reduction turns constant offsets into additions and reorders the micro-kernel until it spills.
     target_compile_options(${binary} PRIVATE -O3 "SHELL:-mllvm -disable-lsr" ${sharing}

@@ -2,11 +2,11 @@
 #include <emscripten/bind.h>
 #include <emscripten/emscripten.h>
 
-#include "bindings/registry.h"
 #include "backend/cpu/cpu_backend.h"
 #include "backend/cpu/thread_pool.h"
-#include "ops/backward.h"
 #include "backend/webgl/faults.h"
+#include "bindings/registry.h"
+#include "ops/backward.h"
 
 namespace tw::bindings {
 namespace {

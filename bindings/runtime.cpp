@@ -1,11 +1,11 @@
 // Tensors' properties, their data on its way in and out, and the state of the library.
 #include <map>
 
-#include "bindings/registry.h"
 #include "backend/cpu/cpu_backend.h"
+#include "backend/webgl/webgl_backend.h"
+#include "bindings/registry.h"
 #include "ops/backward.h"
 #include "ops/copying.h"
-#include "backend/webgl/webgl_backend.h"
 
 namespace tw::bindings {
 namespace {

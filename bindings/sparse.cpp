@@ -1,5 +1,6 @@
 // The ops that take sparse tensors. Every other op refuses them, in `Handles`.
 #include "bindings/sparse_dispatch.h"
+#include "ops/views.h"
 #include "sparse/arithmetic.h"
 #include "sparse/backward.h"
 #include "sparse/layouts.h"
@@ -7,7 +8,6 @@
 #include "sparse/products.h"
 #include "sparse/reductions.h"
 #include "sparse/shapes.h"
-#include "ops/views.h"
 
 namespace tw::bindings {
 namespace {
@@ -43,7 +43,7 @@ void define_gradients() {
   overload("autograd_grad", 3, sparse::grad);
 }
 
-void define_elementwise() {
+void define_sparse_elementwise() {
   for (const OpInfo& op : kOps) {
     if (op.arity < 3) extend_if_zero_stays(std::string(op.name));
   }
@@ -59,7 +59,7 @@ void define_elementwise() {
   define("sparse_mask", sparse::sparse_mask);
 }
 
-void define_movement() {
+void define_sparse_movement() {
   overload("reshape", 1, sparse::reshape);
   overload("transpose", 1, sparse::transpose);
   overload("t", 1, sparse::t);
@@ -68,7 +68,7 @@ void define_movement() {
   overload("index_select", 1, sparse::index_select);
 }
 
-void define_reductions() {
+void define_sparse_reductions() {
   overload("sum", 1, sparse::sum);
   overload("mean", 1, sparse::mean);
   overload("prod", 1, sparse::prod);
@@ -82,7 +82,7 @@ void define_reductions() {
   define("sparse_log_softmax", sparse::log_softmax);
 }
 
-void define_products() {
+void define_sparse_products() {
   overload("matmul", 2, sparse::matmul);
   overload("mm", 2, sparse::mm);
   overload("mv", 2, sparse::mv);
@@ -96,10 +96,10 @@ void define_products() {
 void define_sparse_ops() {
   define_layouts();
   define_gradients();
-  define_elementwise();
-  define_movement();
-  define_reductions();
-  define_products();
+  define_sparse_elementwise();
+  define_sparse_movement();
+  define_sparse_reductions();
+  define_sparse_products();
 }
 
 }  // namespace tw::bindings

@@ -1,11 +1,11 @@
 // What modules, optimisers and weight files need beyond the ops.
 #include "bindings/sparse_dispatch.h"
-#include "ops/encoding.h"
 #include "nn/initializers.h"
 #include "nn/multi_head.h"
 #include "nn/optimizers.h"
-#include "ops/random.h"
 #include "nn/recurrent.h"
+#include "ops/encoding.h"
+#include "ops/random.h"
 
 namespace tw::bindings {
 

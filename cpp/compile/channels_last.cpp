@@ -1,7 +1,7 @@
-#include "core/backend.h"
 #include "compile/operands.h"
 #include "compile/passes.h"
 #include "compile/rewriter.h"
+#include "core/backend.h"
 
 namespace tw::program {
 namespace {

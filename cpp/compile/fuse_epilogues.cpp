@@ -1,9 +1,9 @@
-#include "core/backend.h"
-#include "elementwise/op.h"
 #include "compile/map_builder.h"
 #include "compile/operands.h"
 #include "compile/passes.h"
 #include "compile/rewriter.h"
+#include "core/backend.h"
+#include "elementwise/op.h"
 
 namespace tw::program {
 namespace {

@@ -1,7 +1,7 @@
-#include "elementwise/op.h"
 #include "compile/map_builder.h"
 #include "compile/passes.h"
 #include "compile/rewriter.h"
+#include "elementwise/op.h"
 
 namespace tw::program {
 namespace {

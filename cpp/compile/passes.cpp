@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "core/backend.h"
 #include "compile/operands.h"
+#include "core/backend.h"
 
 namespace tw::program {
 namespace {

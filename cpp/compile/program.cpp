@@ -1,7 +1,7 @@
 #include "compile/program.h"
 
-#include "ops/random.h"
 #include "compile/passes.h"
+#include "ops/random.h"
 
 namespace tw::program {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "ops/operands.h"
 #include "compile/schedule.h"
 #include "compile/trace.h"
+#include "ops/operands.h"
 
 namespace tw::program {
 

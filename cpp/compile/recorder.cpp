@@ -2,9 +2,9 @@
 
 #include <cstring>
 
-#include "core/override.h"
 #include "compile/map_builder.h"
 #include "compile/operands.h"
+#include "core/override.h"
 
 namespace tw::program {
 namespace {

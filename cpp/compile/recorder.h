@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
-#include "core/backend.h"
 #include "compile/buffer.h"
+#include "core/backend.h"
 
 namespace tw::program {
 

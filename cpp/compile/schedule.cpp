@@ -4,8 +4,8 @@
 #include <map>
 #include <unordered_map>
 
-#include "core/backend.h"
 #include "compile/operands.h"
+#include "core/backend.h"
 
 namespace tw::program {
 namespace {

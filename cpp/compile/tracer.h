@@ -2,9 +2,9 @@
 
 #include <unordered_set>
 
-#include "ops/random.h"
 #include "compile/recorder.h"
 #include "compile/trace.h"
+#include "ops/random.h"
 
 namespace tw::program {
 

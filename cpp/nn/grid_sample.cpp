@@ -1,7 +1,7 @@
 #include "nn/convolution.h"
+#include "nn/interpolation.h"
 #include "ops/copying.h"
 #include "ops/indexing.h"
-#include "nn/interpolation.h"
 #include "ops/pointwise.h"
 #include "ops/views.h"
 

@@ -4,9 +4,9 @@
 
 #include "nn/activations.h"
 #include "nn/attention.h"
+#include "nn/padding.h"
 #include "ops/copying.h"
 #include "ops/creation.h"
-#include "nn/padding.h"
 #include "ops/products.h"
 #include "ops/random.h"
 #include "ops/rearranging.h"

@@ -9,21 +9,21 @@
 namespace tw {
 namespace {
 
-enum class Filter : uint8_t { Linear, Cubic, HalfDown, HalfUp, Floor, Ceil };
+enum class OnnxFilter : uint8_t { Linear, Cubic, HalfDown, HalfUp, Floor, Ceil };
 
-double nearest(double centre, Filter filter) {
+double nearest(double centre, OnnxFilter filter) {
   // Scales such as 1/3 leave a centre that should be on a boundary just to one side of it.
   constexpr double kSlack = 1e-6;
   switch (filter) {
-    case Filter::HalfDown: return std::ceil(centre - 0.5 - kSlack);
-    case Filter::HalfUp: return std::floor(centre + 0.5 + kSlack);
-    case Filter::Floor: return std::floor(centre + kSlack);
+    case OnnxFilter::HalfDown: return std::ceil(centre - 0.5 - kSlack);
+    case OnnxFilter::HalfUp: return std::floor(centre + 0.5 + kSlack);
+    case OnnxFilter::Floor: return std::floor(centre + kSlack);
     default: return std::ceil(centre - kSlack);
   }
 }
 
-double weight_at(double distance, Filter filter, double sharpness) {
-  if (filter == Filter::Linear) return std::max(0.0, 1 - distance);
+double onnx_weight_at(double distance, OnnxFilter filter, double sharpness) {
+  if (filter == OnnxFilter::Linear) return std::max(0.0, 1 - distance);
   return distance < 1 ? cubic_near(distance, sharpness) : distance < 2 ? cubic_far(distance, sharpness) : 0;
 }
 
@@ -31,7 +31,7 @@ double weight_at(double distance, Filter filter, double sharpness) {
 
 Tensor resize_dimension(const Tensor& input, int64_t dim, int64_t count, double origin, double step,
                         std::string_view filter_name, double sharpness, double widening, bool exclude_outside) {
-  const auto filter = static_cast<Filter>(
+  const auto filter = static_cast<OnnxFilter>(
       choose("the mode", filter_name, {"linear", "cubic", "round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}));
   const int d = existing_dim(input, dim);
   const int64_t size = input.size(d);
@@ -41,11 +41,11 @@ Tensor resize_dimension(const Tensor& input, int64_t dim, int64_t count, double 
   check(std::isfinite(origin) && std::isfinite(step) && widening >= 1 && widening <= 2 * (last + 1), kInvalidArgument,
         "the scale or the region of dimension ", d, " is out of range");
 
-  const double reach = (filter == Filter::Linear ? 1 : 2) * widening;
+  const double reach = (filter == OnnxFilter::Linear ? 1 : 2) * widening;
   const auto centre_of = [&](int64_t position) {
     return std::clamp(origin + static_cast<double>(position) * step, -reach, last + reach);
   };
-  if (filter > Filter::Cubic) {
+  if (filter > OnnxFilter::Cubic) {
     return pick(input, d, count, [&](int64_t position) {
       return static_cast<int64_t>(std::clamp(nearest(centre_of(position), filter), 0.0, last));
     });
@@ -58,7 +58,7 @@ Tensor resize_dimension(const Tensor& input, int64_t dim, int64_t count, double 
     const auto stop = static_cast<int64_t>(std::ceil(centre + reach));
     const auto weight = [&](int64_t tap) {
       if (exclude_outside && (tap < 0 || tap >= size)) return 0.0;
-      return weight_at(std::abs(static_cast<double>(tap) - centre) / widening, filter, sharpness);
+      return onnx_weight_at(std::abs(static_cast<double>(tap) - centre) / widening, filter, sharpness);
     };
     double total = 0;
     for (int64_t tap = start; tap < stop; ++tap) total += weight(tap);

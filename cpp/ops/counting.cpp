@@ -46,9 +46,9 @@ Tensors nonzero_positions(const Tensor& input) {
   return positions;
 }
 
-Selection nonzero(const Tensor& input, bool as_tuple) {
+OneOrMore nonzero(const Tensor& input, bool as_tuple) {
   const Tensors positions = nonzero_positions(input);
-  return as_tuple ? Selection(positions) : slice(stack(positions, 1), 1, 0, input.rank());
+  return as_tuple ? OneOrMore(positions) : slice(stack(positions, 1), 1, 0, input.rank());
 }
 
 Tensor masked_select(const Tensor& input, const Tensor& mask) {
@@ -59,7 +59,7 @@ Tensor masked_select(const Tensor& input, const Tensor& mask) {
   return index_select(flatten(expand(input, shape)), 0, positions);
 }
 
-Selection unique(const Tensor& input, bool /*always_sorted*/, bool return_inverse, bool return_counts,
+OneOrMore unique(const Tensor& input, bool /*always_sorted*/, bool return_inverse, bool return_counts,
                  std::optional<int64_t> dim) {
   const Tensor items = dim ? movedim(detach(input), {existing_dim(input, *dim)}, {0}) : flatten(detach(input));
   const int64_t count = items.size(0);
@@ -77,7 +77,7 @@ Selection unique(const Tensor& input, bool /*always_sorted*/, bool return_invers
     results.push_back(reshape(gather(groups, 0, argsort(order, 0, false)), dim ? Dims{count} : input.shape()));
   if (return_counts)
     results.push_back(searchsorted(groups, iota(starts.numel(), input.device()), false, true) - starts);
-  return results.size() == 1 ? Selection(results[0]) : results;
+  return results.size() == 1 ? OneOrMore(results[0]) : results;
 }
 
 Tensor bincount(const Tensor& input, const OptionalTensor& weights, int64_t minlength) {

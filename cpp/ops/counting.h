@@ -7,9 +7,9 @@ namespace tw {
 
 /// The positions, along each dimension, of the elements that are not zero.
 Tensors nonzero_positions(const Tensor& input);
-Selection nonzero(const Tensor& input, bool as_tuple);
+OneOrMore nonzero(const Tensor& input, bool as_tuple);
 Tensor masked_select(const Tensor& input, const Tensor& mask);
-Selection unique(const Tensor& input, bool sorted, bool return_inverse, bool return_counts, std::optional<int64_t> dim);
+OneOrMore unique(const Tensor& input, bool sorted, bool return_inverse, bool return_counts, std::optional<int64_t> dim);
 Tensor bincount(const Tensor& input, const OptionalTensor& weights, int64_t minlength);
 Tensor repeat_interleave(const Tensor& input, const Operand& repeats, std::optional<int64_t> dim,
                          std::optional<int64_t> output_size = {});

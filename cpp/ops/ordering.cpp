@@ -33,7 +33,7 @@ Tensors take_one(const Tensor& input, int dim, const Tensor& position, bool keep
   return taken;
 }
 
-Selection extreme(const Tensor& input, const DimOrOther& dim, bool keepdim, bool largest) {
+OneOrMore extreme(const Tensor& input, const DimOrOther& dim, bool keepdim, bool largest) {
   if (const auto* other = std::get_if<Tensor>(&dim)) return largest ? maximum(input, *other) : minimum(input, *other);
   const auto* along = std::get_if<int64_t>(&dim);
   if (along == nullptr) return (largest ? amax : amin)(input, {}, false);
@@ -56,11 +56,11 @@ Tensors topk(const Tensor& input, int64_t k, int64_t dim, bool largest) {
   return take(input, d, input.rank() > 0 ? slice(sorted_positions(input, d, largest), d, 0, k) : Tensor());
 }
 
-Selection max(const Tensor& input, const DimOrOther& dim, bool keepdim) { return extreme(input, dim, keepdim, true); }
+OneOrMore max(const Tensor& input, const DimOrOther& dim, bool keepdim) { return extreme(input, dim, keepdim, true); }
 
-Selection min(const Tensor& input, const DimOrOther& dim, bool keepdim) { return extreme(input, dim, keepdim, false); }
+OneOrMore min(const Tensor& input, const DimOrOther& dim, bool keepdim) { return extreme(input, dim, keepdim, false); }
 
-Selection median(const Tensor& input, std::optional<int64_t> dim, bool keepdim) {
+OneOrMore median(const Tensor& input, std::optional<int64_t> dim, bool keepdim) {
   if (!dim) {
     if (input.numel() == 0) return to(mean(to(input, promote(input.dtype(), DType::Float32))), input.dtype());
     return share_among_ties("median", input, std::get<Tensors>(median(flatten(detach(input)), 0, false))[0],

@@ -13,13 +13,13 @@ Tensors sort(const Tensor& input, int64_t dim, bool descending);
 Tensors topk(const Tensor& input, int64_t k, int64_t dim, bool largest);
 
 /// A tensor; or with a dimension, values and indices.
-using Selection = std::variant<Tensor, Tensors>;
+using OneOrMore = std::variant<Tensor, Tensors>;
 /// Nothing, a dimension, or a tensor to compare with elementwise.
 using DimOrOther = std::variant<std::monostate, int64_t, Tensor>;
 
-Selection max(const Tensor& input, const DimOrOther& dim, bool keepdim);
-Selection min(const Tensor& input, const DimOrOther& dim, bool keepdim);
-Selection median(const Tensor& input, std::optional<int64_t> dim, bool keepdim);
+OneOrMore max(const Tensor& input, const DimOrOther& dim, bool keepdim);
+OneOrMore min(const Tensor& input, const DimOrOther& dim, bool keepdim);
+OneOrMore median(const Tensor& input, std::optional<int64_t> dim, bool keepdim);
 
 Tensor searchsorted(const Tensor& sorted, const Operand& values, bool out_int32 = false, bool right = false,
                     const std::optional<std::string>& side = {}, const OptionalTensor& sorter = {});

@@ -1,7 +1,7 @@
 #include "ops/pointwise.h"
 
-#include "ops/copying.h"
 #include "elementwise/derivatives.h"
+#include "ops/copying.h"
 
 namespace tw {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "ops/copying.h"
 #include "ops/reductions.h"
-#include "sparse/entries.h"
 #include "ops/views.h"
+#include "sparse/entries.h"
 
 namespace tw {
 namespace {

@@ -2,10 +2,10 @@
 
 #include "ops/arithmetic.h"
 #include "ops/copying.h"
+#include "ops/views.h"
 #include "sparse/entries.h"
 #include "sparse/layouts.h"
 #include "sparse/shapes.h"
-#include "ops/views.h"
 
 namespace tw::sparse {
 namespace {

@@ -6,9 +6,9 @@
 #include "ops/arithmetic.h"
 #include "ops/copying.h"
 #include "ops/creation.h"
+#include "ops/views.h"
 #include "sparse/entries.h"
 #include "sparse/layouts.h"
-#include "ops/views.h"
 
 namespace tw::sparse {
 namespace {

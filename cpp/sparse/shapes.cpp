@@ -3,9 +3,9 @@
 #include "ops/copying.h"
 #include "ops/indexing.h"
 #include "ops/rearranging.h"
+#include "ops/views.h"
 #include "sparse/entries.h"
 #include "sparse/layouts.h"
-#include "ops/views.h"
 
 namespace tw::sparse {
 namespace {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { root, run, withPath } from './shell.js';
-import { buildTools, nativeTools } from './toolchain.js';
+import { buildTools, compilerCache, nativeTools } from './toolchain.js';
 
 export const nativeFolder = join(root, 'build', 'native');
 
@@ -10,6 +10,7 @@ export async function configureNative() {
   const [tools, native] = [await buildTools(), await nativeTools()];
   const env = {
     ...withPath(join(native, 'bin'), join(tools, 'bin')),
+    ...compilerCache,
     __EGL_VENDOR_LIBRARY_DIRS: join(native, 'share', 'glvnd', 'egl_vendor.d'),
     LIBGL_ALWAYS_SOFTWARE: '1',
   };
@@ -24,5 +25,5 @@ export async function configureNative() {
 export async function runNativeTests(args) {
   const env = await configureNative();
   run('ninja', ['-C', nativeFolder], { env });
-  run(join(nativeFolder, 'test', 'native', 'native_tests'), ['--gtest_brief=1', ...args], { env });
+  run(join(nativeFolder, 'native_tests'), ['--gtest_brief=1', ...args], { env });
 }

@@ -2,9 +2,11 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { condaEnvironment } from './conda.js';
-import { cache, npmProgram, output, root, run, which, withPath } from './shell.js';
+import { cache, npmProgram, root, run, which, withPath } from './shell.js';
 
-const EMSCRIPTEN = '4.0.9';
+// The build uses -Werror, so another compiler release could fail it with a new warning.
+const CLANG = '21.1.8';
+const RECENT_NODE = '24.16.0';
 
 export function installNpmPackages() {
   const installed = join(root, 'node_modules', '.package-lock.json');
@@ -14,32 +16,36 @@ export function installNpmPackages() {
   }
 }
 
-/** CMake, Ninja and Highway's headers, which both the wasm and the native builds use. */
-export const buildTools = () => condaEnvironment('build-tools', ['cmake=4', 'ninja=1', 'libhwy=1.4.0']);
+/** CMake, Ninja, the compiler cache and Highway's headers, which both the wasm and the native builds use. */
+export const buildTools = () => condaEnvironment('build-tools', ['cmake=4.4.4', 'ninja=1.13.2', 'ccache=4.14', 'libhwy=1.4.0']);
 
-/** Whether the Emscripten on the PATH is the pinned release or a later one of its major version. */
-function hasSuitableEmscripten() {
-  const version = /\d+\.\d+\.\d+/.exec(output('emcc', ['--version']))?.[0];
-  return version?.startsWith('4.') && version.localeCompare(EMSCRIPTEN, 'en', { numeric: true }) >= 0;
-}
+/** Clones share one compiler cache, so its keys leave out the checkout's path. */
+export const compilerCache = {
+  CCACHE_DIR: join(cache, 'ccache'),
+  CCACHE_BASEDIR: root,
+  CCACHE_NOHASHDIR: '1',
+  // What ccache needs in order to cache the users of a precompiled header.
+  CCACHE_SLOPPINESS: 'pch_defines,time_macros,include_file_mtime,include_file_ctime',
+};
 
 /** Environment variables under which `emcmake`, `cmake` and `ninja` run. */
 export async function wasmEnvironment() {
-  const tools = join(await buildTools(), 'bin');
-  if (hasSuitableEmscripten()) return withPath(tools);
-  const emscripten = await condaEnvironment('emscripten', [`emscripten=${EMSCRIPTEN}`, 'nodejs=24']);
+  const packages = ['emscripten=4.0.9', `clang=${CLANG}`, `nodejs=${RECENT_NODE}`];
+  const emscripten = await condaEnvironment('emscripten', packages);
   return {
-    ...withPath(tools, join(emscripten, 'bin')),
+    ...withPath(join(await buildTools(), 'bin'), join(emscripten, 'bin')),
+    ...compilerCache,
     // conda-forge pairs this Emscripten with a Binaryen too old for an optimised link.
     EM_BINARYEN_ROOT: await condaEnvironment('binaryen', ['binaryen=121']),
-    EM_CACHE: join(cache, `emscripten-libraries-${EMSCRIPTEN}`),
+    EM_CACHE: join(emscripten, 'system-libraries'),
   };
 }
 
 /** Clang with its sanitizers and linters, GoogleTest and, on Linux, Mesa's software OpenGL ES. */
 export function nativeTools() {
-  const mesa = process.platform === 'linux' ? ['mesalib=26', 'libegl-devel', 'libgles-devel'] : [];
-  return condaEnvironment('native', ['clangxx=21', 'compiler-rt=21', 'clang-tools=21', 'gtest=1', ...mesa]);
+  const clang = ['clangxx', 'compiler-rt', 'clang-tools'].map((name) => `${name}=${CLANG}`);
+  const mesa = process.platform === 'linux' ? ['mesalib=26.2.3', 'libegl-devel=1.7.0', 'libgles-devel=1.7.0'] : [];
+  return condaEnvironment('native', [...clang, 'gtest=1.18.0', ...mesa]);
 }
 
 export const hasRelaxedSimd = Number.parseInt(process.versions.node, 10) >= 22;
@@ -47,19 +53,19 @@ export const hasRelaxedSimd = Number.parseInt(process.versions.node, 10) >= 22;
 /** A Node.js that runs relaxed SIMD. */
 export async function recentNode() {
   if (hasRelaxedSimd) return process.execPath;
-  return join(await condaEnvironment('node', ['nodejs=24']), 'bin', 'node');
+  return join(await condaEnvironment('node', [`nodejs=${RECENT_NODE}`]), 'bin', 'node');
 }
 
 /** The oldest Node.js that the package supports. */
 export async function oldestNode() {
   if (process.versions.node.startsWith('20.')) return process.execPath;
-  return join(await condaEnvironment('oldest-node', ['nodejs=20']), 'bin', 'node');
+  return join(await condaEnvironment('oldest-node', ['nodejs=20.20.2']), 'bin', 'node');
 }
 
 /** Python with PyTorch and the other libraries that tests and benchmarks compare against. */
 export async function pytorch() {
-  const models = ['pytorch-cpu=2.10', 'torchvision', 'transformers'];
-  const formats = ['numpy', 'scipy', 'safetensors', 'onnx=1.21', 'onnxscript'];
+  const models = ['pytorch-cpu=2.10.0', 'torchvision=0.25.0', 'transformers=5.17.0'];
+  const formats = ['numpy=2.5.4', 'scipy=1.18.1', 'safetensors=0.8.0', 'onnx=1.21.0', 'onnxscript=0.5.6'];
   return join(await condaEnvironment('pytorch', ['python=3.12', ...models, ...formats]), 'bin', 'python');
 }
 
@@ -88,7 +94,7 @@ export async function firefox() {
 /** The path of a Valkey or Redis server: one on the PATH, or conda-forge's. */
 export async function valkey() {
   const found = which('valkey-server', 'redis-server');
-  return found ?? join(await condaEnvironment('valkey', ['valkey-server=9']), 'bin', 'valkey-server');
+  return found ?? join(await condaEnvironment('valkey', ['valkey-server=9.1.0']), 'bin', 'valkey-server');
 }
 
 /** The path of a Chromium: `$CHROMIUM`, one on the PATH, the distribution's package, or Playwright's build. */

@@ -2,8 +2,8 @@
 #include <bit>
 #include <cmath>
 
-#include "core/access_plan.h"
 #include "backend/cpu/thread_pool.h"
+#include "core/access_plan.h"
 #include "test/native/support.h"
 
 namespace tw::test {

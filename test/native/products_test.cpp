@@ -1,8 +1,8 @@
 // Products against plain loops, on random shapes and strides that cross every tile, band and block boundary.
 #include "ops/products.h"
 
-#include "ops/backward.h"
 #include "nn/convolution.h"
+#include "ops/backward.h"
 #include "ops/copying.h"
 #include "test/native/support.h"
 

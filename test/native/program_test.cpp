@@ -1,12 +1,12 @@
 // Tracing and replay under the sanitizers. test/devices has the behaviour that users see.
 #include "compile/program.h"
 
-#include "nn/convolution.h"
-#include "ops/copying.h"
-#include "nn/pooling.h"
-#include "ops/reductions.h"
 #include "compile/profiler.h"
 #include "compile/tracer.h"
+#include "nn/convolution.h"
+#include "nn/pooling.h"
+#include "ops/copying.h"
+#include "ops/reductions.h"
 #include "test/native/support.h"
 
 namespace tw::test {

@@ -4,8 +4,8 @@
 
 #include "backend/cpu/cpu_backend.h"
 #include "backend/cpu/thread_pool.h"
-#include "ops/backward.h"
 #include "backend/webgl/webgl_backend.h"
+#include "ops/backward.h"
 
 namespace tw::test {
 

@@ -1,14 +1,14 @@
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 
+#include "backend/webgl/lru_map.h"
+#include "backend/webgl/program_cache.h"
+#include "backend/webgl/webgl_backend.h"
 #include "nn/convolution.h"
 #include "ops/creation.h"
 #include "ops/pointwise.h"
 #include "ops/products.h"
 #include "test/native/support.h"
-#include "backend/webgl/lru_map.h"
-#include "backend/webgl/program_cache.h"
-#include "backend/webgl/webgl_backend.h"
 
 // Mesa keeps what it compiles until the process ends.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)

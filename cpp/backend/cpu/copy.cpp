@@ -1,7 +1,7 @@
 #include "backend/cpu/copy.h"
 
-#include "backend/cpu/thread_pool.h"
 #include "backend/cpu/simd/transpose.h"
+#include "backend/cpu/thread_pool.h"
 
 namespace tw::cpu {
 namespace {

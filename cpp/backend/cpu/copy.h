@@ -1,8 +1,8 @@
 #pragma once
 
+#include "backend/cpu/simd/vectors.h"
 #include "core/access_plan.h"
 #include "core/commands.h"
-#include "backend/cpu/simd/vectors.h"
 
 namespace tw::cpu {
 

@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "core/backend.h"
 #include "backend/cpu/kernels.h"
+#include "core/backend.h"
 
 namespace tw::cpu {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "backend/cpu/copy.h"
-#include "elementwise/op.h"
 #include "backend/cpu/simd/special_functions.h"
 #include "backend/cpu/simd/widened.h"
+#include "elementwise/op.h"
 
 namespace tw::cpu {
 namespace {

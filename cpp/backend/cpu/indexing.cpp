@@ -1,9 +1,9 @@
 #include <cstring>
 
-#include "core/access_plan.h"
-#include "backend/cpu/simd/reduction.h"
 #include "backend/cpu/kernels.h"
+#include "backend/cpu/simd/reduction.h"
 #include "backend/cpu/thread_pool.h"
+#include "core/access_plan.h"
 
 namespace tw::cpu {
 namespace {

@@ -1,10 +1,10 @@
 #include <optional>
 
-#include "core/access_plan.h"
 #include "backend/cpu/copy.h"
 #include "backend/cpu/evaluator.h"
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/thread_pool.h"
+#include "core/access_plan.h"
 
 namespace tw::cpu {
 namespace {

@@ -1,7 +1,7 @@
 #include <numeric>
 
-#include "backend/cpu/simd/reduction.h"
 #include "backend/cpu/kernels.h"
+#include "backend/cpu/simd/reduction.h"
 #include "backend/cpu/thread_pool.h"
 
 namespace tw::cpu {

@@ -1,8 +1,8 @@
 #include <numeric>
 
 #include "backend/cpu/kernels.h"
-#include "backend/cpu/thread_pool.h"
 #include "backend/cpu/simd/vectors.h"
+#include "backend/cpu/thread_pool.h"
 
 namespace tw::cpu {
 namespace {

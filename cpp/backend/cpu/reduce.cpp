@@ -1,5 +1,5 @@
-#include "backend/cpu/simd/reduction.h"
 #include "backend/cpu/kernels.h"
+#include "backend/cpu/simd/reduction.h"
 #include "backend/cpu/thread_pool.h"
 
 namespace tw::cpu {

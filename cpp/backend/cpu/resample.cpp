@@ -1,9 +1,9 @@
 #include "backend/cpu/blend.h"
 #include "backend/cpu/kernels.h"
-#include "backend/cpu/thread_pool.h"
 #include "backend/cpu/simd/transpose.h"
-#include "lowering/decompose.h"
 #include "backend/cpu/simd/vector_math.h"
+#include "backend/cpu/thread_pool.h"
+#include "lowering/decompose.h"
 
 namespace tw::cpu {
 namespace {

@@ -1,11 +1,11 @@
 // Kernels that make several passes over one contiguous float32 row while it is in the cache.
 #include <functional>
 
-#include "backend/cpu/simd/reduction.h"
 #include "backend/cpu/kernels.h"
+#include "backend/cpu/simd/reduction.h"
+#include "backend/cpu/simd/special_functions.h"
 #include "backend/cpu/thread_pool.h"
 #include "lowering/decompose.h"
-#include "backend/cpu/simd/special_functions.h"
 
 namespace tw::cpu {
 namespace {

@@ -1,8 +1,8 @@
 // The kernels of sparse tensors.
 #include <ranges>
 
-#include "backend/cpu/simd/reduction.h"
 #include "backend/cpu/kernels.h"
+#include "backend/cpu/simd/reduction.h"
 #include "backend/cpu/thread_pool.h"
 
 namespace tw::cpu {

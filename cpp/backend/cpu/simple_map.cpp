@@ -2,10 +2,10 @@
 // without the evaluator's blocks, and with the numbers in registers.
 #include "backend/cpu/copy.h"
 #include "backend/cpu/kernels.h"
-#include "backend/cpu/thread_pool.h"
-#include "elementwise/op.h"
 #include "backend/cpu/simd/special_functions.h"
 #include "backend/cpu/simd/widened.h"
+#include "backend/cpu/thread_pool.h"
+#include "elementwise/op.h"
 
 namespace tw::cpu {
 namespace {

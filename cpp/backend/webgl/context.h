@@ -2,10 +2,10 @@
 
 #include <vector>
 
-#include "core/view.h"
 #include "backend/webgl/program_cache.h"
 #include "backend/webgl/texture_pool.h"
 #include "backend/webgl/webgl_backend.h"
+#include "core/view.h"
 
 namespace tw::webgl {
 

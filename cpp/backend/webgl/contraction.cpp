@@ -1,13 +1,13 @@
 #include <bit>
 
-#include "core/backend.h"
-#include "lowering/decompose.h"
-#include "glsl/sources.h"
 #include "backend/webgl/context.h"
 #include "backend/webgl/draw.h"
 #include "backend/webgl/kernels.h"
 #include "backend/webgl/map.h"
 #include "backend/webgl/texture_storage.h"
+#include "core/backend.h"
+#include "glsl/sources.h"
+#include "lowering/decompose.h"
 
 namespace tw::webgl {
 namespace {

@@ -1,10 +1,10 @@
-#include "lowering/row_map.h"
-#include "elementwise/term.h"
-#include "glsl/sources.h"
 #include "backend/webgl/context.h"
 #include "backend/webgl/draw.h"
 #include "backend/webgl/kernels.h"
 #include "backend/webgl/transfer.h"
+#include "elementwise/term.h"
+#include "glsl/sources.h"
+#include "lowering/row_map.h"
 
 namespace tw::webgl {
 namespace {

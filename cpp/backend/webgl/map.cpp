@@ -2,12 +2,12 @@
 
 #include <bit>
 
-#include "elementwise/op.h"
-#include "glsl/sources.h"
 #include "backend/webgl/draw.h"
 #include "backend/webgl/kernels.h"
 #include "backend/webgl/texture_storage.h"
 #include "backend/webgl/transfer.h"
+#include "elementwise/op.h"
+#include "glsl/sources.h"
 
 namespace tw::webgl {
 namespace {

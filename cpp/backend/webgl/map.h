@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/commands.h"
 #include "backend/webgl/shader.h"
+#include "core/commands.h"
 
 namespace tw::webgl {
 

@@ -1,7 +1,7 @@
-#include "elementwise/term.h"
-#include "glsl/sources.h"
 #include "backend/webgl/draw.h"
 #include "backend/webgl/kernels.h"
+#include "elementwise/term.h"
+#include "glsl/sources.h"
 
 namespace tw::webgl {
 

@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "glsl/sources.h"
 #include "backend/webgl/faults.h"
 #include "backend/webgl/webgl_backend.h"
+#include "glsl/sources.h"
 
 namespace tw::webgl {
 namespace {

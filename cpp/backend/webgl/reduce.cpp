@@ -1,6 +1,6 @@
-#include "glsl/sources.h"
 #include "backend/webgl/draw.h"
 #include "backend/webgl/kernels.h"
+#include "glsl/sources.h"
 
 namespace tw::webgl {
 

@@ -1,8 +1,8 @@
-#include "lowering/decompose.h"
-#include "glsl/sources.h"
 #include "backend/webgl/draw.h"
 #include "backend/webgl/kernels.h"
 #include "backend/webgl/transfer.h"
+#include "glsl/sources.h"
+#include "lowering/decompose.h"
 
 namespace tw::webgl {
 namespace {

@@ -1,9 +1,9 @@
 // The kernels of sparse tensors.
 #include <bit>
 
-#include "glsl/sources.h"
 #include "backend/webgl/draw.h"
 #include "backend/webgl/kernels.h"
+#include "glsl/sources.h"
 
 namespace tw::webgl {
 

@@ -2,8 +2,8 @@
 
 #include <cctype>
 
-#include "glsl/sources.h"
 #include "backend/webgl/context.h"
+#include "glsl/sources.h"
 
 namespace tw::webgl {
 namespace {

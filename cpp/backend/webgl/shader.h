@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/access_plan.h"
 #include "backend/webgl/texture_storage.h"
+#include "core/access_plan.h"
 
 namespace tw::webgl {
 

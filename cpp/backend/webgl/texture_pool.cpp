@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "core/error.h"
 #include "backend/webgl/faults.h"
+#include "core/error.h"
 
 namespace tw::webgl {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/view.h"
 #include "backend/webgl/faults.h"
 #include "backend/webgl/texture_pool.h"
+#include "core/view.h"
 
 namespace tw::webgl {
 

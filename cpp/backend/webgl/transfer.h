@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "core/backend.h"
 #include "backend/webgl/faults.h"
+#include "core/backend.h"
 
 namespace tw::webgl {
 

@@ -2,13 +2,13 @@
 
 #include <bit>
 
-#include "core/override.h"
-#include "lowering/decompose.h"
-#include "elementwise/term.h"
 #include "backend/webgl/context.h"
 #include "backend/webgl/kernels.h"
 #include "backend/webgl/texture_storage.h"
 #include "backend/webgl/transfer.h"
+#include "core/override.h"
+#include "elementwise/term.h"
+#include "lowering/decompose.h"
 
 namespace tw::webgl {
 

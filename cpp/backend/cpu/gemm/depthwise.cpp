@@ -1,9 +1,9 @@
 // Two-dimensional depthwise convolution, vectorised along the channels. Padding is skipped, never copied in.
-#include "core/backend.h"
 #include "backend/cpu/gemm/epilogue.h"
 #include "backend/cpu/gemm/products.h"
-#include "backend/cpu/thread_pool.h"
 #include "backend/cpu/simd/vector_math.h"
+#include "backend/cpu/thread_pool.h"
+#include "core/backend.h"
 
 namespace tw::cpu {
 namespace {

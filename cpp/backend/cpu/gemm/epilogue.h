@@ -2,9 +2,9 @@
 
 #include <optional>
 
+#include "backend/cpu/gemm/tile_epilogue.h"
 #include "core/access_plan.h"
 #include "core/commands.h"
-#include "backend/cpu/gemm/tile_epilogue.h"
 
 namespace tw::cpu {
 

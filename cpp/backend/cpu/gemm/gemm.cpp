@@ -1,8 +1,8 @@
 #include "backend/cpu/gemm/epilogue.h"
-#include "backend/cpu/kernels.h"
 #include "backend/cpu/gemm/micro_kernel.h"
 #include "backend/cpu/gemm/packing.h"
 #include "backend/cpu/gemm/products.h"
+#include "backend/cpu/kernels.h"
 #include "backend/cpu/thread_pool.h"
 
 namespace tw::cpu {

@@ -1,8 +1,8 @@
 // A row times a matrix, as in decoding a token. Each element of the matrix is used once, so it is read where it lies.
 #include "backend/cpu/gemm/epilogue.h"
 #include "backend/cpu/gemm/products.h"
-#include "backend/cpu/thread_pool.h"
 #include "backend/cpu/simd/vector_math.h"
+#include "backend/cpu/thread_pool.h"
 
 namespace tw::cpu {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
-#include "core/access_plan.h"
 #include "backend/cpu/gemm/micro_kernel.h"
 #include "backend/cpu/simd/transpose.h"
+#include "core/access_plan.h"
 
 namespace tw::cpu {
 

@@ -5,8 +5,8 @@
 
 #include "backend/cpu/gemm/epilogue.h"
 #include "backend/cpu/gemm/products.h"
-#include "backend/cpu/thread_pool.h"
 #include "backend/cpu/simd/vector_math.h"
+#include "backend/cpu/thread_pool.h"
 
 namespace tw::cpu {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/commands.h"
 #include "backend/cpu/simd/vector_math.h"
+#include "core/commands.h"
 
 namespace tw::cpu {
 
