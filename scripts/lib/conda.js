@@ -31,18 +31,21 @@ async function findInstaller() {
  * The folder of a cached conda-forge environment, installed on first use.
  * @param {string} name
  * @param {string[]} packages
+ * @param {string[]} [wheels] What pip adds to it. Nothing that they depend on is installed unless it is listed too.
  */
-export async function condaEnvironment(name, packages) {
-  const pins = createHash('sha256').update(packages.join(' ')).digest('hex').slice(0, 8);
+export async function condaEnvironment(name, packages, wheels = []) {
+  const all = [...packages, ...wheels];
+  const pins = createHash('sha256').update(all.join(' ')).digest('hex').slice(0, 8);
   const prefix = join(cache, `${name}-${pins}`);
   // Written last, so that an interrupted install starts afresh.
   const stamp = join(prefix, '.complete');
   if (!existsSync(stamp)) {
-    console.log(`Installing ${packages.join(', ')} into ${prefix}`);
+    console.log(`Installing ${all.join(', ')} into ${prefix}`);
     mkdirSync(cache, { recursive: true });
     rmSync(prefix, { recursive: true, force: true });
     const source = ['--override-channels', '--channel', 'conda-forge'];
     run(await findInstaller(), ['create', '--yes', '--prefix', prefix, ...source, ...packages]);
+    if (wheels.length > 0) run(join(prefix, 'bin', 'python'), ['-I', '-m', 'pip', 'install', '--no-deps', ...wheels]);
     writeFileSync(stamp, '');
   }
   return prefix;
