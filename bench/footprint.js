@@ -41,7 +41,7 @@ if (process.argv[1] === thisFile) {
   if (name === 'Tensorweft')
     await tw.init({ threads: 1, wasm: new URL(`../dist/wasm/${binary}.wasm`, import.meta.url) });
   const sample = MODELS.resnet18.sample();
-  const runner = await RUNTIMES[name](await setting.readModel('resnet18'), setting, sample);
+  const runner = await RUNTIMES[name](await setting.readFile('resnet18.onnx'), setting, sample);
   for (let i = 0; i < 10; i++) await runner.infer(sample);
   console.log(process.resourceUsage().maxRSS / 1000);
 }

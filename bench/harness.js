@@ -23,7 +23,7 @@
  * @property {number} threads For each library.
  * @property {typeof import('onnxruntime-web')} ort
  * @property {typeof import('@jax-js/jax')} [jax] It starts only in a browser.
- * @property {(name: string) => Promise<Uint8Array>} readModel
+ * @property {(name: string) => Promise<Uint8Array<ArrayBuffer>>} readFile Reads a file of build/bench.
  */
 
 /** @typedef {(setting: Setting) => AsyncGenerator<Row>} Suite */

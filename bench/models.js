@@ -97,7 +97,7 @@ export const RUNTIMES = {
  */
 async function compareModel(model, setting, options) {
   const samples = Array.from({ length: SAMPLES }, MODELS[model].sample);
-  const bytes = await setting.readModel(model);
+  const bytes = await setting.readFile(`${model}.onnx`);
   /** @type {(Contender & Runner)[]} */
   const contenders = [];
   for (const [name, load] of Object.entries(RUNTIMES)) {
@@ -137,7 +137,7 @@ export async function* decoding(setting) {
   yield compareModel('distilgpt2', setting, { target: 1.2, warmUps: 8 });
 
   const sample = MODELS.distilgpt2.sample();
-  const { infer, free } = await RUNTIMES.Tensorweft(await setting.readModel('distilgpt2'), setting, sample);
+  const { infer, free } = await RUNTIMES.Tensorweft(await setting.readFile('distilgpt2.onnx'), setting, sample);
   const weights = tw.rand(DISTILGPT2_WEIGHTS);
   const step = { name: 'Tensorweft', run: () => infer(sample), values: () => infer(sample) };
   const stream = { ...step, name: 'a sum of as many numbers', run: () => weights.sum().dispose() };
@@ -152,7 +152,7 @@ export async function* decoding(setting) {
  * @param {string} model
  */
 export async function firstResult(setting, model) {
-  const [bytes, sample] = [await setting.readModel(model), MODELS[model].sample()];
+  const [bytes, sample] = [await setting.readFile(`${model}.onnx`), MODELS[model].sample()];
   /** @type {Record<string, number>} */
   const ms = {};
   for (const [name, load] of Object.entries(RUNTIMES)) {

@@ -7,6 +7,6 @@ import * as ort from 'onnxruntime-web';
  */
 export function nodeSetting(threads) {
   ort.env.wasm.numThreads = threads;
-  const readModel = (/** @type {string} */ name) => readFile(new URL(`../build/bench/${name}.onnx`, import.meta.url));
-  return { device: 'cpu', threads, ort, readModel };
+  const folder = new URL('../build/bench/', import.meta.url);
+  return { device: 'cpu', threads, ort, readFile: (name) => readFile(new URL(name, folder)) };
 }

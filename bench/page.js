@@ -21,10 +21,10 @@ import { gpuConvolutions, gpuMatmul } from './webgl.js';
 async function pageSetting(device, threads) {
   const ort = await import(`/node_modules/onnxruntime-web/dist/ort.${device === 'cpu' ? 'wasm' : 'webgl'}.min.mjs`);
   ort.env.wasm.numThreads = threads;
-  const readModel = async (/** @type {string} */ name) =>
-    new Uint8Array(await (await fetch(`/build/bench/${name}.onnx`)).arrayBuffer());
+  const readFile = async (/** @type {string} */ name) =>
+    new Uint8Array(await (await fetch(`/build/bench/${name}`)).arrayBuffer());
   tf.enableProdMode();
-  return { device, threads, ort, readModel };
+  return { device, threads, ort, readFile };
 }
 
 /**

@@ -1,6 +1,5 @@
 import * as tf from '@tensorflow/tfjs-core';
 import * as tw from 'tensorweft';
-import manifest from '../package.json' with { type: 'json' };
 import { inBoth, ours, tensorflow } from './contenders.js';
 import { compare, median, randomValues, restFor, timeOnce } from './harness.js';
 import { onnxMatmul } from './onnx-matmul.js';
@@ -17,10 +16,13 @@ export async function* firstMatmul() {
   yield { work: 'first matmul after init', ms: { first, steady }, ratio: steady / first, target: 1 / 1.5 };
 }
 
-/** Against as many multiply-adds that touch no memory, which the binary offers for this purpose. */
-export async function* ceiling() {
-  const core = Reflect.get(globalThis, Symbol.for(`${manifest.name}@${manifest.version}`));
-  const multiplyAdd = core['runtime/message.js'].nativeFunction('multiply_add_in_registers');
+/**
+ * Compares matmul with the core's peak rate: the same number of multiply-adds, done in registers by peak-flops.cpp.
+ * @param {import('./harness.js').Setting} setting
+ */
+export async function* ceiling({ readFile }) {
+  const { instance } = await WebAssembly.instantiate(await readFile(`peak-flops-${tw.info().binary}.wasm`));
+  const multiplyAdd = /** @type {(count: number) => number} */ (instance.exports.multiply_add_in_registers);
   for (const side of [512, 1024, 2048]) {
     const a = tw.tensor(randomValues([side, side]), { shape: [side, side] });
     const product = ours(() => a.matmul(a));

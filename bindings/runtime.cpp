@@ -1,7 +1,6 @@
 // Tensors' properties, their data on its way in and out, and the state of the library.
 #include <map>
 
-#include "backend/cpu/cpu_backend.h"
 #include "backend/webgl/webgl_backend.h"
 #include "bindings/registry.h"
 #include "ops/backward.h"
@@ -63,7 +62,6 @@ void define_transfers() {
 }
 
 void define_state() {
-  define("multiply_add_in_registers", cpu::multiply_add_in_registers);  // The benchmarks' ceiling.
   define("set_grad_enabled", [](bool on) { return std::exchange(GradMode::enabled, on); });
   define("is_grad_enabled", [] { return GradMode::enabled; });
   define("memory", [] {

@@ -6,7 +6,7 @@ import { parseArgs } from 'node:util';
 import { exportedModel } from '../test/support/onnx-models.js';
 import { buildPackage } from './lib/package.js';
 import { root, run } from './lib/shell.js';
-import { recentNode } from './lib/toolchain.js';
+import { recentNode, wasmEnvironment } from './lib/toolchain.js';
 
 const { values, positionals: chosen } = parseArgs({
   allowPositionals: true,
@@ -31,6 +31,15 @@ async function provideModel(name, exporter) {
   symlinkSync(join(await exportedModel(name, exporter), 'model.onnx'), link);
 }
 
+/** Compiles bench/peak-flops.cpp once for each instruction set, as a module with no imports. */
+async function buildPeakFlops() {
+  const env = await wasmEnvironment();
+  const flags = ['-std=c++20', '-O3', '-msimd128', '-ffp-contract=off', '--no-entry', '-Wno-version-check'];
+  for (const [binary, extra] of Object.entries({ simd: [], relaxed: ['-mrelaxed-simd'] })) {
+    run('em++', [...flags, ...extra, 'bench/peak-flops.cpp', '-o', join(folder, `peak-flops-${binary}.wasm`)], { env });
+  }
+}
+
 /**
  * Calls a function of bench/page.js in a new browser.
  * @type {(name: string, options: object) => Promise<void>}
@@ -51,6 +60,7 @@ if (wants('models', 'firstResult', 'footprint')) {
   await provideModel('minilm');
 }
 if (wants('decoding')) await provideModel('distilgpt2');
+if (wants('ceiling')) await buildPeakFlops();
 const { build } = await import('esbuild');
 await build({
   absWorkingDir: root,
