@@ -12,8 +12,8 @@ add_link_options(
   -sEXPORTED_FUNCTIONS=__emscripten_stack_restore)
 
 # Every small op runs through these files, so they are built for speed, like the kernels. The rest is built for size.
-add_unity_group(HOT_SOURCES hot cpp/core/access_plan.cpp cpp/core/backend.cpp cpp/core/shape.cpp cpp/core/view.cpp
-                cpp/ops/operands.cpp cpp/ops/pointwise.cpp)
+add_unity_group(HOT_SOURCES hot cpp/core/access_plan.cpp cpp/core/backend.cpp cpp/core/commands.cpp
+                cpp/core/shape.cpp cpp/core/view.cpp cpp/ops/operands.cpp cpp/ops/pointwise.cpp)
 list(REMOVE_ITEM CORE_SOURCES ${HOT_SOURCES})
 
 foreach(threading "" "-threads")

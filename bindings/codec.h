@@ -7,6 +7,7 @@
 
 #include "bindings/message.h"
 #include "ops/operands.h"
+#include "ops/transfer.h"
 
 namespace tw::bindings {
 
@@ -24,7 +25,8 @@ T read(Message& message) {
     if (message.peek() == Tag::Tensor) {
       const Tensor& tensor = handles()[static_cast<int>(message.take())];
       if (tensor.rank() > 0 || (std::is_integral_v<T> && is_floating(tensor.dtype()))) throw Mismatch();
-      return *dense(on_device(tensor.view(), Device::Cpu), Scalar(T{}).dtype()).data<T>();
+      if constexpr (std::is_integral_v<T>) return read_integer(tensor);
+      return read_double(tensor);
     }
   }
   if (!Codec<T>::accepts(message, 0)) throw Mismatch();

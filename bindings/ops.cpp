@@ -3,6 +3,7 @@
 #include "nn/activations.h"
 #include "nn/attention.h"
 #include "nn/convolution.h"
+#include "nn/embedding.h"
 #include "nn/interpolation.h"
 #include "nn/losses.h"
 #include "nn/normalization.h"
@@ -10,6 +11,7 @@
 #include "nn/pooling.h"
 #include "ops/arithmetic.h"
 #include "ops/backward.h"
+#include "ops/comparison.h"
 #include "ops/copying.h"
 #include "ops/counting.h"
 #include "ops/creation.h"
@@ -64,11 +66,8 @@ void define_elementwise() {
   define("clamp", clamp);
   define("masked_fill", masked_fill);
   define("isclose", isclose);
-  define("allclose", [](const Tensor& a, const Tensor& b, double rtol, double atol, bool equal_nan) {
-    return read_integer(all(isclose(a, b, rtol, atol, equal_nan))) != 0;
-  });
-  define("equal",
-         [](const Tensor& a, const Tensor& b) { return a.shape() == b.shape() && read_integer(all(eq(a, b))) != 0; });
+  define("allclose", allclose);
+  define("equal", equal);
 }
 
 void define_creation() {

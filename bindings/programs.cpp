@@ -84,7 +84,7 @@ void define_compile() {
   define("is_program_pure", [](int64_t id) { return programs.at(id).program.is_pure(); });
   define("release_program", [](int64_t id) { programs.erase(id); });
   define("prepare_program", [](int64_t id) { programs.at(id).program.prepare(); });
-  define("is_prepared", [] { return !is_installed(Device::WebGl) || backend(Device::WebGl).is_prepared(); });
+  define("is_prepared", are_backends_prepared);
 }
 
 void define_profile() {

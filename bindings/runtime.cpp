@@ -5,6 +5,8 @@
 #include "bindings/registry.h"
 #include "ops/backward.h"
 #include "ops/copying.h"
+#include "ops/encoding.h"
+#include "ops/transfer.h"
 
 namespace tw::bindings {
 namespace {
@@ -27,34 +29,25 @@ void define_properties() {
 /// JavaScript has no arrays of half floats.
 DType readable(DType dtype) { return dtype == DType::Float16 ? DType::Float32 : dtype; }
 
-Tensor host_copy(const View& view) { return Tensor(contiguous(on_device(view, Device::Cpu), readable(view.dtype()))); }
+Tensor host_copy(const Tensor& self) { return Tensor(read_values(self, readable(self.dtype()))); }
 
 std::map<int64_t, std::unique_ptr<PendingRead>> pending_reads;
 
-int64_t begin_read(const Tensor& self) {
+int64_t begin_ticketed_read(const Tensor& self) {
   static int64_t last_ticket = 0;
-  self.view().storage->touch();
-  pending_reads[++last_ticket] = backend(self.device()).begin_read(contiguous(self.view(), self.dtype()));
+  pending_reads[++last_ticket] = begin_read(self);
   return last_ticket;
 }
 
 OptionalTensor poll_read(int64_t ticket) {
   if (!pending_reads.at(ticket)->ready()) return {};
-  return host_copy(pending_reads.extract(ticket).mapped()->take());
-}
-
-/// A bfloat16 is the top half of a float32.
-Tensor float_from_bfloat16(const Tensor& bits) {
-  const View out = View::empty(bits.shape(), DType::Float32, Device::Cpu);
-  const auto* from = bits.view().data<uint16_t>();
-  std::transform(from, from + out.numel(), out.data<uint32_t>(), [](uint32_t half) { return half << 16; });
-  return Tensor(out);
+  return host_copy(Tensor(pending_reads.extract(ticket).mapped()->take()));
 }
 
 void define_transfers() {
   define("address", [](const Tensor& self) -> int64_t { return reinterpret_cast<uintptr_t>(self.view().bytes()); });
-  define("host_copy", [](const Tensor& self) { return host_copy(self.view()); });
-  define("begin_read", begin_read);
+  define("host_copy", host_copy);
+  define("begin_read", begin_ticketed_read);
   define("poll_read", poll_read);
   define("bind_image",
          [](int64_t height, int64_t width, Device /*webgl*/) { return Tensor(webgl::bind_image(height, width)); });

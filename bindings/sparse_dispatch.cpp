@@ -1,6 +1,7 @@
 #include "bindings/sparse_dispatch.h"
 
 #include "ops/creation.h"
+#include "ops/transfer.h"
 #include "sparse/layouts.h"
 
 namespace tw::bindings {
@@ -49,7 +50,7 @@ void check_zero_stays(const Invoker& dense, Message& message, const Sparse& inpu
   const GradMode untracked(false);
   const Tensor image = call_with(dense, message, zeros({}, input.values.dtype(), Device::Cpu));
   if (image.rank() > 0 || image.device() != Device::Cpu) refuse_sparse(input, "can only be combined with numbers here");
-  check(*read_structure(image, DType::Float64).data<double>() == 0, kInvalidLayout, "this would change the zeros of a ",
+  check(*read_values(image, DType::Float64).data<double>() == 0, kInvalidLayout, "this would change the zeros of a ",
         input.layout, " tensor of shape ", input.shape(),
         "; use mapValues() to change only the stored entries, or convert it with toDense() first");
 }

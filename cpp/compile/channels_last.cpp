@@ -1,4 +1,3 @@
-#include "compile/operands.h"
 #include "compile/passes.h"
 #include "compile/rewriter.h"
 #include "core/backend.h"

@@ -1,5 +1,4 @@
 #include "compile/map_builder.h"
-#include "compile/operands.h"
 #include "compile/passes.h"
 #include "compile/rewriter.h"
 #include "core/backend.h"

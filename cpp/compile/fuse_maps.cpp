@@ -41,7 +41,9 @@ std::optional<Map> merged(const Map& producer, const Map& consumer, const View& 
     return consumer.inputs[i].storage == link.storage ? value : builder.input(consumer.inputs[i]);
   };
   Map map = builder.finish(builder.splice(consumer.expression, step_for).back());
-  if (map.expression.size() > Expression::kMaxSteps || map.inputs.size() > Expression::kMaxInputs) return std::nullopt;
+  if (map.expression.size() > Expression::kMaxSteps ||
+      std::ssize(map.inputs) > capabilities(map.out.device()).max_map_inputs)
+    return std::nullopt;
   return map;
 }
 

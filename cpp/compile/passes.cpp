@@ -4,7 +4,6 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "compile/operands.h"
 #include "core/backend.h"
 
 namespace tw::program {
@@ -16,7 +15,7 @@ void remove_dead_code(Commands& commands) {
   std::unordered_set<const Storage*> needed;
   Commands live;
   for (Command& command : std::views::reverse(commands)) {
-    const std::vector<Use> uses = uses_of(command);
+    const Uses uses = uses_of(command);
     const auto matters = [&](const Use& use) {
       const Buffer& buffer = Buffer::of(*use.view);
       return use.writes && (buffer.role != Role::Temporary || needed.contains(&buffer));
@@ -32,7 +31,7 @@ void remove_dead_code(Commands& commands) {
 
 bool is_fixed(Command& command) {
   // The CPU's check of an index must stay ahead of the command that trusts it. A GPU's must report in every call.
-  const bool reports_later = std::holds_alternative<Require>(command) && subject(command).device() != Device::Cpu;
+  const bool reports_later = std::holds_alternative<Require>(command) && capabilities(device_of(command)).defers_errors;
   return !std::holds_alternative<Random>(command) && !reports_later &&
          std::ranges::all_of(uses_of(command), [](const Use& use) { return Buffer::of(*use.view).is_fixed; });
 }

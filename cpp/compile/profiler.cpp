@@ -1,19 +1,17 @@
 #include "compile/profiler.h"
 
-#include "compile/operands.h"
-
 namespace tw::program {
 namespace {
 
-/// The shapes of the first two inputs, and all about the output.
-std::string describe(Command& command) {
+/// The shapes of the first two inputs, then the shape, dtype and device of the last output.
+std::string describe(const Command& command) {
   std::string text;
   int count = 0;
   for (const Use& use : uses_of(command)) {
     if (use.writes || count == 2 || std::holds_alternative<Map>(command)) continue;
     text += concat(count++ > 0 ? ", " : "", use.view->shape);
   }
-  const View& out = subject(command);
+  const View& out = *uses_of(command).back().view;
   return concat(text, count > 0 ? " -> " : "", out.shape, " ", out.dtype(), " ", out.device());
 }
 
@@ -26,11 +24,10 @@ double Profiler::elapsed_ms() const {
 void Profiler::intercept(const Command& command) {
   const double start = elapsed_ms();
   pass_on(command);
-  const View& out = subject(command);
+  const View& out = *uses_of(command).back().view;
   backend(out.device()).wait_for(out);
   const double duration = elapsed_ms() - start;
-  Command copy = command;  // Listing operands gives views that can be changed.
-  events.push_back({name_of(copy), describe(copy), start, duration});
+  events.push_back({name_of(command), describe(command), start, duration});
 }
 
 }  // namespace tw::program

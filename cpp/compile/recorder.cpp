@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "compile/map_builder.h"
-#include "compile/operands.h"
 #include "core/override.h"
 
 namespace tw::program {
@@ -47,7 +46,7 @@ void Recorder::touched(const Storage& storage) {
   if (found == entries_.end() || found->second.varies) return give_up("reads a tensor's values");
   Entry& entry = found->second;
   if (entry.deferred_uses > 0) run_deferred();
-  if (storage.device != Device::Cpu) return;
+  if (!capabilities(storage.device).has_host_memory) return;
   entry.buffer = nullptr;
   entry.was_touched = true;
 }
@@ -131,16 +130,17 @@ void Recorder::record(Command command) {
 }
 
 bool Recorder::defer(Command command) {
-  const std::vector<Use> uses = uses_of(command);
+  const Uses uses = uses_of(command);
   const bool is_transfer = std::holds_alternative<Transfer>(command);
-  const bool is_draw = subject(command).device() != Device::Cpu && !is_transfer;
+  const bool is_deferrable = capabilities(device_of(command)).compiles_kernels && !is_transfer;
   const auto must_run_now = [&](const Use& use) {
     const Entry& entry = entries_[use.view->storage.get()];
     if (use.writes && !entry.is_internal) return true;
-    return !is_draw && entry.deferred_uses > 0 && (use.writes || use.view->device() != Device::Cpu);
+    return !is_deferrable && entry.deferred_uses > 0 &&
+           (use.writes || !capabilities(use.view->device()).has_host_memory);
   };
   if (std::ranges::any_of(uses, must_run_now)) run_deferred();
-  if (!defers_ || !is_draw) return false;
+  if (!defers_ || !is_deferrable) return false;
   for (const Use& use : uses) ++entries_[use.view->storage.get()].deferred_uses;
   deferred_.push_back(std::move(command));
   return true;

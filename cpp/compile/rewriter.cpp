@@ -1,7 +1,5 @@
 #include "compile/rewriter.h"
 
-#include "compile/operands.h"
-
 namespace tw::program {
 
 void Rewriter::run(Commands& commands, const std::function<void(Command&, Rewriter&)>& rewrite) {

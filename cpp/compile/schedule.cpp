@@ -4,7 +4,6 @@
 #include <map>
 #include <unordered_map>
 
-#include "compile/operands.h"
 #include "core/backend.h"
 
 namespace tw::program {
@@ -63,7 +62,7 @@ void Schedule::plan_arena() {
   const auto room_for = [](const Buffer* buffer) { return round_up(bytes_of(*buffer) + 1, kAlignment); };
   for (Step& step : steps_) {
     for (auto& [buffer, place] : step.births) {
-      if (buffer->role != Role::Temporary || buffer->device != Device::Cpu) continue;
+      if (buffer->role != Role::Temporary || !capabilities(buffer->device).has_host_memory) continue;
       place = 0;
       for (const auto& [start, occupant] : occupants) {
         if (start - place >= room_for(buffer)) break;
@@ -73,7 +72,7 @@ void Schedule::plan_arena() {
       arena_bytes_ = std::max(arena_bytes_, place + room_for(buffer));
     }
     for (const Buffer* buffer : step.deaths) {
-      if (buffer->device == Device::Cpu) occupants.erase(places[buffer]);
+      if (const auto found = places.find(buffer); found != places.end()) occupants.erase(found->second);
     }
   }
 }
@@ -120,7 +119,8 @@ void Schedule::prepare() const {
   std::unordered_map<const Buffer*, Ref<Storage>> stand_ins;
   for (size_t i = 0; i < steps_.size(); ++i) {
     const std::vector<Binding>& bindings = steps_[i].bindings;
-    if (bindings.back().buffer->device == Device::Cpu || std::holds_alternative<Transfer>(commands_[i])) continue;
+    Backend& device = backend(bindings.back().buffer->device);
+    if (!device.capabilities().compiles_kernels || std::holds_alternative<Transfer>(commands_[i])) continue;
     for (const auto& [view, buffer, offset] : bindings) {
       Ref<Storage>& stand_in = stand_ins[buffer];
       if (!stand_in) stand_in = View::zeros({buffer->count}, buffer->dtype, buffer->device).storage;
@@ -129,8 +129,10 @@ void Schedule::prepare() const {
     }
     const Command command = commands_[i];
     for (const Binding& binding : bindings) binding.view->storage = nullptr;
-    executor(command).prepare(command);
-    subject(command).storage->mark_written();
+    device.prepare(command);
+    for (const Use& use : uses_of(command)) {
+      if (use.writes) use.view->storage->mark_written();
+    }
   }
 }
 

@@ -44,7 +44,7 @@ Axis::Axis(const View& view, int start, int stop)
   collapse(shape, {&strides, 1});
 }
 
-Odometer::Odometer(const Dims& shape, const Dims& strides, int64_t start)
+StridedIterator::StridedIterator(const Dims& shape, const Dims& strides, int64_t start)
     : shape_(shape), strides_(strides), position_(shape) {
   for (int d = shape.size() - 1; d >= 0; --d) {
     position_[d] = start == 0 ? 0 : start % shape[d];

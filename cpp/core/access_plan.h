@@ -23,9 +23,9 @@ struct AccessPlan {
 };
 
 /// Counts through the positions of a shape in row-major order, keeping track of a strided offset.
-class Odometer {
+class StridedIterator {
  public:
-  Odometer(const Dims& shape, const Dims& strides, int64_t start = 0);
+  StridedIterator(const Dims& shape, const Dims& strides, int64_t start = 0);
 
   int64_t offset() const { return offset_; }
   /// How many positions remain in the innermost dimension, this one included.
@@ -60,7 +60,7 @@ struct Axis {
 
   int64_t size() const { return numel(shape); }
   int64_t step() const { return strides.back(); }
-  Odometer from(int64_t index) const { return {shape, strides, index}; }
+  StridedIterator from(int64_t index) const { return {shape, strides, index}; }
   int64_t offset(int64_t index) const { return from(index).offset(); }
 };
 

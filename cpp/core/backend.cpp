@@ -9,10 +9,19 @@ std::array<Backend*, kDeviceNames.size()> backends{};
 
 Interceptor* interceptor = nullptr;
 
-void execute(const Command& command) {
+Device device_of(const Uses& uses) {
+  for (const Use& use : uses) {
+    if (use.view->device() != Device::Cpu) return use.view->device();
+  }
+  return Device::Cpu;
+}
+
+void execute(const Command& command, const Uses& uses) {
   if (interceptor != nullptr) return interceptor->intercept(command);
-  executor(command).execute(command);
-  subject(command).storage->forget_packed();
+  backend(device_of(uses)).execute(command);
+  for (const Use& use : uses) {
+    if (use.writes) use.view->storage->forget_packed();
+  }
 }
 
 }  // namespace
@@ -28,37 +37,27 @@ Backend& backend(Device device) {
   return *installed;
 }
 
-const View& subject(const Command& command) {
-  return std::visit(
-      []<class C>(const C& each) -> const View& {
-        if constexpr (std::is_same_v<C, Require>) {
-          return each.violated;
-        } else {
-          return each.out;
-        }
-      },
-      command);
+bool are_backends_prepared() {
+  return std::ranges::all_of(backends, [](Backend* each) { return each == nullptr || each->is_prepared(); });
 }
 
-Backend& executor(const Command& command) {
-  // The CPU back end knows no other device, so transfers in both directions belong to the other one.
-  const auto* transfer = std::get_if<Transfer>(&command);
-  const Device device = subject(command).device();
-  return backend(transfer != nullptr && device == Device::Cpu ? transfer->source.device() : device);
-}
+Device device_of(const Command& command) { return device_of(uses_of(command)); }
 
 Interceptor::Interceptor() : outer_(std::exchange(interceptor, this)) {}
 Interceptor::~Interceptor() { interceptor = outer_; }
 
 void Interceptor::pass_on(const Command& command) const {
   const Override aside(interceptor, outer_);
-  execute(command);
+  execute(command, uses_of(command));
 }
 
 void dispatch(const Command& command) {
-  const View& out = subject(command);
-  if (out.numel() > 0) execute(command);
-  out.storage->mark_written();
+  const Uses uses = uses_of(command);
+  const auto is_empty_output = [](const Use& use) { return use.writes && use.view->numel() == 0; };
+  if (std::ranges::none_of(uses, is_empty_output)) execute(command, uses);
+  for (const Use& use : uses) {
+    if (use.writes) use.view->storage->mark_written();
+  }
 }
 
 void copy(const View& source, const View& out) {

@@ -15,11 +15,29 @@ class PendingRead {
   virtual View take() = 0;
 };
 
+/// What a back end can do. Code outside the back ends asks this, and never infers it from which device it is.
+struct Capabilities {
+  /// Whether storage lies in the module's own memory, where plain code can address it.
+  bool has_host_memory;
+  bool has_float64;
+  /// The bits that an int64 element keeps: 64 or 32.
+  int integer_bits;
+  /// The most inputs of one `Map`.
+  int max_map_inputs;
+  /// The most entries in one segment of `ReduceSegments`. Longer segments are reduced in several passes.
+  int max_segment_length;
+  /// Whether a failed `Require` is reported by the next read, and not at once.
+  bool defers_errors;
+  /// Whether kernels are compiled at run time, so that `prepare` has work to do.
+  bool compiles_kernels;
+};
+
 /// A device: its memory, and its implementation of each command.
 class Backend {
  public:
   virtual ~Backend() = default;
 
+  virtual Capabilities capabilities() const = 0;
   virtual Ref<Storage> allocate(DType dtype, int64_t count, Contents contents) = 0;
   /// Starts copying a contiguous view to the CPU. Later writes to it do not affect the copy.
   virtual std::unique_ptr<PendingRead> begin_read(const View& source) = 0;
@@ -30,6 +48,8 @@ class Backend {
   virtual void prepare(const Command& /*command*/) {}
   /// Whether all such compiling has finished.
   virtual bool is_prepared() { return true; }
+  /// The bytes of freed storage that the back end keeps for reuse.
+  virtual int64_t pooled_bytes() const { return 0; }
   /// Blocks until the commands that write `view` have run.
   virtual void wait_for(const View& /*view*/) {}
 };
@@ -39,13 +59,16 @@ void install_backend(Device device, Backend* backend);
 
 bool is_installed(Device device);
 Backend& backend(Device device);
+inline Capabilities capabilities(Device device) { return backend(device).capabilities(); }
+/// Whether every installed back end has compiled the kernels that it was asked to prepare.
+bool are_backends_prepared();
 
-/// What a command writes, or for `Require`, examines.
-const View& subject(const Command& command);
-/// The back end that runs a command.
-Backend& executor(const Command& command);
+/// The device that runs a command. The CPU back end knows no other device, so it runs only the commands whose operands
+/// are all on the CPU; a transfer in either direction belongs to the other device.
+Device device_of(const Command& command);
 
-/// Takes each command that is dispatched while it exists, ahead of older interceptors. Tracing and profiling do this.
+/// While an interceptor exists, it receives every dispatched command, ahead of older interceptors. The tracer and the
+/// profiler are interceptors.
 class Interceptor {
  public:
   Interceptor();
@@ -56,14 +79,15 @@ class Interceptor {
   virtual void intercept(const Command& command) = 0;
 
  protected:
-  /// Hands a command to the next interceptor or the back end. The commands that those make of it do not come back here.
+  /// Hands a command to the next interceptor or to the back end. If they decompose it, this interceptor does not see
+  /// the parts.
   void pass_on(const Command& command) const;
 
  private:
   Interceptor* outer_;
 };
 
-/// The one way to run a command.
+/// The one way to run a command. A command with an empty output is skipped.
 void dispatch(const Command& command);
 
 /// Copies between views on one device, converting dtypes and broadcasting `source`.

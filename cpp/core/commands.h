@@ -1,12 +1,12 @@
 // The primitives that a back end implements. Arguments arrive validated, on one device, with `out` allocated and
-// overlapping no input unless a command says otherwise.
+// overlapping no input unless a command says otherwise. Each command has a name, which profiles show, and declares the
+// views that it reads and writes, which is all that dispatch, tracing and memory planning know about it.
 #pragma once
 
 #include <variant>
 #include <vector>
 
-#include "core/expression.h"
-#include "core/view.h"
+#include "core/uses.h"
 
 namespace tw {
 
@@ -17,17 +17,29 @@ struct Map {
   DType compute;
   std::vector<View> inputs;
   View out;
+
+  static constexpr std::string_view kName = "Map";
+  void declare(Uses& uses) {
+    for (View& input : inputs) uses.reads(input);
+    uses.writes(out);
+  }
 };
 
 /// Copies a contiguous view to a whole storage on the other device.
 struct Transfer {
   View source;
   View out;
+
+  static constexpr std::string_view kName = "Transfer";
+  void declare(Uses& uses) { uses.reads(source).writes(out); }
 };
 
 /// Fills a whole int32 storage with 0, 1, 2 and so on.
 struct Iota {
   View out;
+
+  static constexpr std::string_view kName = "Iota";
+  void declare(Uses& uses) { uses.writes(out); }
 };
 
 /// Fills a whole float32 storage uniformly from [0, 1). Elements 4i to 4i + 3 are the Threefry-4x32 block of
@@ -36,6 +48,9 @@ struct Random {
   uint64_t seed;
   uint64_t draw;
   View out;
+
+  static constexpr std::string_view kName = "Random";
+  void declare(Uses& uses) { uses.writes(out); }
 };
 
 enum class Reduction : uint8_t { Sum, Prod, Max, Min };
@@ -45,13 +60,19 @@ struct Reduce {
   Reduction reduction;
   View input;
   View out;
+
+  static constexpr std::string_view kName = "Reduce";
+  void declare(Uses& uses) { uses.reads(input).writes(out); }
 };
 
-/// Like `Reduce` with `Max` or `Min`, but gives the int32 position of the first extreme. NaN is the most extreme.
+/// argmax or argmin: like `Reduce`, but gives the int32 position of the first extreme. NaN is the most extreme.
 struct FindExtreme {
   Reduction reduction;
   View input;
   View out;
+
+  static constexpr std::string_view kName = "FindExtreme";
+  void declare(Uses& uses) { uses.reads(input).writes(out); }
 };
 
 /// Softmax, or its logarithm, along the middle of a contiguous [outer, size, inner] of float32 or float64.
@@ -59,6 +80,9 @@ struct Softmax {
   bool logarithmic;
   View input;
   View out;
+
+  static constexpr std::string_view kName = "Softmax";
+  void declare(Uses& uses) { uses.reads(input).writes(out); }
 };
 
 /// Layer or RMS normalisation of each row of a contiguous [rows, size] of float32 or float64.
@@ -69,12 +93,18 @@ struct Normalize {
   View weight;  ///< Optional, like `bias`; a contiguous [size].
   View bias;
   View out;
+
+  static constexpr std::string_view kName = "Normalize";
+  void declare(Uses& uses) { uses.reads(input, weight, bias).writes(out); }
 };
 
-/// Replaces a whole [outer, size, inner] storage of a compute type with its running sums or products.
+/// Replaces, in place, a whole [outer, size, inner] storage of a compute type with its running sums or products.
 struct Scan {
   Reduction reduction;
   View out;
+
+  static constexpr std::string_view kName = "Scan";
+  void declare(Uses& uses) { uses.updates(out); }
 };
 
 /// The int32 positions that put each row of a contiguous input in order. Ties keep theirs, and NaN is the largest.
@@ -82,6 +112,9 @@ struct Sort {
   View input;
   bool descending;
   View out;
+
+  static constexpr std::string_view kName = "Sort";
+  void declare(Uses& uses) { uses.reads(input).writes(out); }
 };
 
 /// What follows a product: out = activation(alpha * scale * product + bias + beta * addend).
@@ -103,6 +136,9 @@ struct Gemm {
   Epilogue epilogue;
   bool b_is_weight = false;  ///< Whether `b` is likely to be used again, so that its packed form is worth keeping.
   View out;
+
+  static constexpr std::string_view kName = "Gemm";
+  void declare(Uses& uses) { uses.reads(a, b, epilogue.scale, epilogue.bias, epilogue.addend).writes(out); }
 };
 
 /// How a kernel slides over each spatial dimension. The padding after follows from the output's size.
@@ -121,6 +157,9 @@ struct Convolution {
   Epilogue epilogue;
   bool weight_is_fixed = false;  ///< Whether it will serve many calls unchanged, and so repays a costly transform.
   View out;
+
+  static constexpr std::string_view kName = "Convolution";
+  void declare(Uses& uses) { uses.reads(input, weight, epilogue.scale, epilogue.bias, epilogue.addend).writes(out); }
 };
 
 /// The gradient of `Convolution` for its input, which is also transposed convolution.
@@ -130,6 +169,9 @@ struct ConvolutionInputGradient {
   Sliding sliding;
   int64_t groups;
   View out;
+
+  static constexpr std::string_view kName = "ConvolutionInputGradient";
+  void declare(Uses& uses) { uses.reads(gradient, weight).writes(out); }
 };
 
 /// The gradient of `Convolution` for its weight, into a contiguous `out`.
@@ -139,10 +181,13 @@ struct ConvolutionWeightGradient {
   Sliding sliding;
   int64_t groups;
   View out;
+
+  static constexpr std::string_view kName = "ConvolutionWeightGradient";
+  void declare(Uses& uses) { uses.reads(gradient, input).writes(out); }
 };
 
-/// For each position along an output dimension, the input positions that it draws on. Pooling and resizing are
-/// separable, so any of them is one such table per dimension.
+/// A filter along one dimension: for each output position, the input positions (taps) that contribute to it. Pooling
+/// and resizing are separable, so a 2-d pool is two such tables, one for each axis.
 struct Taps {
   static constexpr int32_t kNone = -1;
   int64_t width = 0;             ///< Taps per position. Shorter rows end in `kNone`.
@@ -164,9 +209,15 @@ struct Resample {
   Taps taps;
   View chosen;  ///< int32.
   View out;
-  /// Optional, without `chosen`: resamples the outermost part of `inner` too, from `inner_size` positions.
+  /// Optional, and only without `chosen`: the table of a second axis that comes next in memory, so that both are
+  /// resampled in one pass. That axis has `inner_size` positions, and is the outermost part of `inner`.
   Taps inner_taps;
   int64_t inner_size = 0;
+
+  static constexpr std::string_view kName = "Resample";
+  void declare(Uses& uses) {
+    mode == Mode::Route ? uses.reads(input, chosen).writes(out) : uses.reads(input).writes(chosen, out);
+  }
 };
 
 /// out[i, j, k] = source[i, index[i, j, k], k] along `dim`, at any rank. `index` is int32, of out's shape.
@@ -175,6 +226,9 @@ struct Gather {
   View index;
   int dim;
   View out;
+
+  static constexpr std::string_view kName = "Gather";
+  void declare(Uses& uses) { uses.reads(source, index).writes(out); }
 };
 
 /// Combines source[i, j, k] into out[i, index[i, j, k], k] in order of j, or replaces it if there is no `reduction`.
@@ -185,15 +239,15 @@ struct Scatter {
   int dim;
   std::optional<Reduction> reduction;
   View out;
+
+  static constexpr std::string_view kName = "Scatter";
+  void declare(Uses& uses) { uses.reads(source, index).updates(out); }
 };
 
 /// Reduces the entries from starts[s] to starts[s + 1] into row s of a whole [rows, width] storage. Entry e is row e of
 /// `source`, which is contiguous and of the same compute type. A row with no entries is 1 for `Prod`, and otherwise 0.
 /// With picks and weights, this is the product of a CSR matrix and a dense one. The index tables are contiguous int32.
 struct ReduceSegments {
-  /// A fragment loops over its segment, so on a GPU `RowMap` cuts longer ones up and reduces them in passes.
-  static constexpr int kLongestOnGpu = 128;
-
   Reduction reduction;
   View source;
   View starts;
@@ -201,6 +255,9 @@ struct ReduceSegments {
   View weights;  ///< Optional, for `Sum` with picks: a contiguous factor for each entry.
   View places;   ///< Optional, ascending: segment s goes to row places[s] instead.
   View out;
+
+  static constexpr std::string_view kName = "ReduceSegments";
+  void declare(Uses& uses) { uses.reads(source, starts, picks, weights, places).writes(out); }
 };
 
 /// out[e] = the dot product of rows a_rows[e] of `a` and b_rows[e] of `b`, which are contiguous and of one compute
@@ -211,17 +268,29 @@ struct SampledProduct {
   View a_rows;
   View b_rows;
   View out;
+
+  static constexpr std::string_view kName = "SampledProduct";
+  void declare(Uses& uses) { uses.reads(a, b, a_rows, b_rows).writes(out); }
 };
 
-/// Raises an error if the single int32 in `violated` is not zero: at once on the CPU, by the next read on a GPU.
+/// An assertion: raises an error if the single int32 in `violated` is not zero. See `Capabilities::defers_errors`.
 struct Require {
   View violated;
   ErrorCode code;
   std::string message;
+
+  static constexpr std::string_view kName = "Require";
+  void declare(Uses& uses) { uses.reads(violated); }
 };
 
 using Command = std::variant<Map, Transfer, Iota, Random, Reduce, FindExtreme, Softmax, Normalize, Scan, Sort, Gemm,
                              Convolution, ConvolutionInputGradient, ConvolutionWeightGradient, Resample, Gather,
                              Scatter, ReduceSegments, SampledProduct, Require>;
+
+std::string_view name_of(const Command& command);
+/// The views point into `command`, so a caller may rebind its operands through them.
+Uses uses_of(Command& command);
+/// For a caller that only inspects the operands.
+inline Uses uses_of(const Command& command) { return uses_of(const_cast<Command&>(command)); }
 
 }  // namespace tw

@@ -13,7 +13,7 @@ enum class Op : uint8_t;
 
 /// A straight-line program over single elements, which a back end runs in one pass. Its value is its last step's.
 struct Expression {
-  /// What a back end takes in one pass: the CPU has a block buffer for each step, and a GPU may have only 16 samplers.
+  /// The CPU keeps a block of values for each step and input. A back end may take fewer inputs: see `Capabilities`.
   static constexpr int kMaxSteps = 64;
   static constexpr int kMaxInputs = 15;
 

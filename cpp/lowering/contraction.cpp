@@ -81,7 +81,7 @@ int64_t batch_parts(int64_t batch, int64_t weight_count) {
 
 }  // namespace
 
-Images::Images(const Convolution& command, int64_t alignment)
+ChannelsLastOperands::ChannelsLastOperands(const Convolution& command, int64_t alignment)
     : input(channels_last(command.input, 1, Dims::filled(command.input.rank() - 2, 0), command.input.shape.from(2),
                           alignment)
                 .select(0, 0)),
@@ -92,11 +92,11 @@ Images::Images(const Convolution& command, int64_t alignment)
   }
 }
 
-void ProductLowering::operator()(const Gemm& command) const {
+void ContractionLowering::operator()(const Gemm& command) const {
   contract({command.a, command.b, command.out, command.out.rank() - 2, 1, command.epilogue, command.b_is_weight});
 }
 
-void ProductLowering::operator()(const Convolution& command) const {
+void ContractionLowering::operator()(const Convolution& command) const {
   const auto& [input, weight, sliding, groups, epilogue, weight_is_fixed, out] = command;
   Contraction product{
       .a = input_windows(input, out.shape.from(2), weight.shape.from(2), sliding, groups, alignment),
@@ -115,7 +115,7 @@ void ProductLowering::operator()(const Convolution& command) const {
 
 // Input positions that are equal modulo the stride, a phase, are reached by the same kernel taps. So each phase is a
 // stride-1 correlation of the gradient with those taps in reverse, and no work goes into the zeros between strides.
-void ProductLowering::operator()(const ConvolutionInputGradient& command) const {
+void ContractionLowering::operator()(const ConvolutionInputGradient& command) const {
   const auto& [gradient, weight, sliding, groups, out] = command;
   const auto& [stride, padding, dilation] = sliding;
   const int spatial = stride.size();
@@ -153,7 +153,7 @@ void ProductLowering::operator()(const ConvolutionInputGradient& command) const 
   }
 }
 
-void ProductLowering::operator()(const ConvolutionWeightGradient& command) const {
+void ContractionLowering::operator()(const ConvolutionWeightGradient& command) const {
   const auto& [gradient, input, sliding, groups, out] = command;
   const int spatial = out.rank() - 2;
   const int64_t parts = batch_parts(input.shape[0], out.numel());

@@ -27,13 +27,13 @@ struct Contraction {
 inline std::array<View*, 3> views_of(Epilogue& epilogue) { return {&epilogue.scale, &epilogue.bias, &epilogue.addend}; }
 
 /// A convolution's images as [n, spatial..., c], for kernels that work on a pixel's channels together.
-struct Images {
+struct ChannelsLastOperands {
   View input;  ///< With adjacent channels: a copy, if need be.
   View out;
   Epilogue epilogue;
 
   /// The input's other strides are multiples of `alignment`.
-  explicit Images(const Convolution& command, int64_t alignment = 1);
+  explicit ChannelsLastOperands(const Convolution& command, int64_t alignment = 1);
 };
 
 /// Whether each output channel is made from one input channel of its own.
@@ -43,7 +43,7 @@ inline bool is_depthwise_2d(const Convolution& command) {
 }
 
 /// Runs the product commands through a back end's contraction kernel.
-struct ProductLowering {
+struct ContractionLowering {
   void (*contract)(const Contraction&);
   /// The kernel reads `a` fastest when its strides, but for the unit one, are multiples of this.
   int64_t alignment;
@@ -55,6 +55,6 @@ struct ProductLowering {
 };
 
 template <class C>
-concept ProductCommand = std::invocable<ProductLowering, const C&>;
+concept ProductCommand = std::invocable<ContractionLowering, const C&>;
 
 }  // namespace tw

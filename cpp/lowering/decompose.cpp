@@ -14,7 +14,7 @@ View reduced(Reduction reduction, const View& input) {
 
 }  // namespace
 
-void run_in_passes(const FindExtreme& command) {
+void decompose(const FindExtreme& command) {
   const auto& [reduction, input, out] = command;
   const View positions = View::empty({input.shape[1], 1}, DType::Int32, out.device());
   dispatch(Iota{positions});
@@ -28,7 +28,7 @@ void run_in_passes(const FindExtreme& command) {
   dispatch(Reduce{Reduction::Min, marks, out});
 }
 
-void run_in_passes(const Softmax& command) {
+void decompose(const Softmax& command) {
   const auto& [logarithmic, input, out] = command;
   const View peak = reduced(Reduction::Max, input);
   map(out, out.dtype(), [](Term x, Term largest) { return exp(x - largest); }, input, peak);
@@ -38,7 +38,7 @@ void run_in_passes(const Softmax& command) {
   map(out, out.dtype(), [](Term x, Term largest, Term log_sum) { return x - largest - log_sum; }, input, peak, total);
 }
 
-void run_in_passes(const Normalize& command) {
+void decompose(const Normalize& command) {
   const auto& [centred, eps, input, weight, bias, out] = command;
   const DType dtype = out.dtype();
   const double share = 1 / static_cast<double>(input.shape[1]);
@@ -62,7 +62,7 @@ void run_in_passes(const Normalize& command) {
   map(out, dtype, formula, input, total, row_sums(out), or_number(weight, 1), or_number(bias, 0));
 }
 
-void run_in_passes(const Resample& command) {
+void decompose(const Resample& command) {
   const auto& [mode, input, taps, chosen, out, inner_taps, inner_size] = command;
   const View halfway = View::empty(input.shape.with(1, out.shape[1]), out.dtype(), out.device());
   dispatch(Resample{mode, input, taps, {}, halfway});
@@ -71,7 +71,7 @@ void run_in_passes(const Resample& command) {
       mode, halfway.reshape(rows).value(), inner_taps, {}, out.reshape(rows.with(1, inner_taps.positions())).value()});
 }
 
-Map applying(const Epilogue& epilogue, const View& product, const View& out) {
+Map epilogue_as_map(const Epilogue& epilogue, const View& product, const View& out) {
   const auto& [alpha, beta, scale, bias, addend, activation] = epilogue;
   Map pass{.compute = out.dtype(), .out = out};
   const auto input = [&](const View& view) {

@@ -5,13 +5,13 @@
 
 namespace tw {
 
-void run_in_passes(const FindExtreme& command);
-void run_in_passes(const Softmax& command);
-void run_in_passes(const Normalize& command);
+void decompose(const FindExtreme& command);
+void decompose(const Softmax& command);
+void decompose(const Normalize& command);
 /// For one with `inner_taps`.
-void run_in_passes(const Resample& command);
+void decompose(const Resample& command);
 
 /// An epilogue as a pass of its own.
-Map applying(const Epilogue& epilogue, const View& product, const View& out);
+Map epilogue_as_map(const Epilogue& epilogue, const View& product, const View& out);
 
 }  // namespace tw

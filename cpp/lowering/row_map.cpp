@@ -64,18 +64,18 @@ View fetch_rows(const View& source, const View& picks) {
   return out;
 }
 
-/// Each pass but the last reduces pieces of the segments, and leaves their results as the entries of the next.
-std::vector<Table> bounded_passes(Table starts) {
-  constexpr int kLongest = ReduceSegments::kLongestOnGpu;
-  const auto is_long = [](int32_t begin, int32_t end) { return end - begin > kLongest; };
-  std::vector<Table> passes;
+/// The segment starts for each pass of a reduction in which no segment has more than `longest` entries. Each pass but
+/// the last reduces pieces of the segments, and its results are the entries of the next pass.
+std::vector<IndexTable> bounded_passes(IndexTable starts, int longest) {
+  const auto is_long = [=](int32_t begin, int32_t end) { return end - begin > longest; };
+  std::vector<IndexTable> passes;
   for (auto bounds = starts.items(); std::ranges::adjacent_find(bounds, is_long) != bounds.end();
        bounds = starts.items()) {
     std::vector<int32_t> pieces;
-    Table next(starts.size());
+    IndexTable next(starts.size());
     next.items()[0] = 0;
     for (size_t s = 1; s < bounds.size(); ++s) {
-      for (int64_t at = bounds[s - 1]; at < bounds[s]; at += kLongest) pieces.push_back(at);
+      for (int64_t at = bounds[s - 1]; at < bounds[s]; at += longest) pieces.push_back(at);
       next.items()[s] = std::ssize(pieces);
     }
     pieces.push_back(bounds.back());
@@ -88,26 +88,28 @@ std::vector<Table> bounded_passes(Table starts) {
 
 }  // namespace
 
-Table::Table(int64_t count) : host_(View::empty({count}, DType::Int32, Device::Cpu)) { host_.storage->touch(); }
+IndexTable::IndexTable(int64_t count) : host_(View::empty({count}, DType::Int32, Device::Cpu)) {
+  host_.storage->touch();
+}
 
-Table::Table(std::span<const int32_t> items) : Table(std::ssize(items)) {
+IndexTable::IndexTable(std::span<const int32_t> items) : IndexTable(std::ssize(items)) {
   std::ranges::copy(items, host_.data<int32_t>());
 }
 
-Table Table::iota(int64_t count) {
-  Table table(count);
+IndexTable IndexTable::iota(int64_t count) {
+  IndexTable table(count);
   std::iota(table.items().begin(), table.items().end(), 0);
   return table;
 }
 
-std::span<int32_t> Table::items() const {
+std::span<int32_t> IndexTable::items() const {
   const Override unwatched(StorageWatcher::current, nullptr);
   return {host_.data<int32_t>(), static_cast<size_t>(size())};
 }
 
-const View& Table::on(Device device) const {
+const View& IndexTable::on(Device device) const {
   if (device == Device::Cpu || !host_) return host_;
-  if (!uploaded_ || uploaded_.storage->is_lost()) {
+  if (!uploaded_ || uploaded_.device() != device || uploaded_.storage->is_lost()) {
     const View out = View::empty(host_.shape, DType::Int32, device);
     dispatch(Transfer{host_, out});
     uploaded_ = out;
@@ -124,14 +126,14 @@ void sort_by_key(Keys& keys, std::span<int32_t> items) {
 }
 
 RowMap::Inverse RowMap::invert_by_counting() const {
-  Inverse made{.starts = Table(rows + 1)};
+  Inverse made{.starts = IndexTable(rows + 1)};
   const std::span rows_of = targets.items();
   const std::span starts = made.starts.items();
   std::ranges::fill(starts, 0);
   for (const int32_t row : rows_of) ++starts[row + 1];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   if (std::ranges::is_sorted(rows_of)) return made;
-  made.order = Table(size());
+  made.order = IndexTable(size());
   const std::span order = made.order.items();
   std::vector<int32_t> next(starts.begin(), starts.end());
   for (size_t entry = 0; entry < order.size(); ++entry) order[next[rows_of[entry]]++] = entry;
@@ -140,7 +142,7 @@ RowMap::Inverse RowMap::invert_by_counting() const {
 
 RowMap::Inverse RowMap::invert_by_sorting() const {
   Keys keys(targets.items().begin(), targets.items().end());
-  const Table order = std::ranges::is_sorted(keys) ? Table() : Table::iota(size());
+  const IndexTable order = std::ranges::is_sorted(keys) ? IndexTable() : IndexTable::iota(size());
   if (order) sort_by_key(keys, order.items());
   std::vector<int32_t> starts;
   std::vector<int32_t> places;
@@ -150,7 +152,7 @@ RowMap::Inverse RowMap::invert_by_sorting() const {
     places.push_back(keys[at]);
   }
   starts.push_back(size());
-  return {order, Table(starts), Table(places)};
+  return {order, IndexTable(starts), IndexTable(places)};
 }
 
 RowMap::Inverse& RowMap::inverse() const {
@@ -166,11 +168,11 @@ std::pair<int32_t, int32_t> RowMap::segment_of(int32_t row) const {
   return {starts[found.begin() - places.begin()], starts[found.end() - places.begin()]};
 }
 
-View RowMap::in_order(const Table& table, Device device) const {
+View RowMap::in_order(const IndexTable& table, Device device) const {
   Inverse& cache = inverse();
   if (!cache.order) return table.on(device);
   if (const View& origin = table.on(Device::Cpu); !origin.same_elements(cache.picks_origin)) {
-    Table picks(size());
+    IndexTable picks(size());
     std::ranges::transform(cache.order.items(), picks.items().begin(),
                            [items = table.items()](int32_t entry) { return items[entry]; });
     cache.picks = std::move(picks);
@@ -182,9 +184,9 @@ View RowMap::in_order(const Table& table, Device device) const {
 View RowMap::run(ReduceSegments command) const {
   const Device device = command.source.device();
   Inverse& cache = inverse();
-  if (device != Device::Cpu && cache.gpu_passes.empty()) cache.gpu_passes = bounded_passes(cache.starts);
-  const std::span passes = device == Device::Cpu ? std::span(&cache.starts, 1) : std::span(cache.gpu_passes);
-  for (const Table& starts : passes) {
+  std::vector<IndexTable>& passes = cache.passes[static_cast<int>(device)];
+  if (passes.empty()) passes = bounded_passes(cache.starts, capabilities(device).max_segment_length);
+  for (const IndexTable& starts : passes) {
     const bool is_last = &starts == &passes.back();
     command.starts = starts.on(device);
     if (is_last) command.places = cache.places.on(device);

@@ -10,15 +10,15 @@
 namespace tw {
 
 /// A list of int32 that is filled on the CPU, and then copied to a GPU when first used there.
-class Table {
+class IndexTable {
  public:
-  Table() = default;
-  explicit Table(int64_t count);
-  explicit Table(std::span<const int32_t> items);
+  IndexTable() = default;
+  explicit IndexTable(int64_t count);
+  explicit IndexTable(std::span<const int32_t> items);
   /// Shares a contiguous view that will not be written again.
-  explicit Table(View host) : host_(std::move(host)) {}
+  explicit IndexTable(View host) : host_(std::move(host)) {}
   /// 0 to count - 1.
-  static Table iota(int64_t count);
+  static IndexTable iota(int64_t count);
 
   explicit operator bool() const { return static_cast<bool>(host_); }
   int64_t size() const { return host_.numel(); }
@@ -42,7 +42,7 @@ void sort_by_key(Keys& keys, std::span<int32_t> items);
 /// alone. Matrices are contiguous, and for a reduction, of a compute type.
 class RowMap {
  public:
-  RowMap(Table targets, int64_t rows) : targets(std::move(targets)), rows(rows) {}
+  RowMap(IndexTable targets, int64_t rows) : targets(std::move(targets)), rows(rows) {}
 
   int64_t size() const { return targets.size(); }
 
@@ -54,7 +54,7 @@ class RowMap {
   View weighted_sums(const View& weights, const RowMap& from, const View& source) const;
 
   /// The entries, in order of their targets.
-  Table order() const { return inverse().order ? inverse().order : Table::iota(size()); }
+  IndexTable order() const { return inverse().order ? inverse().order : IndexTable::iota(size()); }
   int32_t count_entries(int32_t row) const {
     const auto [begin, end] = segment_of(row);
     return end - begin;
@@ -62,28 +62,29 @@ class RowMap {
   /// Calls `visit` with each entry whose target is `row`, in order.
   template <class Visit>
   void for_each_entry(int32_t row, const Visit& visit) const {
-    const Table& order = inverse().order;
+    const IndexTable& order = inverse().order;
     for (auto [at, end] = segment_of(row); at < end; ++at) visit(order ? order.items()[at] : at);
   }
 
-  const Table targets;
+  const IndexTable targets;
   const int64_t rows;
 
  private:
   struct Inverse {
-    Table order;   ///< The entries by target. Undefined if they already are.
-    Table starts;  ///< Of each segment in that order, and then the end.
-    Table places;  ///< Where most rows are empty, only the others have segments, and these are their rows.
-    std::vector<Table> gpu_passes;  ///< The starts for each pass.
-    View picks_origin;              ///< The targets that `picks` is in order.
-    Table picks;
+    IndexTable order;   ///< The entries by target. Undefined if they already are.
+    IndexTable starts;  ///< Of each segment in that order, and then the end.
+    IndexTable places;  ///< Where most rows are empty, only the others have segments, and these are their rows.
+    /// For each device, the segment starts of each pass.
+    std::array<std::vector<IndexTable>, kDeviceNames.size()> passes;
+    View picks_origin;  ///< The targets that `picks` is in order.
+    IndexTable picks;
   };
 
   Inverse invert_by_counting() const;
   Inverse invert_by_sorting() const;
   Inverse& inverse() const;
   std::pair<int32_t, int32_t> segment_of(int32_t row) const;
-  View in_order(const Table& table, Device device) const;
+  View in_order(const IndexTable& table, Device device) const;
   View run(ReduceSegments command) const;
 
   mutable std::optional<Inverse> inverse_;

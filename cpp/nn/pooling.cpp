@@ -8,6 +8,7 @@
 #include "ops/reductions.h"
 #include "ops/resampling.h"
 #include "ops/scans.h"
+#include "ops/transfer.h"
 #include "ops/views.h"
 
 namespace tw {

@@ -211,18 +211,6 @@ Tensor masked_fill(const Tensor& input, const Tensor& mask, const Operand& value
       to(value, input.dtype()));
 }
 
-Tensor isclose(const Tensor& input, const Tensor& other, double rtol, double atol, bool equal_nan) {
-  check_alike({input, other});
-  check(rtol >= 0 && atol >= 0, kInvalidArgument, "rtol and atol must not be negative");
-  const auto formula = [&](Term a, Term b) {
-    const Term error = abs(a - b);
-    const Term near = logical_or(eq(a, b), logical_and(isfinite(error), le(error, atol + abs(b * rtol))));
-    return equal_nan ? logical_or(near, logical_and(isnan(a), isnan(b))) : near;
-  };
-  return pointwise("isclose", Typing::Predicate, formula,
-                   is_floating(input.dtype()) ? input : to(input, DType::Float32), other);
-}
-
 Tensor squared_distance(const Tensor& a, const Tensor& b) {
   const auto formula = [](Term x, Term y) {
     const Term distance = x - y;

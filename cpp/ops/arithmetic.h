@@ -33,7 +33,6 @@ Tensor lerp(const Tensor& input, const Tensor& end, const Operand& weight, Into 
 Tensor clamp(const Tensor& input, const std::optional<Operand>& min, const std::optional<Operand>& max,
              Into into = Into::New);
 Tensor masked_fill(const Tensor& input, const Tensor& mask, const Operand& value, Into into);
-Tensor isclose(const Tensor& input, const Tensor& other, double rtol, double atol, bool equal_nan);
 Tensor squared_distance(const Tensor& a, const Tensor& b);
 
 Tensor power(const Operand& input, const Operand& exponent, Into into = Into::New);

@@ -3,6 +3,7 @@
 #include "elementwise/term.h"
 #include "ops/creation.h"
 #include "ops/strided.h"
+#include "ops/transfer.h"
 
 namespace tw {
 namespace {

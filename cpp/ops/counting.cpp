@@ -8,6 +8,7 @@
 #include "ops/reductions.h"
 #include "ops/scans.h"
 #include "ops/scattering.h"
+#include "ops/transfer.h"
 #include "ops/views.h"
 
 namespace tw {
@@ -29,10 +30,6 @@ Tensor lexicographic_order(const Tensor& rows) {
 }
 
 }  // namespace
-
-int64_t read_integer(const Tensor& tensor) {
-  return *dense(on_device(tensor.view(), Device::Cpu), DType::Int64).data<int64_t>();
-}
 
 Tensors nonzero_positions(const Tensor& input) {
   const Tensor flat = repeated_positions(flatten(ne(input, 0)));

@@ -14,7 +14,4 @@ Tensor bincount(const Tensor& input, const OptionalTensor& weights, int64_t minl
 Tensor repeat_interleave(const Tensor& input, const Operand& repeats, std::optional<int64_t> dim,
                          std::optional<int64_t> output_size = {});
 
-/// The value of a one-element tensor.
-int64_t read_integer(const Tensor& tensor);
-
 }  // namespace tw

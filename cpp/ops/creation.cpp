@@ -75,9 +75,10 @@ Tensor arange(Scalar start, std::optional<Scalar> end, Scalar step, MaybeDType d
   Tensor out = empty({count}, dtype.value_or(exact ? DType::Int64 : DType::Float32), device);
   const bool in_integers = !is_floating(out.dtype());
   const bool needs_64_bits =
-      device != Device::Cpu && out.dtype() == DType::Int64 && count > 0 &&
+      capabilities(device).integer_bits < 64 && out.dtype() == DType::Int64 && count > 0 &&
       std::abs(start.as<double>() + step.as<double>() * static_cast<double>(count - 1)) > INT32_MAX;
-  check(!needs_64_bits, kLimitExceeded, "the 'webgl' device holds int64 in 32 bits, and this range does not fit");
+  check(!needs_64_bits, kLimitExceeded, "the '", device,
+        "' device holds int64 in 32 bits, and this range does not fit");
   map(
       out.view(), in_integers ? DType::Int64 : widest_float(device), [&](Term i) { return start + i * step; },
       iota(count, device).view());

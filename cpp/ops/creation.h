@@ -7,7 +7,7 @@ namespace tw {
 using MaybeDevice = std::optional<Device>;
 
 /// Sequences and counts are worked out in the widest float that the device has.
-constexpr DType widest_float(Device device) { return device == Device::Cpu ? DType::Float64 : DType::Float32; }
+inline DType widest_float(Device device) { return capabilities(device).has_float64 ? DType::Float64 : DType::Float32; }
 
 Tensor empty(const Dims& shape, DType dtype, Device device);
 Tensor zeros(const Dims& shape, DType dtype, Device device);

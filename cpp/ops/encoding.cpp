@@ -1,5 +1,7 @@
 #include "ops/encoding.h"
 
+#include "ops/transfer.h"
+
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -42,8 +44,15 @@ void decode_(const Tensor& self, std::string_view stored, bool big_endian) {
   }
 }
 
+Tensor float_from_bfloat16(const Tensor& bits) {
+  const View out = View::empty(bits.shape(), DType::Float32, Device::Cpu);
+  std::memcpy(out.bytes(), bits.view().bytes(), out.numel() * sizeof(uint16_t));
+  widen_bfloat16(out.bytes(), out.numel());
+  return Tensor(out);
+}
+
 Tensor encode(const Tensor& input, bool as_bfloat16) {
-  const View host = contiguous(on_device(input.view(), Device::Cpu), as_bfloat16 ? DType::Float32 : input.dtype());
+  const View host = read_values(input, as_bfloat16 ? DType::Float32 : input.dtype());
   if (!as_bfloat16) return Tensor(host);
   const View out = View::empty(host.shape, DType::UInt16, Device::Cpu);
   std::transform(host.data<float>(), host.data<float>() + host.numel(), out.data<uint16_t>(), nearest_bfloat16);

@@ -33,8 +33,10 @@ Device common_device(std::span<const Tensor> tensors) {
   std::optional<Device> device;
   for (const Tensor& tensor : tensors) {
     if (!tensor || (tensor.rank() == 0 && tensor.device() == Device::Cpu)) continue;
-    check(device.value_or(tensor.device()) == tensor.device(), kDeviceMismatch,
-          "got tensors on both 'cpu' and 'webgl'; move one with to()");
+    if (device && device != tensor.device()) {
+      fail(kDeviceMismatch, "got tensors on both '", std::min(*device, tensor.device()), "' and '",
+           std::max(*device, tensor.device()), "'; move one with to()");
+    }
     device = tensor.device();
   }
   return device.value_or(Device::Cpu);
@@ -74,14 +76,6 @@ View contiguous(const View& view, DType dtype) {
   if (view.dtype() == dtype && view.is_contiguous()) return view;
   View out = View::empty(view.shape, dtype, view.device());
   copy(view, out);
-  return out;
-}
-
-View on_device(const View& view, Device device) {
-  if (view.device() == device) return view;
-  const View source = dense(view, view.dtype());
-  View out = View::empty(view.shape, source.memory_order(), view.dtype(), device);
-  dispatch(Transfer{source.permute(source.memory_order()), out.permute(source.memory_order())});
   return out;
 }
 

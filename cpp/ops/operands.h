@@ -52,7 +52,6 @@ bool is_broadcastable(const Dims& shape, const Dims& target);
 View dense(const View& view, DType dtype);
 /// The same, in row-major order.
 View contiguous(const View& view, DType dtype);
-View on_device(const View& view, Device device);
 
 /// `view` laid out densely in `order`, copied only if need be, as the [outer, size, inner] around `dim`.
 View slabs(const View& view, const Dims& order, int dim, DType dtype);

@@ -36,8 +36,8 @@ View allocate_result(const Form& form, std::span<const Tensor> operands) {
 }
 
 void evaluate(Expression expression, DType dtype, std::span<const Tensor> operands, const View& out) {
-  check(dtype != DType::Float64 || out.device() == Device::Cpu, kInvalidDType,
-        "the 'webgl' device has no float64; convert with to('float32') first");
+  check(dtype != DType::Float64 || capabilities(out.device()).has_float64, kInvalidDType, "the '", out.device(),
+        "' device has no float64; convert with to('float32') first");
   std::vector<View> inputs;
   inputs.reserve(operands.size());
   for (const Tensor& operand : operands) {

@@ -4,6 +4,7 @@
 #include "ops/copying.h"
 #include "ops/creation.h"
 #include "ops/statistics.h"
+#include "ops/transfer.h"
 #include "ops/views.h"
 
 namespace tw {

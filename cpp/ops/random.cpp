@@ -7,6 +7,7 @@
 #include "ops/ordering.h"
 #include "ops/reductions.h"
 #include "ops/scans.h"
+#include "ops/transfer.h"
 #include "ops/views.h"
 
 namespace tw {
@@ -46,7 +47,7 @@ Tensor get_rng_state() {
 void set_rng_state(const Tensor& state) {
   check(state.dtype() == DType::Int64 && state.shape() == Dims{2}, kInvalidArgument,
         "expected what getRngState() gave, but got a ", state.dtype(), " tensor of shape ", state.shape());
-  const View host = contiguous(on_device(state.view(), Device::Cpu), DType::Int64);
+  const View host = read_values(state, DType::Int64);
   stream = {host.data<uint64_t>()[0], host.data<uint64_t>()[1], stream.seedings + 1};
 }
 

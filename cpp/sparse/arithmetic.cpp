@@ -28,8 +28,8 @@ Meetings meetings(const Pattern& a, const Pattern& b) {
   for (int d = 0; d < shared.size(); ++d) shared[d] = a.shape[d] == b.shape[d] ? shared[d] : 1;
   Keys sought = a.keys(shared);
   Keys offered = b.keys(shared);
-  const Table a_order = Table::iota(a.size());
-  const Table b_order = Table::iota(b.size());
+  const IndexTable a_order = IndexTable::iota(a.size());
+  const IndexTable b_order = IndexTable::iota(b.size());
   sort_by_key(sought, a_order.items());
   sort_by_key(offered, b_order.items());
   const auto for_each_run = [&](const auto& visit) {
@@ -72,8 +72,8 @@ Tensor values_at(const AnyTensor& source, const Sparse& target) {
   const Sparse given = matched(source, target, target.rank());
   if (*given.pattern == pattern) return given.values;
   const auto [places, entries] = meetings(pattern, *given.pattern);
-  return sum_into(fetch(given.values, make_row_map(Table(entries), given.pattern->size())),
-                  make_row_map(Table(places), pattern.size()));
+  return sum_into(fetch(given.values, make_row_map(IndexTable(entries), given.pattern->size())),
+                  make_row_map(IndexTable(places), pattern.size()));
 }
 
 Dims result_shape(const AnyTensor& a, const AnyTensor& b) {
@@ -120,10 +120,10 @@ Aligned on_intersection(const AnyTensor& a, const AnyTensor& b) {
   const Keys right_keys = right.pattern->offsets(added);
   Keys keys(lefts.size());
   for (size_t i = 0; i < keys.size(); ++i) keys[i] = left_keys[lefts[i]] + right_keys[rights[i]];
-  const Table order = Table::iota(std::ssize(keys));
+  const IndexTable order = IndexTable::iota(std::ssize(keys));
   sort_by_key(keys, order.items());
   const auto values = [&](const Sparse& side, const std::vector<int32_t>& entries) {
-    Table sources(order.size());
+    IndexTable sources(order.size());
     std::ranges::transform(order.items(), sources.items().begin(), [&](int32_t pair) { return entries[pair]; });
     return fetch(side.values, make_row_map(std::move(sources), side.pattern->size()));
   };

@@ -4,6 +4,7 @@
 
 #include "ops/copying.h"
 #include "ops/reductions.h"
+#include "ops/transfer.h"
 #include "ops/views.h"
 #include "sparse/entries.h"
 
@@ -24,7 +25,7 @@ View read_indices(const Tensor& indices, std::string_view name, int rank) {
   check(is_integer(indices.dtype()) || indices.dtype() == DType::Float64, kInvalidDType, name,
         " must be integers, but are ", indices.dtype(), "; make them with { dtype: 'int32' }");
   check_rank(indices, rank, name);
-  View host = read_structure(indices, compute_type(indices.dtype()));
+  View host = read_values(indices, compute_type(indices.dtype()));
   if (!is_floating(host.dtype())) return host;
   for (const double value : std::span(host.data<double>(), host.numel())) {
     check(convert<double>(convert<int64_t>(value)) == value, kInvalidArgument, name, " must be integers, but one is ",
@@ -69,11 +70,11 @@ Sparse assemble(const Dims& shape, Keys keys, const Tensor& values, Layout layou
   if (std::ranges::adjacent_find(keys, std::greater_equal()) == keys.end()) {
     return {{clone(values), Pattern::from_keys(shape, keys), layout}};
   }
-  Table order = Table::iota(count);
+  IndexTable order = IndexTable::iota(count);
   sort_by_key(keys, order.items());
   Tensor sorted = fetch(values, make_row_map(std::move(order), count));
   if (std::ranges::adjacent_find(keys) != keys.end()) {
-    Table places = deduplicate(keys);
+    IndexTable places = deduplicate(keys);
     sorted = sum_into(sorted, make_row_map(std::move(places), std::ssize(keys)));
   }
   return {{sorted, Pattern::from_keys(shape, keys), layout}};
@@ -100,7 +101,7 @@ Keys expand_rows(const View& pointers, int64_t count) {
 Sparse compress(const Tensor& input, int sparse_dims, Layout layout) {
   const Dims shape = input.shape().first(sparse_dims);
   const Tensor rows = reshape(input, Dims{numel(shape)} + input.shape().from(sparse_dims));
-  const View kept = read_structure(any(detach(rows), Dims::iota(rows.rank()).from(1)), DType::Bool);
+  const View kept = read_values(any(detach(rows), Dims::iota(rows.rank()).from(1)), DType::Bool);
   Keys keys;
   const std::span flags(kept.data<bool>(), kept.numel());
   for (size_t key = 0; key < flags.size(); ++key) {
@@ -218,12 +219,6 @@ Sparse with_sparse_dims(const Sparse& input, int count) {
   }
   return sparse_like(input, Pattern::from_keys(shape.first(count), keys),
                      reshape(input.values, Dims{std::ssize(keys)} + shape.from(count)));
-}
-
-View read_structure(const Tensor& tensor, DType dtype) {
-  View host = contiguous(on_device(tensor.view(), Device::Cpu), dtype);
-  host.storage->touch();
-  return host;
 }
 
 }  // namespace tw

@@ -29,7 +29,4 @@ Sparse sparse_like(const AnyTensor& model, PatternRef pattern, Tensor values);
 /// The same tensor with at least `count` sparse dimensions: each value in the dense ones among them becomes an entry.
 Sparse with_sparse_dims(const Sparse& input, int count);
 
-/// The elements in row-major order on the CPU, to build a pattern from.
-View read_structure(const Tensor& tensor, DType dtype);
-
 }  // namespace tw

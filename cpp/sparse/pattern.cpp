@@ -38,7 +38,7 @@ PatternRef Pattern::from_keys(const Dims& shape, const Keys& keys) {
 bool Pattern::operator==(const Pattern& other) const {
   if (shape != other.shape || size() != other.size()) return false;
   return coordinates.storage == other.coordinates.storage ||
-         std::ranges::equal(Table(coordinates).items(), Table(other.coordinates).items());
+         std::ranges::equal(IndexTable(coordinates).items(), IndexTable(other.coordinates).items());
 }
 
 Keys Pattern::offsets(const Dims& strides) const {
@@ -62,8 +62,8 @@ RowMapRef Pattern::projection(const Dims& kept) const {
     const int64_t rows = checked_numel(kept);
     // With one dimension kept, the targets are its coordinates.
     const auto only = static_cast<int>(std::ranges::find(kept, rows) - kept.begin());
-    if (rows > 1 && only < rank()) return make_row_map(Table(coordinates.select(0, only)), rows);
-    Table targets(size());
+    if (rows > 1 && only < rank()) return make_row_map(IndexTable(coordinates.select(0, only)), rows);
+    IndexTable targets(size());
     std::ranges::copy(keys(kept), targets.items().begin());
     return make_row_map(std::move(targets), rows);
   });
@@ -72,7 +72,7 @@ RowMapRef Pattern::projection(const Dims& kept) const {
 RowMapRef Pattern::lines(int dim) const {
   return remembered(lines_, {dim}, [&] {
     Keys distinct = keys(shape.with(dim, 1));
-    Table targets = deduplicate(distinct);
+    IndexTable targets = deduplicate(distinct);
     return make_row_map(std::move(targets), std::ssize(distinct));
   });
 }
@@ -81,10 +81,11 @@ Selection Pattern::transposed(int a, int b) const {
   const auto swapped = [&](const Dims& dims) { return dims.with(a, dims[b]).with(b, dims[a]); };
   const auto make = [&]() -> Selection {
     if (std::max(a, b) > 1) {
-      return arrange(swapped(shape), offsets(swapped(contiguous_strides(swapped(shape)))), Table::iota(size()), size());
+      return arrange(swapped(shape), offsets(swapped(contiguous_strides(swapped(shape)))), IndexTable::iota(size()),
+                     size());
     }
     // Swapping the first two only takes the order by columns, which products and reductions share.
-    const Table order = slices(1)->order();
+    const IndexTable order = slices(1)->order();
     const View moved = View::empty(coordinates.shape, DType::Int32, Device::Cpu);
     for (int d = 0; d < rank(); ++d) {
       std::ranges::transform(order.items(), moved.select(0, d).data<int32_t>(),
@@ -117,15 +118,15 @@ void check_entry_count(double count, const Dims& shape) {
         " entries, but can store at most ", most);
 }
 
-Selection arrange(const Dims& shape, Keys keys, Table sources, int64_t source_count) {
+Selection arrange(const Dims& shape, Keys keys, IndexTable sources, int64_t source_count) {
   sort_by_key(keys, sources.items());
   return {Pattern::from_keys(shape, keys), make_row_map(std::move(sources), source_count)};
 }
 
-Table deduplicate(Keys& keys) {
-  const Table order = Table::iota(std::ssize(keys));
+IndexTable deduplicate(Keys& keys) {
+  const IndexTable order = IndexTable::iota(std::ssize(keys));
   sort_by_key(keys, order.items());
-  Table places(order.size());
+  IndexTable places(order.size());
   const std::span origins = order.items();
   const std::span results = places.items();
   size_t distinct = 0;

@@ -8,7 +8,7 @@ namespace tw {
 
 using RowMapRef = std::shared_ptr<const RowMap>;
 
-inline RowMapRef make_row_map(Table targets, int64_t rows) {
+inline RowMapRef make_row_map(IndexTable targets, int64_t rows) {
   return std::make_shared<RowMap>(std::move(targets), rows);
 }
 
@@ -29,7 +29,7 @@ class Pattern : public std::enable_shared_from_this<Pattern> {
 
   int rank() const { return shape.size(); }
   int64_t size() const { return coordinates.shape[1]; }
-  std::span<const int32_t> along(int dim) const { return Table(coordinates.select(0, dim)).items(); }
+  std::span<const int32_t> along(int dim) const { return IndexTable(coordinates.select(0, dim)).items(); }
   bool operator==(const Pattern& other) const;
 
   /// For each entry, the sum of its coordinates times `strides`.
@@ -64,9 +64,9 @@ void check_sparse_shape(const Dims& shape);
 void check_entry_count(double count, const Dims& shape);
 
 /// The pattern with these distinct `keys`, in any order, whose entries come from `sources` among `source_count`.
-Selection arrange(const Dims& shape, Keys keys, Table sources, int64_t source_count);
+Selection arrange(const Dims& shape, Keys keys, IndexTable sources, int64_t source_count);
 
 /// Sorts `keys` and drops the repeats. Gives the place in the result of each original key.
-Table deduplicate(Keys& keys);
+IndexTable deduplicate(Keys& keys);
 
 }  // namespace tw

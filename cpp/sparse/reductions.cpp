@@ -98,7 +98,7 @@ Tensor widened(const Sparse& input, DType dtype) { return to(to(input.values, dt
 Scalar identity_of(Reduction reduction, const Tensor& like) {
   const bool is_low = reduction == Reduction::Max;
   if (is_floating(like.dtype())) return is_low ? -INFINITY : INFINITY;
-  const bool is_narrowed = like.dtype() == DType::Int64 && like.device() != Device::Cpu;
+  const bool is_narrowed = like.dtype() == DType::Int64 && capabilities(like.device()).integer_bits < 64;
   return visit_dtype(is_narrowed ? DType::Int32 : like.dtype(), [&]<class T>(T) -> Scalar {
     if constexpr (std::is_integral_v<T>) return is_low ? std::numeric_limits<T>::min() : std::numeric_limits<T>::max();
     return 0;

@@ -3,6 +3,7 @@
 #include "ops/copying.h"
 #include "ops/indexing.h"
 #include "ops/rearranging.h"
+#include "ops/transfer.h"
 #include "ops/views.h"
 #include "sparse/entries.h"
 #include "sparse/layouts.h"
@@ -59,7 +60,7 @@ Sparse repeat_entries(const Sparse& input, const Dims& repeats) {
     const int64_t step = pattern.shape[d] * strides[d];
     for (size_t i = 0; keys.size() < block * repeats[d]; ++i) keys.push_back(keys[i] + step);
   }
-  Table sources(std::ssize(keys));
+  IndexTable sources(std::ssize(keys));
   std::ranges::generate(sources.items(),
                         [next = 0, count = static_cast<int>(pattern.size())]() mutable { return next++ % count; });
   return selected(input, arrange(shape, std::move(keys), std::move(sources), pattern.size()));
@@ -136,7 +137,7 @@ Sparse cat(const std::vector<AnyTensor>& tensors, int64_t dim) {
     for (const uint64_t offset : part.pattern->offsets(strides)) keys.push_back(offset + start * strides[d]);
     start += part.pattern->shape[d];
   }
-  return selected(joined, arrange(shape.first(sparse_dims), std::move(keys), Table::iota(count), count));
+  return selected(joined, arrange(shape.first(sparse_dims), std::move(keys), IndexTable::iota(count), count));
 }
 
 Sparse repeat(const Sparse& input, const Dims& repeats) {
@@ -153,7 +154,7 @@ Sparse index_select(const Sparse& input, int64_t dim, const Tensor& index) {
   if (d >= input.sparse_dims()) return with_values(input, tw::index_select(input.values, value_dim(input, d), index));
   check(index.rank() <= 1, kShapeMismatch, "index must be 1-d, but has shape ", index.shape());
   const Pattern& pattern = *input.pattern;
-  const Table picks(read_structure(checked_indices(flatten(index), pattern.shape[d]), DType::Int32));
+  const IndexTable picks(read_values(checked_indices(flatten(index), pattern.shape[d]), DType::Int32));
   const Dims shape = pattern.shape.with(d, picks.size());
   check_sparse_shape(shape + input.values.shape().from(1));
 
@@ -165,8 +166,8 @@ Sparse index_select(const Sparse& input, int64_t dim, const Tensor& index) {
   const Dims strides = contiguous_strides(shape);
   Keys keys;
   keys.reserve(static_cast<size_t>(count));
-  Table sources(static_cast<int64_t>(count));
-  const std::span coordinates = Table(pattern.coordinates).items();
+  IndexTable sources(static_cast<int64_t>(count));
+  const std::span coordinates = IndexTable(pattern.coordinates).items();
   for (int64_t place = 0; place < picks.size(); ++place) {
     slices->for_each_entry(picks.items()[place], [&](int32_t entry) {
       sources.items()[keys.size()] = entry;
@@ -198,13 +199,13 @@ std::vector<Sparse> unite(const std::vector<Sparse>& tensors) {
     const Keys own = tensor.pattern->keys(first.shape);
     keys.insert(keys.end(), own.begin(), own.end());
   }
-  const Table places = deduplicate(keys);
+  const IndexTable places = deduplicate(keys);
   const PatternRef pattern = Pattern::from_keys(first.shape, keys);
   std::vector<Sparse> united;
   int64_t start = 0;
   for (const Sparse& tensor : tensors) {
     const int64_t count = tensor.pattern->size();
-    const RowMapRef own = make_row_map(Table(places.on(Device::Cpu).slice(0, start, count)), pattern->size());
+    const RowMapRef own = make_row_map(IndexTable(places.on(Device::Cpu).slice(0, start, count)), pattern->size());
     united.push_back(sparse_like(tensor, pattern, sum_into(tensor.values, own)));
     start += count;
   }

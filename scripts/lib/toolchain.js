@@ -17,7 +17,8 @@ export function installNpmPackages() {
 }
 
 /** CMake, Ninja, the compiler cache and Highway's headers, which both the wasm and the native builds use. */
-export const buildTools = () => condaEnvironment('build-tools', ['cmake=4.4.4', 'ninja=1.13.2', 'ccache=4.14', 'libhwy=1.4.0']);
+export const buildTools = () =>
+  condaEnvironment('build-tools', ['cmake=4.4.4', 'ninja=1.13.2', 'ccache=4.14', 'libhwy=1.4.0']);
 
 /** Clones share one compiler cache, so its keys leave out the checkout's path. */
 export const compilerCache = {

@@ -6,6 +6,7 @@
 #include "backend/cpu/thread_pool.h"
 #include "backend/webgl/webgl_backend.h"
 #include "ops/backward.h"
+#include "ops/transfer.h"
 
 namespace tw::test {
 

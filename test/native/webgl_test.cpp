@@ -8,6 +8,7 @@
 #include "ops/creation.h"
 #include "ops/pointwise.h"
 #include "ops/products.h"
+#include "ops/transfer.h"
 #include "test/native/support.h"
 
 // Mesa keeps what it compiles until the process ends.

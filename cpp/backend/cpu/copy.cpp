@@ -12,8 +12,8 @@ void copy_rows(const Map& command, const AccessPlan& plan) {
   const T* const source = command.inputs[0].data<T>();
   T* const target = command.out.data<T>();
   parallel_ranges(numel(plan.shape), 1, [&](int64_t begin, int64_t end, Scratch&) {
-    Odometer from(plan.shape, plan.strides[0], begin);
-    Odometer to(plan.shape, plan.strides[1], begin);
+    StridedIterator from(plan.shape, plan.strides[0], begin);
+    StridedIterator to(plan.shape, plan.strides[1], begin);
     while (begin < end) {
       const int64_t count = std::min(from.run(), end - begin);
       copy_run(source + from.offset(), target + to.offset(), static_cast<ptrdiff_t>(count));
@@ -50,9 +50,9 @@ void transposing_copy(const Map& command, const AccessPlan& plan, int row_dim) {
   const Dims to_steps = to_strides.with(row_dim, to_strides[row_dim] * kStripRows);
   const Dims row_steps = Dims::filled(strips.size(), 0).with(row_dim, kStripRows);
   parallel_ranges(numel(strips), kStripRows * plan.shape.back(), [&](int64_t begin, int64_t end, Scratch&) {
-    Odometer from(strips, from_steps, begin);
-    Odometer to(strips, to_steps, begin);
-    Odometer row(strips, row_steps, begin);
+    StridedIterator from(strips, from_steps, begin);
+    StridedIterator to(strips, to_steps, begin);
+    StridedIterator row(strips, row_steps, begin);
     for (int64_t strip = begin; strip < end; ++strip, from.advance(), to.advance(), row.advance()) {
       transpose_strip(command.inputs[0].data<T>() + from.offset(), from_strides.back(),
                       command.out.data<T>() + to.offset(), to_strides[row_dim],

@@ -8,7 +8,7 @@
 
 namespace tw::cpu {
 
-static void run(const ProductCommand auto& command) { ProductLowering{contract, 1}(command); }
+static void run(const ProductCommand auto& command) { ContractionLowering{contract, 1}(command); }
 static void run(const Transfer& command) { copy(command.source, command.out); }
 static void run(const Require& command) {
   check(*command.violated.data<int32_t>() == 0, command.code, command.message);
@@ -48,6 +48,17 @@ class FinishedRead final : public PendingRead {
 
 class CpuBackend final : public Backend {
  public:
+  Capabilities capabilities() const override {
+    return {
+        .has_host_memory = true,
+        .has_float64 = true,
+        .integer_bits = 64,
+        .max_map_inputs = Expression::kMaxInputs,
+        .max_segment_length = INT32_MAX,
+        .defers_errors = false,
+        .compiles_kernels = false,
+    };
+  }
   Ref<Storage> allocate(DType dtype, int64_t count, Contents contents) override {
     return make_ref<HostStorage>(dtype, count, contents);
   }

@@ -19,9 +19,9 @@ class IndexedWalk {
   /// Calls `visit(offset in indexed, offset in plain, length)`, where the length exceeds 1 for runs contiguous in both.
   template <class Visit>
   void walk(int64_t begin, int64_t end, const Visit& visit) const {
-    Odometer indexed(plan_.shape, plan_.strides[0], begin);
-    Odometer index(plan_.shape, plan_.strides[1], begin);
-    Odometer plain(plan_.shape, plan_.strides[2], begin);
+    StridedIterator indexed(plan_.shape, plan_.strides[0], begin);
+    StridedIterator index(plan_.shape, plan_.strides[1], begin);
+    StridedIterator plain(plan_.shape, plan_.strides[2], begin);
     const ptrdiff_t indexed_step = plan_.strides[0].back();
     const ptrdiff_t index_step = plan_.strides[1].back();
     const ptrdiff_t plain_step = plan_.strides[2].back();
@@ -36,7 +36,7 @@ class IndexedWalk {
                 plain.offset() + i * plain_step, 1);
         }
       }
-      for (Odometer* each : {&indexed, &index, &plain}) each->advance(length);
+      for (StridedIterator* each : {&indexed, &index, &plain}) each->advance(length);
       begin += length;
     }
   }

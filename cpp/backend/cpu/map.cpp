@@ -39,7 +39,7 @@ void store_run(const T* __restrict block, std::byte* bytes, ptrdiff_t stride, in
 
 /// Calls `visit(bytes, position in the block, length)` for each innermost run of a block, and moves `at` past them.
 template <class Visit>
-void for_each_run(const View& view, Odometer& at, int count, Visit visit) {
+void for_each_run(const View& view, StridedIterator& at, int count, Visit visit) {
   std::byte* base = view.bytes();
   const int size = item_size(view.dtype());
   for (int done = 0; done < count;) {
@@ -105,7 +105,7 @@ class Blocks {
     return pieces_ > 1 ? block / pieces_ * row_ + block % pieces_ * kBlock : block * length_;
   }
 
-  static T* step_over(T* start, Odometer& at, int count) {
+  static T* step_over(T* start, StridedIterator& at, int count) {
     T* run = start + at.offset();
     at.advance(count);
     return run;
@@ -114,7 +114,7 @@ class Blocks {
   void run_range(int64_t begin, int64_t end, MapScratch<T>& scratch) const {
     const auto& [expression, compute, inputs, out] = command_;
     Evaluator<T> evaluator(expression, static_cast<int>(std::min<int64_t>(length_, end - begin)));
-    std::array<std::optional<Odometer>, Expression::kMaxInputs + 1> positions;
+    std::array<std::optional<StridedIterator>, Expression::kMaxInputs + 1> positions;
     for (size_t i = 0; i <= inputs.size(); ++i) {
       if (routes_[i] != Route::Flat) positions[i].emplace(plan_.shape, plan_.strides[i], begin);
     }

@@ -39,7 +39,7 @@ float sum_of(const float* values, int size) { return reduce_run(std::plus(), val
 }  // namespace
 
 void run(const FindExtreme& command) {
-  if (!has_short_rows(command.input)) return run_in_passes(command);
+  if (!has_short_rows(command.input)) return decompose(command);
   visit_reduction<float>(command.reduction, [&](auto combine) {
     for_each_row(command.input, [&](int64_t row, const float* values, int size) {
       const Floats best = splat(F32(), reduce_run(combine, values, size));
@@ -56,7 +56,7 @@ void run(const FindExtreme& command) {
 }
 
 void run(const Softmax& command) {
-  if (!has_short_rows(command.input)) return run_in_passes(command);
+  if (!has_short_rows(command.input)) return decompose(command);
   for_each_row(command.input, [&](int64_t row, const float* values, int size) {
     const F32 d;
     float* out = command.out.data<float>() + row * size;
@@ -71,7 +71,7 @@ void run(const Softmax& command) {
 }
 
 void run(const Normalize& command) {
-  if (!has_short_rows(command.input.unsqueeze(2))) return run_in_passes(command);
+  if (!has_short_rows(command.input.unsqueeze(2))) return decompose(command);
   const float* weight = command.weight ? command.weight.data<float>() : nullptr;
   const float* bias = command.bias ? command.bias.data<float>() : nullptr;
   for_each_row(command.input, [&](int64_t row, const float* values, int size) {

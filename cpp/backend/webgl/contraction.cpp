@@ -145,11 +145,11 @@ void write_out(const View& tiles, const Epilogue& epilogue, const View& out) {
       .size("PARTS", parts)
       .size("PART_TEXELS", parts > 1 ? tiles.strides[part_rank - 1] / 4 : 0);
   const View sums{tiles.storage, 0, out.shape, tiles.strides.from(part_rank)};
-  draw_computed(shader, glsl::partial_sums, 16 * parts, applying(epilogue, sums, out));
+  draw_computed(shader, glsl::partial_sums, 16 * parts, epilogue_as_map(epilogue, sums, out));
 }
 
 void draw_depthwise(const Convolution& command) {
-  const auto [input, out, epilogue] = Images(command, 4);
+  const auto [input, out, epilogue] = ChannelsLastOperands(command, 4);
   const View weights = aligned_copy(command.weight.select(1, 0).move_dim(0, 2), true);
   const Dims padded = out.shape.with(3, round_up(command.groups, 4));
   Dims texel_strides = input.strides;
@@ -161,7 +161,7 @@ void draw_depthwise(const Convolution& command) {
   shader.sizes("PADDING", command.sliding.padding).sizes("DILATION", command.sliding.dilation);
   shader.size("ROWS", padded[1]).size("COLUMNS", padded[2]).size("GROUPS", padded[3] / 4);
   const View sums{out.storage, 0, out.shape, contiguous_strides(padded)};
-  draw_computed(shader, glsl::depthwise, 16 * numel(weights.shape.first(2)), applying(epilogue, sums, out));
+  draw_computed(shader, glsl::depthwise, 16 * numel(weights.shape.first(2)), epilogue_as_map(epilogue, sums, out));
 }
 
 /// Products wider than a texture go a block of columns at a time.
@@ -179,7 +179,7 @@ void contract_in_blocks(const Contraction& product, int64_t width) {
 
 void run(const Convolution& command) {
   const bool has_own_taps = !command.weight.strides.contains(0);
-  is_depthwise_2d(command) && has_own_taps ? draw_depthwise(command) : ProductLowering{contract, 4}(command);
+  is_depthwise_2d(command) && has_own_taps ? draw_depthwise(command) : ContractionLowering{contract, 4}(command);
 }
 
 void contract(const Contraction& whole) {

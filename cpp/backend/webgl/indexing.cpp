@@ -37,7 +37,7 @@ void add_through_table(const Scatter& command, const View& reached) {
   const View lines =
       is_shared ? View{index.storage, index.offset, {count}, {index.strides[dim]}} : index.move_dim(dim, place);
 
-  const Table targets(*download(packed(lines)).reshape({lines.numel()}));
+  const IndexTable targets(*download(packed(lines)).reshape({lines.numel()}));
   // A bad index has been reported by now, but it must still not reach other memory.
   std::ranges::transform(targets.items(), targets.items().begin(), [&, entry = 0](int32_t target) mutable {
     return entry++ / count * size + std::clamp<int64_t>(target, 0, size - 1);

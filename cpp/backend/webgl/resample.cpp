@@ -20,7 +20,7 @@ View upload_table(const std::vector<T>& entries, DType dtype) {
 
 void run(const Resample& command) {
   const auto& [mode, input, taps, chosen, out, inner_taps, inner_size] = command;
-  if (inner_size > 0) return run_in_passes(command);
+  if (inner_size > 0) return decompose(command);
   Shader shader(glsl::resample, out.dtype());
   shader.input("source", input).input("sources", upload_table<int32_t>(taps.sources, DType::Int32), DType::Int32);
   shader.size("SIZE", input.shape[1]).size("INNER", input.shape[2]).size("POSITIONS", out.shape[1]);

@@ -3,6 +3,7 @@
 
 #include "backend/webgl/draw.h"
 #include "backend/webgl/kernels.h"
+#include "core/backend.h"
 #include "glsl/sources.h"
 
 namespace tw::webgl {
@@ -20,7 +21,7 @@ void run(const ReduceSegments& command) {
     shader.define("PLACES").input("places", places, DType::Int32);
     shader.size("SEARCH_STEPS", std::bit_width(static_cast<uint64_t>(segments)));
   }
-  draw(shader, out, 32 * ReduceSegments::kLongestOnGpu);
+  draw(shader, out, 32 * capabilities(Device::WebGl).max_segment_length);
 }
 
 // As in a reduction, long rows are cut up so that no fragment loops for long.

@@ -12,11 +12,11 @@
 
 namespace tw::webgl {
 
-static void run(const ProductCommand auto& command) { ProductLowering{contract, 4}(command); }
+static void run(const ProductCommand auto& command) { ContractionLowering{contract, 4}(command); }
 
-static void run(const FindExtreme& command) { run_in_passes(command); }
-static void run(const Softmax& command) { run_in_passes(command); }
-static void run(const Normalize& command) { run_in_passes(command); }
+static void run(const FindExtreme& command) { decompose(command); }
+static void run(const Softmax& command) { decompose(command); }
+static void run(const Normalize& command) { decompose(command); }
 
 static void run(const Transfer& command) {
   const auto& [source, out] = command;
@@ -37,6 +37,18 @@ namespace {
 
 class WebGlBackend final : public Backend {
  public:
+  Capabilities capabilities() const override {
+    return {
+        .has_host_memory = false,
+        .has_float64 = false,
+        .integer_bits = 32,
+        .max_map_inputs = Expression::kMaxInputs,
+        .max_segment_length = 128,  // One fragment loops over a whole segment.
+        .defers_errors = true,
+        .compiles_kernels = true,
+    };
+  }
+  int64_t pooled_bytes() const override { return webgl::pooled_bytes(); }
   Ref<Storage> allocate(DType dtype, int64_t count, Contents /*always_zeros*/) override {
     return make_ref<TextureStorage>(dtype, count);
   }

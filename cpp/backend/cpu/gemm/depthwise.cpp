@@ -149,7 +149,7 @@ class Depthwise {
     }
   }
 
-  Images images_;
+  ChannelsLastOperands images_;
   Finisher<float> finish_;
   int channels_;
   Span y_;

@@ -111,8 +111,8 @@ void Finisher<T>::operator()(const Patch& patch, T* sums, int width) const {
   const T* addends =
       addend ? addend.template data<T>() + addend_.batch.offset(patch.batch) + patch.column * step : nullptr;
   T* const base = destination_ + out_.batch.offset(patch.batch) + patch.column;
-  Odometer from = addend_.middle.from(patch.row);
-  Odometer to = out_.middle.from(patch.row);
+  StridedIterator from = addend_.middle.from(patch.row);
+  StridedIterator to = out_.middle.from(patch.row);
   for (int i = 0; i < patch.rows && (needs != 0 || writes_directly); ++i, from.advance(), to.advance()) {
     const T* added = addend ? addends + from.offset() : nullptr;
     if (addend && step != 1) {
@@ -141,7 +141,7 @@ void Finisher<T>::write_out(const Patch& patch, const T* sums, int width) const 
   const ptrdiff_t step = out_.last.step();
   T* base = destination_ + out_.batch.offset(patch.batch) + patch.column * step;
   const bool column_major = out_.middle.step() == 1 && step != 1;
-  Odometer position = out_.middle.from(patch.row);
+  StridedIterator position = out_.middle.from(patch.row);
   for (int i = 0; i < patch.rows;) {
     T* to = base + position.offset();
     const T* from = sums + i * width;

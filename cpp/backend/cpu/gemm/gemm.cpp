@@ -219,7 +219,7 @@ void contract(const Contraction& product) {
 }
 
 void run(const Convolution& command) {
-  if (!try_depthwise(command) && !try_winograd(command)) ProductLowering{contract, 1}(command);
+  if (!try_depthwise(command) && !try_winograd(command)) ContractionLowering{contract, 1}(command);
 }
 
 }  // namespace tw::cpu

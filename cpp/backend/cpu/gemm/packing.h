@@ -25,7 +25,7 @@ struct Offsets {
 
   /// Repeats the last entry up to a multiple of `multiple`, so that a partial panel reads only valid memory.
   Offsets(const Axis& axis, int64_t start, int count, int multiple = 1) : count(count), step(axis.step()) {
-    Odometer position = axis.from(start);
+    StridedIterator position = axis.from(start);
     const auto length = static_cast<int>(axis.shape.back());
     run = position.run() >= count ? count : position.run() == length ? length : 1;
     for (int i = 0; i < count;) {

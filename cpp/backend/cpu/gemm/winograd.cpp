@@ -199,7 +199,7 @@ class Winograd {
   }
 
   const Convolution& command_;
-  Images images_;
+  ChannelsLastOperands images_;
   Finisher<float> finish_;
   int channels_;
   int outputs_;
