@@ -23,7 +23,7 @@ T read(Message& message) {
   if constexpr (std::is_same_v<T, int64_t> || std::is_same_v<T, double>) {
     // As in Python, a 0-d tensor can stand for its value.
     if (message.peek() == Tag::Tensor) {
-      const Tensor& tensor = handles()[static_cast<int>(message.take())];
+      const Tensor& tensor = handles()[static_cast<int>(message.take())].dense();
       if (tensor.rank() > 0 || (std::is_integral_v<T> && is_floating(tensor.dtype()))) throw Mismatch();
       if constexpr (std::is_integral_v<T>) return read_integer(tensor);
       return read_double(tensor);
@@ -113,7 +113,7 @@ struct Codec<Device> : NamedCodec<Device, kDeviceNames> {};
 template <>
 struct Codec<Tensor> : Accepts<Tag::Tensor> {
   static std::string expected() { return "a tensor"; }
-  static Tensor read(Message& message) { return handles()[static_cast<int>(message.take())]; }
+  static Tensor read(Message& message) { return handles()[static_cast<int>(message.take())].dense(); }
   static void write(Message& message, const Tensor& tensor) { message.put(Tag::Tensor, handles().add(tensor)); }
 };
 
@@ -134,6 +134,36 @@ struct Codec<Operand> : Accepts<Tag::Tensor, Tag::Bool, Tag::Integer, Tag::Float
   static Operand read(Message& message) {
     return message.peek() == Tag::Tensor ? Operand(Codec<Tensor>::read(message))
                                          : Operand(Codec<Scalar>::read(message));
+  }
+};
+
+template <>
+struct Codec<Layout> : NamedCodec<Layout, kLayoutNames> {};
+
+template <>
+struct Codec<AnyTensor> : Accepts<Tag::Tensor> {
+  static std::string expected() { return "a tensor"; }
+  static AnyTensor read(Message& message) { return handles()[static_cast<int>(message.take())]; }
+  static void write(Message& message, const AnyTensor& tensor) {
+    tensor.values ? message.put(Tag::Tensor, handles().add(tensor)) : message.put(Tag::Null);
+  }
+};
+
+template <>
+struct Codec<Sparse> : Codec<AnyTensor> {
+  static std::string expected() { return "a sparse tensor"; }
+  static Sparse read(Message& message) {
+    Sparse tensor{Codec<AnyTensor>::read(message)};
+    if (tensor.is_sparse()) return tensor;
+    fail(kInvalidLayout, "expected a sparse tensor, but got a dense one of shape ", tensor.shape(),
+         "; convert it with toSparse()");
+  }
+};
+
+template <>
+struct Codec<AnyOperand> : Codec<Operand> {
+  static AnyOperand read(Message& message) {
+    return {message.peek() == Tag::Tensor ? Codec<AnyTensor>::read(message) : AnyTensor{Codec<Operand>::read(message)}};
   }
 };
 

@@ -36,14 +36,12 @@ int Handles::add(AnyTensor tensor) {
   }
   const int handle = free_.back();
   free_.pop_back();
-  sparse_count_ += tensor.is_sparse() ? 1 : 0;
   tensors_[handle] = std::move(tensor);
   if (watcher != nullptr) watcher->added(handle);
   return handle;
 }
 
 void Handles::release(int handle) {
-  sparse_count_ -= tensors_[handle].is_sparse() ? 1 : 0;
   tensors_[handle] = {};
   free_.push_back(handle);
 }

@@ -48,18 +48,11 @@ class Handles {
   int add(Tensor tensor) { return add(AnyTensor{std::move(tensor)}); }
   int add(AnyTensor tensor);
   void release(int handle);
-  const AnyTensor& any(int handle) const {
+  const AnyTensor& operator[](int handle) const {
     if (watcher != nullptr) watcher->used(handle, tensors_[handle].values);
     return tensors_[handle];
   }
   bool holds(int handle, const Tensor& values) const { return tensors_[handle].values.is(values); }
-  /// A dense tensor. This is where every op that has no sparse form refuses a sparse tensor.
-  const Tensor& operator[](int handle) const {
-    const AnyTensor& tensor = any(handle);
-    if (tensor.is_sparse()) refuse_sparse(tensor);
-    return tensor.values;
-  }
-  bool holds_sparse() const { return sparse_count_ > 0; }
   int64_t count(Device device) const;
 
   HandleWatcher* watcher = nullptr;
@@ -67,7 +60,6 @@ class Handles {
  private:
   std::vector<AnyTensor> tensors_;
   std::vector<int> free_;
-  int sparse_count_ = 0;
 };
 
 Handles& handles();

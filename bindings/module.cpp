@@ -21,10 +21,10 @@ Message message;
 
 enum class Status : uint8_t { Returned, Failed, BadArgument };
 
-/// A later definition replaces an earlier one.
+/// The position of the function called `name`, or -1 unless there is exactly one.
 int find_function(const std::string& name) {
-  const auto found = std::ranges::find(functions.rbegin(), functions.rend(), name, &Function::name);
-  return static_cast<int>(functions.rend() - found) - 1;
+  if (std::ranges::count(functions, name, &Function::name) != 1) return -1;
+  return static_cast<int>(std::ranges::find(functions, name, &Function::name) - functions.begin());
 }
 
 int report(Status status, std::string_view code, std::string_view text) {
@@ -38,6 +38,7 @@ int report(Status status, std::string_view code, std::string_view text) {
 // wrongly.
 int invoke(int function) {
   try {
+    check(function >= 0, kInternalError, "the binary must define this function exactly once");
     message.rewind();
     functions[function].invoker(message);
     return static_cast<int>(Status::Returned);
@@ -85,11 +86,6 @@ double live_bytes() {
 }  // namespace
 
 void add_function(std::string name, Invoker invoker) { functions.push_back({std::move(name), std::move(invoker)}); }
-
-Invoker* find_invoker(const std::string& name) {
-  const int index = find_function(name);
-  return index < 0 ? nullptr : &functions[index].invoker;
-}
 
 #ifdef __wasm_atomics__
 // A worker has no embind, only the raw exports. The loader also knows a threaded binary by this one.

@@ -10,7 +10,6 @@
 #include "nn/padding.h"
 #include "nn/pooling.h"
 #include "ops/arithmetic.h"
-#include "ops/backward.h"
 #include "ops/comparison.h"
 #include "ops/copying.h"
 #include "ops/counting.h"
@@ -27,43 +26,55 @@
 #include "ops/statistics.h"
 #include "ops/subscripts.h"
 #include "ops/views.h"
+#include "sparse/dispatch.h"
 
 namespace tw::bindings {
 namespace {
 
+using any_layout::if_zero_is_preserved;
+using any_layout::on_values;
+
+/// Exposes an op of elementwise/definitions.inc that takes nothing but its operands.
+void define_primitive(Op op, Into into) {
+  add_function(concat(info(op).name, into == Into::New ? "" : "_"), [op, into](Message& message) {
+    Arguments arguments(message);
+    const auto first = arguments.next<AnyOperand>();
+    std::array<Tensor, 2> others;
+    const size_t count = info(op).arity - 1;
+    for (size_t i = 0; i < count; ++i) others[i] = arguments.next<Operand>();
+    reply(message, into != Into::New, any_layout::run_op(op, first, std::span(others).first(count), into));
+  });
+}
+
 void define_elementwise() {
+  // These take options or check their operands, so a function of their own stands in front of the primitive.
+  constexpr std::array kWrapped{Op::add, Op::sub, Op::mul, Op::div, Op::pow, Op::fmod, Op::round, Op::where};
   for (size_t index = 0; index < kOps.size(); ++index) {
-    for (const Into into : {Into::New, Into::FirstOperand}) {
-      const auto op = static_cast<Op>(index);
-      add_function(concat(info(op).name, into == Into::New ? "" : "_"), [op, into](Message& message) {
-        Arguments arguments(message);
-        std::array<Tensor, 3> operands;
-        for (int i = 0; i < info(op).arity; ++i) operands[i] = arguments.next<Operand>();
-        reply(message, into != Into::New, run_op(op, std::span(operands).first(info(op).arity), into));
-      });
-    }
+    const auto op = static_cast<Op>(index);
+    if (std::ranges::count(kWrapped, op) > 0) continue;
+    for (const Into into : {Into::New, Into::FirstOperand}) define_primitive(op, into);
   }
-  define("add", scaled_add);
-  define("sub", scaled_sub);
-  define("mul", scaled_mul);
-  define("pow", power);
-  define("square", square);
+  define("add", any_layout::add);
+  define("sub", any_layout::sub);
+  define("mul", any_layout::mul);
+  define("pow", if_zero_is_preserved(power));
+  define("square", if_zero_is_preserved(square));
   define("where", choose_where);
-  define("div", divide);
-  define("floor_divide", floor_divide);
-  define("fmod", truncated_remainder);
-  define("remainder", floored_remainder);
-  define("frac", frac);
-  define("round", round_decimals);
-  define("logit", logit);
-  define("nan_to_num", nan_to_num);
-  define("bitwise_not", bitwise_not);
+  define("div", any_layout::div);
+  define("floor_divide", if_zero_is_preserved(floor_divide));
+  define("fmod", if_zero_is_preserved(truncated_remainder));
+  define("remainder", if_zero_is_preserved(floored_remainder));
+  define("frac", if_zero_is_preserved(frac));
+  define("round", if_zero_is_preserved(round_decimals));
+  define("logit", if_zero_is_preserved(logit));
+  define("nan_to_num", if_zero_is_preserved(nan_to_num));
+  define("bitwise_not", if_zero_is_preserved(bitwise_not));
   define("logaddexp", logaddexp);
   define("xlogy", xlogy);
   define("addcmul", addcmul);
   define("addcdiv", addcdiv);
   define("lerp", tw::lerp);
-  define("clamp", clamp);
+  define("clamp", if_zero_is_preserved(clamp));
   define("masked_fill", masked_fill);
   define("isclose", isclose);
   define("allclose", allclose);
@@ -96,35 +107,36 @@ void define_creation() {
 }
 
 void define_movement() {
-  define("clone", clone);
+  define("clone", on_values(clone));
   define("contiguous", [](const Tensor& input, std::string_view format) { return contiguous(input, format); });
   define("is_contiguous", is_contiguous);
-  define("detach", detach);
-  define("to", [](const Tensor& input, MaybeDType dtype, MaybeDevice device) {
-    return to(input, dtype.value_or(input.dtype()), device.value_or(input.device()));
+  define("detach", on_values(detach));
+  define("to", [](const AnyTensor& input, MaybeDType dtype, MaybeDevice device) {
+    const Tensor& values = input.values;
+    return any_layout::like(input, to(values, dtype.value_or(values.dtype()), device.value_or(values.device())));
   });
-  define("relocate", relocate);
+  define("relocate", [](const AnyTensor& leaf, DType dtype, Device device) { relocate(leaf.values, dtype, device); });
   define("become_", become_);
   define("deliver_", deliver_);
   define("copy_", copy_);
   define("fill_", fill_);
-  define("zero_", zero_);
+  define("zero_", on_values(zero_));
   define("view", view);
-  define("reshape", reshape);
+  define("reshape", any_layout::reshape);
   define("flatten", flatten);
   define("unflatten", unflatten);
   define("squeeze", squeeze);
   define("unsqueeze", unsqueeze);
   define("permute", permute);
-  define("transpose", transpose);
-  define("t", t);
+  define("transpose", any_layout::transpose);
+  define("t", any_layout::t);
   define("movedim", movedim);
   define("expand", expand);
   define("narrow", narrow);
   define("select", tw::select);
   define("diagonal", diagonal);
   define("unfold", unfold);
-  define("cat", cat);
+  define("cat", any_layout::cat);
   define("stack", stack);
   define("split", split);
   define("chunk", chunk);
@@ -132,7 +144,7 @@ void define_movement() {
   define("meshgrid", meshgrid);
   define("flip", flip);
   define("roll", roll);
-  define("repeat", repeat);
+  define("repeat", any_layout::repeat);
   define("tile", tile);
   define("dilate", dilate);
   define("diag", diag);
@@ -156,25 +168,25 @@ void define_indexing() {
   define("nonzero", nonzero);
   define("update_", update);
   define("gather", gather);
-  define("index_select", index_select);
+  define("index_select", any_layout::index_select);
   define("scatter_add", scatter_add);
 }
 
 void define_reductions() {
-  define("sum", sum);
-  define("mean", mean);
-  define("amax", amax);
-  define("amin", amin);
+  define("sum", any_layout::sum);
+  define("mean", any_layout::mean);
+  define("amax", any_layout::amax);
+  define("amin", any_layout::amin);
   define("argmax", argmax);
   define("argmin", argmin);
-  define("prod", prod);
+  define("prod", any_layout::prod);
   define("any", any);
   define("all", all);
   define("count_nonzero", count_nonzero);
-  define("logsumexp", logsumexp);
-  define("sum_square", sum_square);
-  define("mean_square", mean_square);
-  define("log_sum", log_sum);
+  define("logsumexp", any_layout::logsumexp);
+  define("sum_square", any_layout::sum_square);
+  define("mean_square", any_layout::mean_square);
+  define("log_sum", any_layout::log_sum);
   define("var", var);
   define("std", standard_deviation);
   define("vector_norm", vector_norm);
@@ -193,13 +205,13 @@ void define_reductions() {
 
 void define_products() {
   define("gemm", gemm);
-  define("matmul", matmul);
-  define("mm", mm);
+  define("matmul", any_layout::matmul);
+  define("mm", any_layout::mm);
   define("bmm", bmm);
-  define("addmm", addmm);
-  define("linear", linear);
+  define("addmm", any_layout::addmm);
+  define("linear", any_layout::linear);
   define("baddbmm", baddbmm);
-  define("mv", mv);
+  define("mv", any_layout::mv);
   define("dot", dot);
   define("outer", outer);
   define("trace", trace);
@@ -238,22 +250,22 @@ void define_networks() {
 void define_activations() {
   define("softmax", softmax);
   define("log_softmax", log_softmax);
-  define("celu", celu);
-  define("elu", elu);
-  define("selu", selu);
-  define("gelu", gelu);
+  define("celu", if_zero_is_preserved(celu));
+  define("elu", if_zero_is_preserved(elu));
+  define("selu", if_zero_is_preserved(selu));
+  define("gelu", if_zero_is_preserved(gelu));
   define("glu", glu);
   define("hardsigmoid", hardsigmoid);
-  define("hardswish", hardswish);
-  define("hardtanh", hardtanh);
-  define("relu6", relu6);
-  define("leaky_relu", leaky_relu);
+  define("hardswish", if_zero_is_preserved(hardswish));
+  define("hardtanh", if_zero_is_preserved(hardtanh));
+  define("relu6", if_zero_is_preserved(relu6));
+  define("leaky_relu", if_zero_is_preserved(leaky_relu));
   define("prelu", prelu);
   define("logsigmoid", logsigmoid);
-  define("mish", mish);
-  define("silu", silu);
+  define("mish", if_zero_is_preserved(mish));
+  define("silu", if_zero_is_preserved(silu));
   define("softplus", softplus);
-  define("softsign", softsign);
+  define("softsign", if_zero_is_preserved(softsign));
 }
 
 void define_losses() {
@@ -269,8 +281,8 @@ void define_losses() {
 }
 
 void define_autograd() {
-  define("backward", backward);
-  define("autograd_grad", grad);
+  define("backward", sparse::backward);
+  define("autograd_grad", sparse::grad);
 }
 
 }  // namespace

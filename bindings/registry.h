@@ -12,9 +12,6 @@ namespace tw::bindings {
 using Invoker = std::function<void(Message&)>;
 
 void add_function(std::string name, Invoker invoker);
-/// The latest definition of `name`, or null. It lasts until the next is added.
-Invoker* find_invoker(const std::string& name);
-
 /// Which argument was not of its parameter's type.
 struct BadArgument {
   int index;
@@ -80,10 +77,20 @@ void define(const std::string& name, Result (*function)(Parameters...)) {
   add_typed<Result, Parameters...>(name, function);
 }
 
+template <class Lambda, class Result, class... Parameters>
+void define_closure(const std::string& name, Lambda lambda, Result (Lambda::* /*signature*/)(Parameters...) const) {
+  add_typed<Result, Parameters...>(name, lambda);
+}
+
 template <class Lambda>
   requires std::is_class_v<Lambda>
 void define(const std::string& name, Lambda lambda) {
-  define(name, +lambda);
+  // As plain functions, lambdas of one signature share the code that decodes their arguments.
+  if constexpr (std::is_empty_v<Lambda>) {
+    define(name, +lambda);
+  } else {
+    define_closure(name, lambda, &Lambda::operator());
+  }
 }
 
 /// Exposes a function of a number of spatial dimensions as `name1d`, `name2d` and `name3d`.

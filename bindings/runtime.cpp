@@ -3,27 +3,27 @@
 
 #include "backend/webgl/webgl_backend.h"
 #include "bindings/registry.h"
-#include "ops/backward.h"
 #include "ops/copying.h"
 #include "ops/encoding.h"
 #include "ops/transfer.h"
+#include "sparse/dispatch.h"
 
 namespace tw::bindings {
 namespace {
 
 void define_properties() {
-  define("shape", [](const Tensor& self) { return self.shape(); });
+  define("shape", [](const AnyTensor& self) { return self.shape(); });
   define("strides", [](const Tensor& self) { return self.view().strides; });
   define("storage_offset", [](const Tensor& self) { return self.view().offset; });
-  define("dtype", [](const Tensor& self) { return self.dtype(); });
-  define("device", [](const Tensor& self) { return self.device(); });
-  define("requires_grad", [](const Tensor& self) { return self.requires_grad(); });
-  define("requires_grad_", [](const Tensor& self, bool on) { self.set_requires_grad(on); });
-  define("is_leaf", [](const Tensor& self) { return self.is_leaf(); });
-  define("grad", [](const Tensor& self) { return OptionalTensor(self.grad()); });
-  define("grad_is", [](const Tensor& self, const Tensor& other) { return self.grad().is(other); });
-  define("has_grad", [](const Tensor& self) { return static_cast<bool>(self.grad()); });
-  define("set_grad", set_grad);
+  define("dtype", [](const AnyTensor& self) { return self.values.dtype(); });
+  define("device", [](const AnyTensor& self) { return self.values.device(); });
+  define("requires_grad", [](const AnyTensor& self) { return self.values.requires_grad(); });
+  define("requires_grad_", [](const AnyTensor& self, bool on) { self.values.set_requires_grad(on); });
+  define("is_leaf", [](const AnyTensor& self) { return self.values.is_leaf(); });
+  define("grad", [](const AnyTensor& self) { return any_layout::like(self, self.values.grad()); });
+  define("grad_is", [](const AnyTensor& self, const AnyTensor& other) { return self.values.grad().is(other.values); });
+  define("has_grad", [](const AnyTensor& self) { return static_cast<bool>(self.values.grad()); });
+  define("set_grad", any_layout::set_grad);
 }
 
 /// JavaScript has no arrays of half floats.

@@ -1,11 +1,12 @@
 // What modules, optimisers and weight files need beyond the ops.
-#include "bindings/sparse_dispatch.h"
+#include "bindings/registry.h"
 #include "nn/initializers.h"
 #include "nn/multi_head.h"
 #include "nn/optimizers.h"
 #include "nn/recurrent.h"
 #include "ops/encoding.h"
 #include "ops/random.h"
+#include "sparse/backward.h"
 
 namespace tw::bindings {
 
@@ -14,11 +15,7 @@ struct Trainable : Tensors {};
 
 template <>
 struct Codec<Trainable> : Codec<std::vector<AnyTensor>> {
-  static Trainable read(Message& message) {
-    Trainable tensors;
-    for (const AnyTensor& each : ListCodec::read(message)) tensors.push_back(each.values);
-    return tensors;
-  }
+  static Trainable read(Message& message) { return {sparse::values_of(ListCodec::read(message))}; }
 };
 
 /// A struct arrives as an array of its fields.

@@ -8,21 +8,21 @@
 namespace tw::sparse {
 namespace {
 
-Tensors values_of(const AnyTensors& tensors) {
-  Tensors values;
-  for (const AnyTensor& tensor : tensors) values.push_back(tensor.values);
-  return values;
-}
-
 /// The gradient for the values of `root`, from one of any layout for the whole of it.
 OptionalTensor seed_for(const AnyTensor& root, const MaybeAnyTensor& gradient) {
   if (gradient) return root.is_sparse() ? sparse_mask(*gradient, {root}).values : to_dense(*gradient);
-  check(numel(root.shape()) == 1, kAutogradError, "an output of shape ", root.shape(),
+  check(!root.is_sparse() || numel(root.shape()) == 1, kAutogradError, "an output of shape ", root.shape(),
         " needs a gradient of that shape to start from; pass one, or sum() the output first");
   return {};
 }
 
 }  // namespace
+
+Tensors values_of(const AnyTensors& tensors) {
+  Tensors values;
+  for (const AnyTensor& tensor : tensors) values.push_back(tensor.values);
+  return values;
+}
 
 void backward(const AnyTensor& root, const MaybeAnyTensor& gradient, std::optional<bool> retain_graph,
               bool create_graph, const std::optional<AnyTensors>& inputs) {

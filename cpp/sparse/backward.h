@@ -1,4 +1,5 @@
-// The entries to autograd. A sparse tensor's gradient is that of its values, so it has the same pattern.
+// Autograd's entry points, for tensors of any layout. A sparse tensor's gradient is that of its values, so it has the
+// same pattern.
 #pragma once
 
 #include "ops/operands.h"
@@ -8,6 +9,9 @@ namespace tw::sparse {
 
 using AnyTensors = std::vector<AnyTensor>;
 using MaybeAnyTensor = std::optional<AnyTensor>;
+
+/// Each dense tensor itself, and the stored values of each sparse one.
+Tensors values_of(const AnyTensors& tensors);
 
 void backward(const AnyTensor& root, const MaybeAnyTensor& gradient, std::optional<bool> retain_graph,
               bool create_graph, const std::optional<AnyTensors>& inputs);

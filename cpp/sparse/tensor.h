@@ -26,6 +26,8 @@ struct AnyTensor {
   Layout layout = Layout::Strided;
 
   bool is_sparse() const { return pattern != nullptr; }
+  /// The tensor itself. Every op that has no sparse form refuses a sparse tensor here.
+  const Tensor& dense() const;
   Dims shape() const;
   int rank() const { return shape().size(); }
   /// How many of the dimensions, from the first, are sparse.
@@ -41,5 +43,10 @@ struct AnyOperand : AnyTensor {};
 
 /// What every op says of a sparse tensor that it cannot take.
 [[noreturn]] void refuse_sparse(const AnyTensor& tensor, std::string_view what = "is not supported here");
+
+inline const Tensor& AnyTensor::dense() const {
+  if (is_sparse()) refuse_sparse(*this);
+  return values;
+}
 
 }  // namespace tw
