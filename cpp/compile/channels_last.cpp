@@ -51,9 +51,8 @@ class Relayer {
   static bool rewrite(auto& /*command*/) { return false; }
 
   bool rewrite(Convolution& command) {
-    for (View* view :
-         {&command.input, &command.weight, &command.epilogue.scale, &command.epilogue.bias, &command.epilogue.addend})
-      follow(*view);
+    for (View* view : {&command.input, &command.weight}) follow(*view);
+    for (View* view : command.epilogue.views()) follow(*view);
     relay_images(command.out);
     return true;
   }

@@ -1,3 +1,6 @@
+#include <cfloat>
+#include <cmath>
+
 #include "compile/map_builder.h"
 #include "compile/passes.h"
 #include "compile/rewriter.h"
@@ -10,18 +13,19 @@ namespace {
 using Kind = Expression::Step::Kind;
 using Step = MapBuilder::Step;
 
-/// A product, and the `Map` after it brought to the same shape.
-struct Pair {
+/// A product's epilogue, and the `Map` that reads the product's result, reindexed to the same shape.
+struct Fusion {
   Epilogue& epilogue;
   int column_dim;
-  const Storage* link;
+  /// The product's result, which the fusion removes.
+  const Storage* intermediate;
   Map map;
-  /// Commands that must run first.
+  /// Commands that must run before the fused product.
   Commands preparation;
 
-  bool is_link(int input) const { return map.inputs[input].storage.get() == link; }
+  bool is_intermediate(int input) const { return map.inputs[input].storage.get() == intermediate; }
 
-  /// The columns of a view that is the same in every row.
+  /// One row of a view that is the same in every row.
   std::optional<View> columns_of(const View& view) const {
     for (int d = 0; d < view.rank(); ++d) {
       if (d != column_dim && view.shape[d] > 1 && view.strides[d] != 0) return std::nullopt;
@@ -29,89 +33,109 @@ struct Pair {
     return View{view.storage, view.offset, {view.shape[column_dim]}, {view.strides[column_dim]}};
   }
 
-  /// Adds a command that writes a value for each column, and gives those in the product's shape.
-  View prepare(const Map& columns) {
-    preparation.emplace_back(columns);
-    return {columns.out.storage, 0, map.out.shape, Dims::filled(map.out.rank(), 0).with(column_dim, 1)};
-  }
-
-  MapBuilder column_builder() const {
+  /// Adds a command that computes one of the map's steps for each column, and then `op` of it if there is one. Returns
+  /// those values, broadcast to the product's shape. The step must not depend on the product.
+  View precompute(Step step, std::optional<Op> op) {
     const int64_t count = map.out.shape[column_dim];
     const auto buffer = make_ref<Buffer>(Buffer::Role::Temporary, map.out.device(), map.compute, count);
     buffer->is_fixed = true;
-    return {map.compute, {buffer, 0, {count}, {1}}};
+    MapBuilder builder(map.compute, {buffer, 0, {count}, {1}});
+    const auto input = [&](int i) {
+      return is_intermediate(i) ? builder.constant(0) : builder.input(columns_of(map.inputs[i]).value());
+    };
+    const Step value = builder.splice(map.expression, input)[step];
+    preparation.emplace_back(builder.finish(op ? builder.apply(*op, value) : value));
+    return {buffer, 0, map.out.shape, Dims::filled(map.out.rank(), 0).with(column_dim, 1)};
   }
 };
 
-/// If the map is `slope * link + offset`, the step for `slope * start`. `values` are the copies of its own steps.
-std::optional<Step> linear_part(const Pair& pair, const std::vector<Step>& values, Step start, MapBuilder& builder) {
-  std::vector<std::optional<Step>> parts;  // Empty where a step does not depend on the link.
-  for (const auto& [kind, op, operands] : pair.map.expression.steps) {
-    if (kind != Kind::Apply) {
-      parts.push_back(kind == Kind::Input && pair.is_link(operands[0]) ? std::optional(start) : std::nullopt);
-      continue;
-    }
-    const int arity = info(op).arity;
-    const std::optional<Step> a = parts[operands[0]];
-    const std::optional<Step> b = arity > 1 ? parts[operands[1]] : std::nullopt;
-    if (!a && !b && (arity < 3 || !parts[operands[2]])) {
-      parts.emplace_back();
-    } else if (a && !b && (op == Op::add || op == Op::sub)) {
-      parts.push_back(a);
-    } else if (a && !b && (op == Op::mul || op == Op::div || op == Op::neg)) {
-      parts.emplace_back(builder.apply(op, *a, values[operands[1]]));
-    } else if (b && !a && op == Op::add) {
-      parts.push_back(b);
-    } else if (b && !a && (op == Op::mul || op == Op::sub)) {
-      parts.emplace_back(builder.apply(op == Op::mul ? op : Op::neg, *b, values[operands[0]]));
+/// One intermediate in a chain of arithmetic on a product: it adds or multiplies by `operand`, or by `adjustment` of
+/// it.
+struct ColumnStep {
+  bool multiplies;
+  Step operand;
+  std::optional<Op> adjustment;
+};
+
+/// Whether dividing by this step's value gives exactly what multiplying by its reciprocal gives.
+bool has_exact_reciprocal(const Expression& expression, Step index) {
+  const Expression::Step& step = expression.steps[index];
+  if (step.kind != Kind::Constant) return false;
+  int exponent = 0;
+  const double mantissa = std::frexp(expression.constants[step.operands[0]].as<double>(), &exponent);
+  return std::abs(mantissa) == 0.5 && std::abs(exponent) < FLT_MAX_EXP - 2;
+}
+
+/// The map as a chain of additions and multiplications of the product by values that do not depend on it, if it is one.
+std::optional<std::vector<ColumnStep>> as_column_steps(const Fusion& fusion) {
+  const Expression& expression = fusion.map.expression;
+  std::vector<ColumnStep> chain;
+  std::vector<bool> uses_product;
+  int chain_end = -1;
+  for (const auto& [kind, op, operands] : expression.steps) {
+    const auto arguments = std::span(operands).first(kind == Kind::Apply ? info(op).arity : 0);
+    const auto dependent = std::ranges::count_if(arguments, [&](Step each) { return uses_product[each]; });
+    uses_product.push_back(dependent > 0 || (kind == Kind::Input && fusion.is_intermediate(operands[0])));
+    if (!uses_product.back()) continue;
+    const int previous = std::exchange(chain_end, static_cast<int>(uses_product.size()) - 1);
+    if (kind == Kind::Input && previous < 0) continue;
+    if (dependent != 1 || arguments.size() != 2 || std::ranges::count(arguments, previous) != 1) return std::nullopt;
+
+    const bool is_first = operands[0] == previous;
+    const Step other = operands[is_first ? 1 : 0];
+    if (op == Op::add || op == Op::mul) {
+      chain.push_back({op == Op::mul, other});
+    } else if (op == Op::sub && is_first) {
+      chain.push_back({false, other, Op::neg});
+    } else if (op == Op::div && is_first && has_exact_reciprocal(expression, other)) {
+      chain.push_back({true, other, Op::reciprocal});
     } else {
       return std::nullopt;
     }
   }
-  return parts.back();
+  return uses_product.back() && !chain.empty() ? std::optional(chain) : std::nullopt;
 }
 
-bool fuse_scale_and_bias(Pair& pair) {
-  auto& [alpha, beta, scale, bias, addend, activation] = pair.epilogue;
+// Each step takes a later slot of the epilogue than the one before it, so the operations and their order stay those of
+// eager code. Folding them into one scale and one bias would cancel badly at large offsets, and turn infinities to NaN.
+bool fuse_column_steps(Fusion& fusion) {
+  auto& [alpha, beta, bias, offset, scale, shift, addend, activation] = fusion.epilogue;
   const auto is_foldable = [&](const View& view) {
-    return !view || view.storage.get() == pair.link || (Buffer::of(view).is_fixed && pair.columns_of(view));
+    return view.storage.get() == fusion.intermediate || (Buffer::of(view).is_fixed && fusion.columns_of(view));
   };
-  if (addend || activation.size() > 1 || !is_foldable(scale) || !is_foldable(bias)) return false;
-  if (!std::ranges::all_of(pair.map.inputs, is_foldable)) return false;
+  if (addend || activation.size() > 1 || !std::ranges::all_of(fusion.map.inputs, is_foldable)) return false;
+  const std::optional<std::vector<ColumnStep>> chain = as_column_steps(fusion);
+  if (!chain) return false;
 
-  const auto at_bias = [&](MapBuilder& builder) {
-    const auto columns = [&](const View& view) { return builder.input(pair.columns_of(view).value()); };
-    return builder.splice(pair.map.expression, [&](int i) {
-      if (!pair.is_link(i)) return columns(pair.map.inputs[i]);
-      return bias ? columns(bias) : builder.constant(0);
-    });
-  };
-  MapBuilder scales = pair.column_builder();
-  const Step start = scale ? scales.input(pair.columns_of(scale).value()) : scales.constant(1);
-  const std::optional<Step> slope = linear_part(pair, at_bias(scales), start, scales);
-  if (!slope) return false;
-  MapBuilder biases = pair.column_builder();
-  const Step offset = at_bias(biases).back();
-  if (slope != start) scale = pair.prepare(scales.finish(*slope));
-  bias = pair.prepare(biases.finish(offset));
+  const std::array slots{&bias, &offset, &scale, &shift};
+  size_t next = slots.size();
+  while (next > 0 && !*slots[next - 1]) --next;
+  std::vector<View*> chosen;
+  for (const ColumnStep& step : *chain) {
+    while (next < slots.size() && (slots[next] == &scale) != step.multiplies) ++next;
+    if (next == slots.size()) return false;
+    chosen.push_back(slots[next++]);
+  }
+  for (size_t i = 0; i < chosen.size(); ++i)
+    *chosen[i] = fusion.precompute((*chain)[i].operand, (*chain)[i].adjustment);
   return true;
 }
 
-bool fuse_residual(Pair& pair) {
-  const Map& map = pair.map;
+bool fuse_residual(Fusion& fusion) {
+  const Map& map = fusion.map;
   const Expression::Step& last = map.expression.steps.back();
-  if (pair.epilogue.addend || pair.epilogue.activation.size() > 1 || map.inputs.size() != 2) return false;
+  if (fusion.epilogue.addend || fusion.epilogue.activation.size() > 1 || map.inputs.size() != 2) return false;
   if (map.expression.size() != 3 || last.kind != Kind::Apply || last.op != Op::add) return false;
-  const View& residual = map.inputs[pair.is_link(0) ? 1 : 0];
+  const View& residual = map.inputs[fusion.is_intermediate(0) ? 1 : 0];
   if (residual.dtype() != map.compute || residual.device() != map.out.device()) return false;
-  pair.epilogue.addend = residual;
-  pair.epilogue.beta = 1;
+  fusion.epilogue.addend = residual;
+  fusion.epilogue.beta = 1;
   return true;
 }
 
-bool fuse_activation(Pair& pair) {
-  Expression& activation = pair.epilogue.activation;
-  const Map& map = pair.map;
+bool fuse_activation(Fusion& fusion) {
+  Expression& activation = fusion.epilogue.activation;
+  const Map& map = fusion.map;
   if (map.inputs.size() != 1 || activation.size() + map.expression.size() > Expression::kMaxSteps) return false;
   MapBuilder builder(map.compute, map.out);
   const Step before = builder.splice(activation, [&](int) { return builder.input(map.out); }).back();
@@ -121,38 +145,38 @@ bool fuse_activation(Pair& pair) {
 
 /// Emits the product in place of the map, if one of the fusions applies.
 template <class Product>
-bool fuse(Product product, const Map& map, const View& link, Rewriter& rewriter) {
+bool fuse(Product product, const Map& map, const View& intermediate, Rewriter& rewriter) {
   const DType dtype = product.out.dtype();
-  if (map.compute != dtype || map.out.dtype() != dtype || map.out.device() != link.device()) return false;
-  Pair pair{product.epilogue, std::is_same_v<Product, Gemm> ? product.out.rank() - 1 : 1, link.storage.get(), map};
-  Command brought = map;
-  for (const Use& use : uses_of(brought)) {
-    const std::optional<View> view = reindexed(*use.view, link, product.out);
+  if (map.compute != dtype || map.out.dtype() != dtype || map.out.device() != intermediate.device()) return false;
+  Fusion fusion{product.epilogue, std::is_same_v<Product, Gemm> ? product.out.rank() - 1 : 1,
+                intermediate.storage.get(), map};
+  Command reshaped = map;
+  for (const Use& use : uses_of(reshaped)) {
+    const std::optional<View> view = reindexed(*use.view, intermediate, product.out);
     if (!view) return false;
     *use.view = *view;
   }
-  pair.map = std::get<Map>(brought);
-  if (!(is_floating(dtype) && map.expression.size() > 1 && fuse_scale_and_bias(pair)) && !fuse_residual(pair) &&
-      !fuse_activation(pair)) {
+  fusion.map = std::get<Map>(reshaped);
+  if (!(is_floating(dtype) && fuse_column_steps(fusion)) && !fuse_residual(fusion) && !fuse_activation(fusion)) {
     return false;
   }
 
-  product.out = pair.map.out;
+  product.out = fusion.map.out;
   Command fused = std::move(product);
   const auto is_overwritten = [&](const Use& use) { return use.reads && use.view->storage == map.out.storage; };
   if (std::ranges::any_of(uses_of(fused), is_overwritten)) return false;
-  rewriter.drop_producer(link);
-  for (Command& command : pair.preparation) rewriter.emit(std::move(command));
+  rewriter.drop_producer(intermediate);
+  for (Command& command : fusion.preparation) rewriter.emit(std::move(command));
   rewriter.emit(std::move(fused));
   return true;
 }
 
 bool fuse_into_producer(const Map& map, Rewriter& rewriter) {
-  return std::ranges::any_of(map.inputs, [&](const View& link) {
-    Command* producer = rewriter.producer(link, map);
-    if (const auto* gemm = std::get_if<Gemm>(producer)) return fuse(*gemm, map, link, rewriter);
+  return std::ranges::any_of(map.inputs, [&](const View& intermediate) {
+    Command* producer = rewriter.producer(intermediate, map);
+    if (const auto* gemm = std::get_if<Gemm>(producer)) return fuse(*gemm, map, intermediate, rewriter);
     const auto* convolution = std::get_if<Convolution>(producer);
-    return convolution != nullptr && fuse(*convolution, map, link, rewriter);
+    return convolution != nullptr && fuse(*convolution, map, intermediate, rewriter);
   });
 }
 

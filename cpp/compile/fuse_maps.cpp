@@ -26,19 +26,19 @@ bool is_gathered(const View& input, const View& out) {
   return i >= 0 && std::abs(input.strides[order[i]]) > 1;
 }
 
-std::optional<Map> merged(const Map& producer, const Map& consumer, const View& link) {
+std::optional<Map> merged(const Map& producer, const Map& consumer, const View& intermediate) {
   if (producer.out.device() != consumer.out.device() || !is_lossless(producer, consumer)) return std::nullopt;
   std::vector<View> inputs;
   for (const View& each : producer.inputs) {
-    const std::optional<View> input = reindexed(each, producer.out, link);
+    const std::optional<View> input = reindexed(each, producer.out, intermediate);
     if (!input || (input->overlaps(consumer.out) && !input->same_elements(consumer.out))) return std::nullopt;
-    if (is_gathered(*input, consumer.out) && !is_gathered(link, consumer.out)) return std::nullopt;
+    if (is_gathered(*input, consumer.out) && !is_gathered(intermediate, consumer.out)) return std::nullopt;
     inputs.push_back(*input);
   }
   MapBuilder builder(consumer.compute, consumer.out);
   const auto value = builder.splice(producer.expression, [&](int i) { return builder.input(inputs[i]); }).back();
   const auto step_for = [&](int i) {
-    return consumer.inputs[i].storage == link.storage ? value : builder.input(consumer.inputs[i]);
+    return consumer.inputs[i].storage == intermediate.storage ? value : builder.input(consumer.inputs[i]);
   };
   Map map = builder.finish(builder.splice(consumer.expression, step_for).back());
   if (map.expression.size() > Expression::kMaxSteps ||
@@ -48,11 +48,11 @@ std::optional<Map> merged(const Map& producer, const Map& consumer, const View& 
 }
 
 bool merge_one_input(Map& consumer, Rewriter& rewriter) {
-  for (const View& link : consumer.inputs) {
-    const Map* producer = std::get_if<Map>(rewriter.producer(link, consumer));
-    std::optional<Map> map = producer != nullptr ? merged(*producer, consumer, link) : std::nullopt;
+  for (const View& intermediate : consumer.inputs) {
+    const Map* producer = std::get_if<Map>(rewriter.producer(intermediate, consumer));
+    std::optional<Map> map = producer != nullptr ? merged(*producer, consumer, intermediate) : std::nullopt;
     if (!map) continue;
-    rewriter.drop_producer(link);
+    rewriter.drop_producer(intermediate);
     consumer = std::move(*map);
     return true;
   }

@@ -15,8 +15,8 @@ Optimised optimise(Commands commands);
 
 /// Sets `Buffer::is_fixed`.
 void find_fixed_buffers(Commands& commands);
-/// Merges what follows a matrix product or a convolution into its epilogue: scaling and shifting each column or
-/// channel, as a bias or a batch norm does; adding a residual; and any function of the result alone.
+/// Merges what follows a matrix product or a convolution into its epilogue: a bias or a batch norm, which work on
+/// each column or channel; a residual; and any function of the result alone.
 void fuse_epilogues(Commands& commands);
 /// Merges each `Map` into the only other that reads it.
 void fuse_maps(Commands& commands);

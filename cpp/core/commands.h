@@ -117,15 +117,25 @@ struct Sort {
   void declare(Uses& uses) { uses.reads(input).writes(out); }
 };
 
-/// What follows a product: out = activation(alpha * scale * product + bias + beta * addend).
-/// The views are optional, and of out's shape. `scale` and `bias` vary only along the columns or channels.
+/// The elementwise work that a product's kernel does on its results, in this order:
+///
+///   out = activation((alpha * product + bias + offset) * scale + shift + beta * addend)
+///
+/// The views are optional, and have the shape of `out`. All but `addend` vary only along the columns or channels. A
+/// batch norm fills `offset`, `scale` and `shift`. They stay separate steps, because merging them would change
+/// rounding.
 struct Epilogue {
   Scalar alpha = 1;
   Scalar beta = 1;
-  View scale;
   View bias;
+  View offset;
+  View scale;
+  View shift;
   View addend;
   Expression activation = Expression::identity();
+
+  std::array<View*, 5> views() { return {&bias, &offset, &scale, &shift, &addend}; }
+  Uses& declare(Uses& uses) { return uses.reads(bias, offset, scale, shift, addend); }
 };
 
 /// [batch..., m, k] times [batch..., k, n], all of one compute type. Transposes, leading dimensions and broadcast
@@ -138,7 +148,7 @@ struct Gemm {
   View out;
 
   static constexpr std::string_view kName = "Gemm";
-  void declare(Uses& uses) { uses.reads(a, b, epilogue.scale, epilogue.bias, epilogue.addend).writes(out); }
+  void declare(Uses& uses) { epilogue.declare(uses.reads(a, b)).writes(out); }
 };
 
 /// How a kernel slides over each spatial dimension. The padding after follows from the output's size.
@@ -155,11 +165,11 @@ struct Convolution {
   Sliding sliding;
   int64_t groups;
   Epilogue epilogue;
-  bool weight_is_fixed = false;  ///< Whether it will serve many calls unchanged, and so repays a costly transform.
+  bool weight_is_fixed = false;  ///< Whether many calls will reuse the weight, which repays a costly transform.
   View out;
 
   static constexpr std::string_view kName = "Convolution";
-  void declare(Uses& uses) { uses.reads(input, weight, epilogue.scale, epilogue.bias, epilogue.addend).writes(out); }
+  void declare(Uses& uses) { epilogue.declare(uses.reads(input, weight)).writes(out); }
 };
 
 /// The gradient of `Convolution` for its input, which is also transposed convolution.

@@ -87,7 +87,7 @@ ChannelsLastOperands::ChannelsLastOperands(const Convolution& command, int64_t a
                 .select(0, 0)),
       out(command.out.move_dim(1, command.out.rank() - 1)),
       epilogue(command.epilogue) {
-  for (View* view : views_of(epilogue)) {
+  for (View* view : epilogue.views()) {
     if (*view) *view = view->move_dim(1, view->rank() - 1);
   }
 }
@@ -107,7 +107,7 @@ void ContractionLowering::operator()(const Convolution& command) const {
       .epilogue = epilogue,
       .b_is_weight = true,
   };
-  for (View* view : views_of(product.epilogue)) {
+  for (View* view : product.epilogue.views()) {
     if (*view) *view = grouped(*view, groups);
   }
   contract(product);

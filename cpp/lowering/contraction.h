@@ -24,8 +24,6 @@ struct Contraction {
   int64_t columns() const { return out.shape.back(); }
 };
 
-inline std::array<View*, 3> views_of(Epilogue& epilogue) { return {&epilogue.scale, &epilogue.bias, &epilogue.addend}; }
-
 /// A convolution's images as [n, spatial..., c], for kernels that work on a pixel's channels together.
 struct ChannelsLastOperands {
   View input;  ///< With adjacent channels: a copy, if need be.

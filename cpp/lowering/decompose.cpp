@@ -72,7 +72,7 @@ void decompose(const Resample& command) {
 }
 
 Map epilogue_as_map(const Epilogue& epilogue, const View& product, const View& out) {
-  const auto& [alpha, beta, scale, bias, addend, activation] = epilogue;
+  const auto& [alpha, beta, bias, offset, scale, shift, addend, activation] = epilogue;
   Map pass{.compute = out.dtype(), .out = out};
   const auto input = [&](const View& view) {
     pass.inputs.push_back(view);
@@ -80,8 +80,10 @@ Map epilogue_as_map(const Epilogue& epilogue, const View& product, const View& o
   };
   Term value = input(product);
   if (!(alpha == 1)) value = value * alpha;
-  if (scale) value = value * input(scale);
   if (bias) value = value + input(bias);
+  if (offset) value = value + input(offset);
+  if (scale) value = value * input(scale);
+  if (shift) value = value + input(shift);
   if (addend) value = value + (beta == 1 ? input(addend) : input(addend) * beta);
   value.through(activation).finish();
   return pass;

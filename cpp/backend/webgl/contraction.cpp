@@ -168,7 +168,8 @@ void draw_depthwise(const Convolution& command) {
 void contract_in_blocks(const Contraction& product, int64_t width) {
   for (int64_t start = 0; start < product.columns(); start += width) {
     Contraction block = product;
-    for (View* view : {&block.b, &block.out, &block.epilogue.scale, &block.epilogue.bias, &block.epilogue.addend}) {
+    for (View* view : {&block.b, &block.out, &block.epilogue.bias, &block.epilogue.offset, &block.epilogue.scale,
+                       &block.epilogue.shift, &block.epilogue.addend}) {
       if (*view) *view = view->slice(view->rank() - 1, start, std::min(width, product.columns() - start));
     }
     contract(block);

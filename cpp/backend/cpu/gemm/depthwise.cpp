@@ -24,7 +24,8 @@ struct Tap {
 
 template <int kPixels>
 HWY_NOINLINE void convolve_pixels(const float* input, ptrdiff_t corner, ptrdiff_t pixel_step, const Tap* taps,
-                                  const Tap* taps_end, float* sums, int width, const Outlet<float>* outlet) {
+                                  const Tap* taps_end, float* sums, int width,
+                                  const TileEpilogue<float>* tile_epilogue) {
   for (int c = 0; c < width; c += kTileChannels) {
     Floats left[kPixels];
     Floats right[kPixels];
@@ -39,8 +40,8 @@ HWY_NOINLINE void convolve_pixels(const float* input, ptrdiff_t corner, ptrdiff_
         right[p] = multiply_add(load(pixel + kStep), right_weight, right[p]);
       }
     }
-    if (outlet != nullptr) {
-      outlet->write(left, right, c);
+    if (tile_epilogue != nullptr) {
+      tile_epilogue->write(left, right, c);
       continue;
     }
     for (int p = 0; p < kPixels; ++p) {
@@ -50,8 +51,7 @@ HWY_NOINLINE void convolve_pixels(const float* input, ptrdiff_t corner, ptrdiff_
   }
 }
 
-/// One spatial dimension of the convolution.
-struct Span {
+struct ConvolutionAxis {
   int size;
   int kernel;
   int stride;
@@ -60,17 +60,19 @@ struct Span {
   ptrdiff_t step;
 
   int corner(int position) const { return position * stride - padding; }
-  bool holds(int position, int tap) const {
+  bool tap_is_inside(int position, int tap) const {
     return static_cast<unsigned>(corner(position) + tap * dilation) < static_cast<unsigned>(size);
   }
-  bool holds_all(int position) const { return holds(position, 0) && holds(position, kernel - 1); }
+  bool window_is_inside(int position) const {
+    return tap_is_inside(position, 0) && tap_is_inside(position, kernel - 1);
+  }
 };
 
 class Depthwise {
  public:
   explicit Depthwise(const Convolution& command)
       : images_(command),
-        finish_(images_.epilogue, images_.out, 0),
+        epilogue_(images_.epilogue, images_.out, 0),
         channels_(static_cast<int>(command.groups)),
         y_(span(command, 0)),
         x_(span(command, 1)) {
@@ -87,7 +89,7 @@ class Depthwise {
     const int64_t cost = shape[2] * channels_ * y_.kernel * x_.kernel / 4;
     parallel_ranges(shape[0] * shape[1], cost, [&](int64_t begin, int64_t end, Scratch& scratch) {
       for (int64_t row = begin; row < end; ++row) {
-        for (int channel = 0; channel < channels_; channel += Finisher<float>::kMaxColumns) {
+        for (int channel = 0; channel < channels_; channel += BlockEpilogue<float>::kMaxColumns) {
           convolve_row(row, channel, scratch.as<std::array<float, kSumCount>>().data());
         }
       }
@@ -95,7 +97,7 @@ class Depthwise {
   }
 
  private:
-  Span span(const Convolution& command, int d) const {
+  ConvolutionAxis span(const Convolution& command, int d) const {
     const auto& [stride, padding, dilation] = command.sliding;
     return {static_cast<int>(images_.input.shape[1 + d]),
             static_cast<int>(command.weight.shape[2 + d]),
@@ -110,7 +112,8 @@ class Depthwise {
     const float* weights = reinterpret_cast<const float*>(weights_->host()) + channel;
     for (int i = 0; i < y_.kernel; ++i) {
       for (int j = 0; j < x_.kernel; ++j, weights += channels_) {
-        if (y_.holds(y, i) && x_.holds(x, j)) *tap++ = {i * y_.dilation * y_.step + j * x_.dilation * x_.step, weights};
+        if (y_.tap_is_inside(y, i) && x_.tap_is_inside(x, j))
+          *tap++ = {i * y_.dilation * y_.step + j * x_.dilation * x_.step, weights};
       }
     }
     return tap;
@@ -120,40 +123,41 @@ class Depthwise {
     const Dims& shape = images_.out.shape;
     const auto y = static_cast<int>(row % shape[1]);
     const auto length = static_cast<int>(shape[2]);
-    const int columns = std::min(Finisher<float>::kMaxColumns, channels_ - channel);
+    const int columns = std::min(BlockEpilogue<float>::kMaxColumns, channels_ - channel);
     const auto width = static_cast<int>(round_up(columns, kTileChannels));
     const float* image = images_.input.data<float>() + row / shape[1] * images_.input.strides[0] + channel;
     std::array<Tap, kMaxTaps> taps;
     const Tap* taps_end = nullptr;
-    bool lists_whole_rows = false;
+    bool taps_are_complete = false;
 
-    Finisher<float>::Columns factors;
-    std::optional<Outlet<float>> outlet = finish_.outlet({0, row * length, length, channel, columns}, factors);
-    const int stretch = outlet ? length : kSumCount / width;
+    BlockEpilogue<float>::ColumnBuffers buffers;
+    std::optional<TileEpilogue<float>> tile_epilogue =
+        epilogue_.for_tiles({0, row * length, length, channel, columns}, buffers);
+    const int stretch = tile_epilogue ? length : kSumCount / width;
     for (int start = 0; start < length; start += stretch) {
       const int stop = std::min(start + stretch, length);
       for (int x = start; x < stop;) {
-        const bool is_inside = x_.holds_all(x);
-        if (!is_inside || !lists_whole_rows) taps_end = list_taps(y, x, channel, taps.data());
-        lists_whole_rows = is_inside;
-        const bool is_tile = is_inside && x + kTilePixels <= stop && x_.holds_all(x + kTilePixels - 1);
+        const bool is_inside = x_.window_is_inside(x);
+        if (!is_inside || !taps_are_complete) taps_end = list_taps(y, x, channel, taps.data());
+        taps_are_complete = is_inside;
+        const bool is_tile = is_inside && x + kTilePixels <= stop && x_.window_is_inside(x + kTilePixels - 1);
         (is_tile ? convolve_pixels<kTilePixels>
                  : convolve_pixels<1>)(image, y_.corner(y) * y_.step + x_.corner(x) * x_.step, x_.stride * x_.step,
-                                       taps.data(), taps_end, outlet ? nullptr : sums + (x - start) * width, width,
-                                       outlet ? &*outlet : nullptr);
+                                       taps.data(), taps_end, tile_epilogue ? nullptr : sums + (x - start) * width,
+                                       width, tile_epilogue ? &*tile_epilogue : nullptr);
         const int done = is_tile ? kTilePixels : 1;
-        if (outlet) outlet->skip(done);
+        if (tile_epilogue) tile_epilogue->skip(done);
         x += done;
       }
-      if (!outlet) finish_({0, row * length + start, stop - start, channel, columns}, sums, width);
+      if (!tile_epilogue) epilogue_({0, row * length + start, stop - start, channel, columns}, sums, width);
     }
   }
 
   ChannelsLastOperands images_;
-  Finisher<float> finish_;
+  BlockEpilogue<float> epilogue_;
   int channels_;
-  Span y_;
-  Span x_;
+  ConvolutionAxis y_;
+  ConvolutionAxis x_;
   Ref<Storage> weights_;  ///< [kernel..., channels]
 };
 

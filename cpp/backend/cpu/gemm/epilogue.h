@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "backend/cpu/gemm/tile_epilogue.h"
@@ -8,19 +9,21 @@
 
 namespace tw::cpu {
 
-/// An operand's batch, and its other dimensions up to the last group.
-struct Operand {
+/// A batch of matrices whose three indices may each span several of a view's dimensions.
+struct MatrixAxes {
   Axis batch;
-  Axis middle;
-  Axis last;
+  Axis rows;
+  Axis columns;
 
-  Operand(const View& view, int batch_rank, int last_start)
-      : batch(view, 0, batch_rank), middle(view, batch_rank, last_start), last(view, last_start, view.rank()) {}
-  Operand(const View& view, int batch_rank) : Operand(view, batch_rank, view.rank() - 1) {}
+  MatrixAxes(const View& view, int batch_rank, int first_column_dim)
+      : batch(view, 0, batch_rank),
+        rows(view, batch_rank, first_column_dim),
+        columns(view, first_column_dim, view.rank()) {}
+  MatrixAxes(const View& view, int batch_rank) : MatrixAxes(view, batch_rank, view.rank() - 1) {}
 };
 
 /// Part of a [batch, rows, columns] output.
-struct Patch {
+struct OutputBlock {
   int64_t batch;
   int64_t row;
   int rows;
@@ -28,23 +31,24 @@ struct Patch {
   int columns;
 };
 
-/// Applies a product's epilogue to sums that are still in the cache, and writes them out.
+/// Applies a product's epilogue to blocks of its output, while their sums are still in the cache, and writes them out.
 template <class T>
-class Finisher {
+class BlockEpilogue {
  public:
   static constexpr int kMaxColumns = 1024 / sizeof(T);
 
   /// `out` is [batch..., rows..., columns].
-  Finisher(const Epilogue& epilogue, const View& out, int batch_rank);
+  BlockEpilogue(const Epilogue& epilogue, const View& out, int batch_rank);
 
-  /// Room for a patch's scales and biases.
-  using Columns = std::array<std::array<T, kMaxColumns>, 2>;
+  /// Room for contiguous copies of a block's bias, offset, scale and shift, for when they are strided.
+  using ColumnBuffers = std::array<std::array<T, kMaxColumns>, 4>;
 
-  /// A quicker way for a patch whose epilogue is simple, and whose rows are whole tiles, evenly spaced.
-  std::optional<Outlet<T>> outlet(const Patch& patch, Columns& columns) const;
+  /// The epilogue in a form that a kernel applies itself. That needs an activation that at most clamps, and a block of
+  /// whole tiles whose rows are contiguous and evenly spaced.
+  std::optional<TileEpilogue<T>> for_tiles(const OutputBlock& block, ColumnBuffers& buffers) const;
 
-  /// `sums` has rows of `width` elements, a whole number of vectors, and is overwritten.
-  void operator()(const Patch& patch, T* sums, int width) const;
+  /// Takes any block. `sums` has rows of `width` elements, a whole number of vectors, and is overwritten.
+  void operator()(const OutputBlock& block, T* sums, int width) const;
 
  private:
   struct Bounds {
@@ -53,17 +57,17 @@ class Finisher {
   };
 
   static std::optional<Bounds> bounds_of(const Expression& activation);
-  void read_columns(const View& view, const Patch& patch, T factor, T fallback, T* to) const;
-  Steps<T> steps_for(const Patch& patch, Columns& columns) const;
+  const T* column_values(const View& view, const OutputBlock& block, T* buffer) const;
+  TileEpilogue<T> without_rows(const OutputBlock& block, ColumnBuffers& buffers) const;
   void activate(T* sums, int count) const;
-  void write_out(const Patch& patch, const T* sums, int width) const;
+  void write_out(const OutputBlock& block, const T* sums, int width) const;
 
   const Epilogue& epilogue_;
   int batch_rank_;
   T* destination_;
-  Operand out_;
-  Operand addend_;
-  /// The commonest activations only clamp, which is done in the same pass as the rest.
+  MatrixAxes out_;
+  MatrixAxes addend_;
+  /// Set if the activation is a clamp, as ReLU and ReLU6 are.
   std::optional<Bounds> bounds_;
 };
 

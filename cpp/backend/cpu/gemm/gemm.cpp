@@ -8,14 +8,15 @@
 namespace tw::cpu {
 namespace {
 
-/// A task computes one block of the output in scratch memory, so the micro-kernel never meets an edge or a stride.
-/// A packed block of B, 256 KB, stays in L2 while each 10 KB panel of A, in L1, sweeps across it.
+/// The working memory of one task, which computes one block of the output. Operands are packed into it, so the
+/// micro-kernel never meets an edge or a stride. A 256 KB block of B stays in L2 while each 10 KB panel of A, in L1,
+/// is multiplied by all of it.
 template <class T>
-struct Block {
-  static constexpr int kColumns = Finisher<T>::kMaxColumns;
+struct GemmScratch {
+  static constexpr int kColumns = BlockEpilogue<T>::kMaxColumns;
   /// Enough rows to repay bringing a block of B into the cache.
   static constexpr int kRows = 52 * kTileRows;
-  /// Rows of A packed together: a transposed A gives each of them a part of the same cache line.
+  /// How many rows of A are packed at a time. In a transposed A, neighbouring rows share cache lines.
   static constexpr int kBand = 8 * kTileRows;
   static constexpr int kElementsOfB = (256 << 10) / sizeof(T);
 
@@ -29,18 +30,19 @@ int part_length(int64_t total, int64_t parts, int multiple) {
   return static_cast<int>(round_up(ceil_div(total, parts), multiple));
 }
 
+/// A cache-blocked GEMM in the manner of GotoBLAS. For a convolution, packing A is im2col.
 template <class T>
-class Product {
+class BlockedGemm {
  public:
-  explicit Product(const Contraction& product)
+  explicit BlockedGemm(const Contraction& product)
       : product_(product),
         a_(product.a, product.batch_rank, product.depth_start()),
         b_(product.b, product.batch_rank),
-        finish_(product.epilogue, product.out, product.batch_rank),
+        epilogue_(product.epilogue, product.out, product.batch_rank),
         batches_(a_.batch.size()),
-        rows_(a_.middle.size()),
+        rows_(a_.rows.size()),
         columns_(product.columns()),
-        depth_(a_.last.size()) {
+        depth_(a_.columns.size()) {
     choose_blocks();
   }
 
@@ -55,7 +57,7 @@ class Product {
       packed_b_ = pack_all_of_b();
     }
     const int64_t column_blocks = ceil_div(columns_, column_block_);
-    if (column_blocks >= kSweepsToShareA && depth_block_ >= kMaxDepth / 2 &&
+    if (column_blocks >= kColumnBlocksToPrepackA && depth_block_ >= kMaxDepth / 2 &&
         batches_ * rows_ * depth_ <= kMaxSharedElements) {
       pack_all_of_a();
     }
@@ -63,7 +65,7 @@ class Product {
     parallel_ranges(batches_ * row_blocks * column_blocks, cost, [&](int64_t begin, int64_t end, Scratch& scratch) {
       for (int64_t task = begin; task < end; ++task) {
         compute_block(task / row_blocks / column_blocks, task % row_blocks * row_block_,
-                      task / row_blocks % column_blocks * column_block_, scratch.as<Block<T>>());
+                      task / row_blocks % column_blocks * column_block_, scratch.as<GemmScratch<T>>());
       }
     });
   }
@@ -87,21 +89,22 @@ class Product {
  private:
   static constexpr int kWidth = kTileColumns<T>;
   static constexpr int kProductsPerOperation = 8;
-  /// Up to this size an operand is packed once for all blocks. Beyond it each packs its own part, to spare the memory.
+  /// An operand up to this size is packed once for all blocks. Of a larger one, each block packs its own part, to save
+  /// memory.
   static constexpr int64_t kMaxSharedElements = 1 << 23;
 
-  /// A is packed once for all blocks of columns if there are this many. The kernel then hides the wait for its rows.
-  static constexpr int64_t kSweepsToShareA = 3;
+  /// With this many blocks of columns, packing all of A beforehand is quicker than packing it again for each block.
+  static constexpr int64_t kColumnBlocksToPrepackA = 3;
 
   void choose_blocks() {
-    // Whole runs of A's depth, where they fit, keep its packing on the vector path.
-    const int run = static_cast<int>(a_.last.shape.back());
+    // A depth block made of whole contiguous runs of A can be packed with vector copies.
+    const int run = static_cast<int>(a_.columns.shape.back());
     const int unit = run > 0 && run <= kMaxDepth && run < depth_ ? run : 4;
     depth_block_ = part_length(depth_, std::max<int64_t>(1, ceil_div(depth_, kMaxDepth / unit * unit)), unit);
 
-    int64_t row_parts = ceil_div(rows_, Block<T>::kRows);
+    int64_t row_parts = ceil_div(rows_, GemmScratch<T>::kRows);
     const int widest =
-        std::min(Block<T>::kColumns, Block<T>::kElementsOfB / std::max(depth_block_, 1) / kWidth * kWidth);
+        std::min(GemmScratch<T>::kColumns, GemmScratch<T>::kElementsOfB / std::max(depth_block_, 1) / kWidth * kWidth);
     int64_t column_parts = ceil_div(columns_, widest);
     // Smaller blocks repeat more packing, so split only until every thread has a fair share.
     const int threads = thread_count();
@@ -122,7 +125,8 @@ class Product {
 
   void pack_b(int64_t batch, int64_t k, int64_t column, T* to) const {
     pack_panels<kWidth>(product_.b.data<T>() + b_.batch.offset(batch),
-                        Lanes(b_.last, column, column_count(column), kWidth), Depths(b_.middle, k, depth_count(k)), to);
+                        Lanes(b_.columns, column, column_count(column), kWidth), Depths(b_.rows, k, depth_count(k)),
+                        to);
   }
 
   T* packed_block(const Storage& packed, int64_t batch, int64_t k, int64_t column) const {
@@ -135,7 +139,7 @@ class Product {
   }
 
   void pack_all_of_a() {
-    constexpr int kBand = Block<T>::kBand;
+    constexpr int kBand = GemmScratch<T>::kBand;
     packed_a_ =
         View::empty({batches_, ceil_div(depth_, depth_block_), rows_, kRowPitch}, product_.a.dtype(), Device::Cpu);
     const int64_t bands = ceil_div(rows_, kBand);
@@ -143,55 +147,56 @@ class Product {
       for (int64_t task = begin; task < end; ++task) {
         const int64_t batch = task / bands;
         const int64_t row = task % bands * kBand;
-        const Lanes lanes(a_.middle, row, static_cast<int>(std::min<int64_t>(kBand, rows_ - row)));
+        const Lanes lanes(a_.rows, row, static_cast<int>(std::min<int64_t>(kBand, rows_ - row)));
         for (int64_t k = 0; k < depth_; k += depth_block_) {
           pack_rows(product_.a.data<T>() + a_.batch.offset(batch), lanes, 0, lanes.count,
-                    Depths(a_.last, k, depth_count(k)), packed_rows(batch, k, row));
+                    Depths(a_.columns, k, depth_count(k)), packed_rows(batch, k, row));
         }
       }
     });
   }
 
-  void compute_block(int64_t batch, int64_t first_row, int64_t column, Block<T>& block) const {
+  void compute_block(int64_t batch, int64_t first_row, int64_t column, GemmScratch<T>& block) const {
     const T* a = product_.a.data<T>() + a_.batch.offset(batch);
     const auto rows = static_cast<int>(std::min<int64_t>(row_block_, rows_ - first_row));
     const int columns = column_count(column);
     const auto width = static_cast<int>(round_up(columns, kWidth));
     if (depth_ == 0) {
       std::fill_n(block.c, rows * width, T{});
-      finish_({batch, first_row, rows, column, columns}, block.c, width);
+      epilogue_({batch, first_row, rows, column, columns}, block.c, width);
     }
 
-    const Lanes lanes(a_.middle, first_row, rows);
-    typename Finisher<T>::Columns factors;
-    std::optional<Outlet<T>> outlet = finish_.outlet({batch, first_row, rows, column, columns}, factors);
+    const Lanes lanes(a_.rows, first_row, rows);
+    typename BlockEpilogue<T>::ColumnBuffers buffers;
+    std::optional<TileEpilogue<T>> tile_epilogue =
+        epilogue_.for_tiles({batch, first_row, rows, column, columns}, buffers);
     for (int64_t k = 0; k < depth_; k += depth_block_) {
-      const Depths depths(a_.last, k, depth_count(k));
+      const Depths depths(a_.columns, k, depth_count(k));
       const bool is_last = k + depth_block_ >= depth_;
-      Outlet<T>* direct = is_last && outlet ? &*outlet : nullptr;
+      TileEpilogue<T>* direct = is_last && tile_epilogue ? &*tile_epilogue : nullptr;
       const T* b = packed_b_ ? packed_block(*packed_b_, batch, k, column) : block.b;
       if (!packed_b_) pack_b(batch, k, column, block.b);
-      for (int band = 0; band < rows; band += Block<T>::kBand) {
-        const int band_rows = std::min(Block<T>::kBand, rows - band);
+      for (int band = 0; band < rows; band += GemmScratch<T>::kBand) {
+        const int band_rows = std::min(GemmScratch<T>::kBand, rows - band);
         T* c = block.c + (depth_block_ < depth_ ? band * width : 0);
         const T* packed = packed_a_ ? packed_rows(batch, k, first_row + band) : block.a;
         if (!packed_a_) pack_rows(a, lanes, band, band_rows, depths, block.a);
         for (int i = 0, count = 0; i < band_rows; i += count) {
-          // Fewer than three rows cannot hide the latency of their additions, so the last two tiles share evenly.
+          // A tile of under three rows cannot hide the latency of its additions, so the last two tiles are evened out.
           const int left = band_rows - i;
           count = left > kTileRows && left < kTileRows + 3 ? 3 : std::min(left, kTileRows);
-          kMultiplyRows<T>[count - 1](packed + i * kRowPitch, b, depths.count, c + i * width, width, k > 0, direct);
+          kMicroKernels<T>[count - 1](packed + i * kRowPitch, b, depths.count, c + i * width, width, k > 0, direct);
           if (direct != nullptr) direct->skip(count);
         }
-        if (is_last && !outlet) finish_({batch, first_row + band, band_rows, column, columns}, c, width);
+        if (is_last && !tile_epilogue) epilogue_({batch, first_row + band, band_rows, column, columns}, c, width);
       }
     }
   }
 
   const Contraction& product_;
-  Operand a_;
-  Operand b_;
-  Finisher<T> finish_;
+  MatrixAxes a_;
+  MatrixAxes b_;
+  BlockEpilogue<T> epilogue_;
   int64_t batches_;
   int64_t rows_;
   int64_t columns_;
@@ -205,17 +210,17 @@ class Product {
 
 }  // namespace
 
-Ref<Storage> pack_b(const Contraction& product) { return Product<float>(product).pack_all_of_b(); }
+Ref<Storage> pack_b(const Contraction& product) { return BlockedGemm<float>(product).pack_all_of_b(); }
 
 void contract_packed(const Contraction& product, const Ref<Storage>& packed_b) {
   visit_compute_type(product.out.dtype(), [&]<class T>(T) {
-    // Wrapping products and sums have the same bits whether signed or not.
-    Product<std::conditional_t<std::is_same_v<T, uint32_t>, int32_t, T>>(product).run(packed_b);
+    // The int32 kernel serves uint32 too: wrapping products and sums have the same bits either way.
+    BlockedGemm<std::conditional_t<std::is_same_v<T, uint32_t>, int32_t, T>>(product).run(packed_b);
   });
 }
 
 void contract(const Contraction& product) {
-  if (!try_one_row(product)) contract_packed(product, nullptr);
+  if (!try_gemv(product)) contract_packed(product, nullptr);
 }
 
 void run(const Convolution& command) {

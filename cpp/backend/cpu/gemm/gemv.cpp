@@ -1,4 +1,4 @@
-// A row times a matrix, as in decoding a token. Each element of the matrix is used once, so it is read where it lies.
+// GEMV: a row times a matrix, as in decoding a token. Each element of the matrix is used once, so it is not packed.
 #include "backend/cpu/gemm/epilogue.h"
 #include "backend/cpu/gemm/products.h"
 #include "backend/cpu/simd/vector_math.h"
@@ -11,17 +11,17 @@ constexpr int kStep = kLanes<float>;
 /// Rows or columns of the matrix read together: enough streams to keep memory busy.
 constexpr int kRows = 8;
 constexpr int kColumns = 4;
-constexpr int kMaxColumns = Finisher<float>::kMaxColumns;
+constexpr int kMaxColumns = BlockEpilogue<float>::kMaxColumns;
 
 struct Matrix {
   const float* start;
-  ptrdiff_t pitch;  ///< Between lines, which are contiguous.
+  ptrdiff_t pitch;  ///< The distance between rows if it is row-major, and otherwise between columns.
   int depth;
   int columns;
 };
 
-/// Where the lines are the matrix's rows. It writes whole vectors.
-HWY_NOINLINE void combine_rows(const float* a, const Matrix& b, float* sums) {
+/// Sums the matrix's rows, weighted by `a`. It writes whole vectors.
+HWY_NOINLINE void gemv_row_major(const float* a, const Matrix& b, float* sums) {
   const F32 d;
   const int columns = b.columns;
   std::fill_n(sums, round_up(columns, kStep), 0);
@@ -46,8 +46,8 @@ HWY_NOINLINE void combine_rows(const float* a, const Matrix& b, float* sums) {
   }
 }
 
-/// Where the lines are its columns.
-HWY_NOINLINE void dot_columns(const float* a, const Matrix& b, float* sums) {
+/// Takes the dot product of `a` with each column.
+HWY_NOINLINE void gemv_column_major(const float* a, const Matrix& b, float* sums) {
   const F32 d;
   const int whole = b.depth & -(2 * kStep);
   for (int j = 0; j < b.columns; j += kColumns) {
@@ -74,34 +74,34 @@ HWY_NOINLINE void dot_columns(const float* a, const Matrix& b, float* sums) {
 
 }  // namespace
 
-bool try_one_row(const Contraction& product) {
+bool try_gemv(const Contraction& product) {
   if (product.out.dtype() != DType::Float32 || numel(product.rows()) != 1) return false;
-  const Operand a(product.a, product.batch_rank, product.depth_start());
-  const Operand b(product.b, product.batch_rank);
-  const bool has_rows = b.last.step() == 1 && b.last.size() > 1;
-  if (a.last.shape.size() > 1 || a.last.step() != 1 || b.middle.shape.size() > 1) return false;
-  if (!has_rows && b.middle.step() != 1) return false;
+  const MatrixAxes a(product.a, product.batch_rank, product.depth_start());
+  const MatrixAxes b(product.b, product.batch_rank);
+  const bool is_row_major = b.columns.step() == 1 && b.columns.size() > 1;
+  if (a.columns.shape.size() > 1 || a.columns.step() != 1 || b.rows.shape.size() > 1) return false;
+  if (!is_row_major && b.rows.step() != 1) return false;
 
   // Long rows stream best, so the columns are cut only as finely as the threads need.
   constexpr int64_t kWidest = 4096;
-  const int64_t columns = b.last.size();
-  const auto depth = static_cast<int>(a.last.size());
+  const int64_t columns = b.columns.size();
+  const auto depth = static_cast<int>(a.columns.size());
   const int64_t parts = round_up(ceil_div(columns, kWidest), ceil_div(thread_count(), a.batch.size()));
   const int64_t width = round_up(ceil_div(columns, parts), 4 * kStep);
   const int64_t blocks = ceil_div(columns, width);
-  const Finisher<float> finish(product.epilogue, product.out, product.batch_rank);
+  const BlockEpilogue<float> epilogue(product.epilogue, product.out, product.batch_rank);
   parallel_ranges(a.batch.size() * blocks, width * depth, [&](int64_t begin, int64_t end, Scratch& scratch) {
     float* sums = scratch.as<std::array<float, kWidest>>().data();
     for (int64_t task = begin; task < end; ++task) {
       const int64_t batch = task / blocks;
       const int64_t column = task % blocks * width;
-      const Matrix block{product.b.data<float>() + b.batch.offset(batch) + column * b.last.step(),
-                         static_cast<ptrdiff_t>(has_rows ? b.middle.step() : b.last.step()), depth,
+      const Matrix block{product.b.data<float>() + b.batch.offset(batch) + column * b.columns.step(),
+                         static_cast<ptrdiff_t>(is_row_major ? b.rows.step() : b.columns.step()), depth,
                          static_cast<int>(std::min(width, columns - column))};
-      (has_rows ? combine_rows : dot_columns)(product.a.data<float>() + a.batch.offset(batch), block, sums);
+      (is_row_major ? gemv_row_major : gemv_column_major)(product.a.data<float>() + a.batch.offset(batch), block, sums);
       for (int j = 0; j < block.columns; j += kMaxColumns) {
         const int count = std::min(kMaxColumns, block.columns - j);
-        finish({batch, 0, 1, column + j, count}, sums + j, static_cast<int>(round_up(count, kStep)));
+        epilogue({batch, 0, 1, column + j, count}, sums + j, static_cast<int>(round_up(count, kStep)));
       }
     }
   });

@@ -14,15 +14,16 @@ template <class T>
 inline constexpr int kTileColumns = 2 * kLanes<T>;
 
 inline constexpr int kMaxDepth = 512;
-/// The distance between packed rows of A. As a constant it costs the kernel no register, and the extra vector lets a
-/// copy overshoot and keeps rows out of each other's cache sets.
+/// The distance between packed rows of A. Being a constant, it needs no register in the kernel. The extra vector lets a
+/// copy overshoot, and stops the rows from mapping to the same cache sets.
 inline constexpr int kRowPitch = kMaxDepth + 4;
 
-/// Multiplies `kRows` packed rows of A by panels of [depth, kTileColumns], into `width` columns of `c`, or if
-/// there is one, the outlet. Depth is at least 1.
-/// The inner loop is left rolled: unrolled, V8 hoists its loads and runs out of registers.
+/// Multiplies `kRows` packed rows of A by panels of B, each [depth, kTileColumns], for `width` columns. The sums go
+/// through `tile_epilogue` if there is one, and otherwise to `c`. Depth is at least 1.
+/// The inner loop is not unrolled: V8 would hoist its loads and run out of registers.
 template <class T, int kRows>
-void multiply_rows(const T* rows, const T* b, int depth, T* c, int width, bool accumulate, const Outlet<T>* outlet) {
+void micro_kernel(const T* rows, const T* b, int depth, T* c, int width, bool accumulate,
+                  const TileEpilogue<T>* tile_epilogue) {
   const Tag<T> d;
   for (int column = 0; column < width; column += kTileColumns<T>, c += kTileColumns<T>) {
     Vector<T> left[kRows];
@@ -44,8 +45,8 @@ void multiply_rows(const T* rows, const T* b, int depth, T* c, int width, bool a
       }
       b += kTileColumns<T>;
     } while (++a != end);
-    if (outlet != nullptr) {
-      outlet->write(left, right, column);
+    if (tile_epilogue != nullptr) {
+      tile_epilogue->write(left, right, column);
       continue;
     }
     for (int row = 0; row < kRows; ++row) {
@@ -55,10 +56,10 @@ void multiply_rows(const T* rows, const T* b, int depth, T* c, int width, bool a
   }
 }
 
-/// The kernels for 1 to `kTileRows` rows. V8 optimises a function only between calls, and behind a pointer no tool can
-/// inline one into its caller's long loop.
+/// The kernels for 1 to `kTileRows` rows. V8 switches to a function's optimised code only at its next call, so a kernel
+/// must stay a real call. Calling it through this table stops Clang and Binaryen from inlining it.
 template <class T>
-inline constexpr std::array kMultiplyRows{multiply_rows<T, 1>, multiply_rows<T, 2>, multiply_rows<T, 3>,
-                                          multiply_rows<T, 4>, multiply_rows<T, kTileRows>};
+inline constexpr std::array kMicroKernels{micro_kernel<T, 1>, micro_kernel<T, 2>, micro_kernel<T, 3>,
+                                          micro_kernel<T, 4>, micro_kernel<T, kTileRows>};
 
 }  // namespace tw::cpu

@@ -1,5 +1,6 @@
-// Copies part of a strided operand into the rows or panels that the micro-kernel reads. A's rows and B's columns are
-// both "lanes" here. For a convolution, A's depth runs over the kernel's taps, so packing is also im2col.
+// Copies part of a strided operand into the rows or panels that the micro-kernel reads. Both are packed by the same
+// code, which calls a row of A or a column of B a lane. For a convolution, A's depth runs over the kernel's taps, so
+// packing is also im2col.
 #pragma once
 
 #include <algorithm>

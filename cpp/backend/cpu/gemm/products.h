@@ -5,14 +5,13 @@
 
 namespace tw::cpu {
 
-/// All of a float32 product's `b`, in the form that the micro-kernel reads. Only the shapes of the other operands
-/// matter.
+/// Packs all of a float32 product's `b` for the micro-kernel. Of the other operands, only the shapes are used.
 Ref<Storage> pack_b(const Contraction& product);
 /// `contract`, with the elements of `b` taken from what `pack_b` gave for the same depth and columns.
 void contract_packed(const Contraction& product, const Ref<Storage>& packed_b);
 
-// Each of these says whether the work was of the kind that it does.
-bool try_one_row(const Contraction& product);
+// Specialised kernels. Each returns false, having done nothing, if the work does not suit it.
+bool try_gemv(const Contraction& product);
 bool try_depthwise(const Convolution& command);
 bool try_winograd(const Convolution& command);
 

@@ -15,7 +15,7 @@ constexpr int kStep = kLanes<float>;
 constexpr int kTile = 4;
 constexpr int kPatch = 6;
 constexpr int kPoints = kPatch * kPatch;
-constexpr int kMaxColumns = Finisher<float>::kMaxColumns;
+constexpr int kMaxColumns = BlockEpilogue<float>::kMaxColumns;
 /// Tiles side by side whose pixels go to the epilogue together.
 constexpr int kStripTiles = 4;
 
@@ -89,7 +89,7 @@ HWY_NOINLINE void transform_patch(const float* const* pixels, int channels, floa
 }
 
 /// Turns points that lie `pitch` apart into a tile of a strip with `width` channels. Says whether all were finite.
-HWY_NOINLINE bool restore_tile(const float* from, ptrdiff_t pitch, float* to, int width) {
+HWY_NOINLINE bool inverse_transform_tile(const float* from, ptrdiff_t pitch, float* to, int width) {
   Floats total = zero(F32());
   for (int c = 0; c < width; c += kStep) {
     std::array<std::array<Floats, kTile>, kPatch> rows;
@@ -103,7 +103,7 @@ HWY_NOINLINE bool restore_tile(const float* from, ptrdiff_t pitch, float* to, in
     for (int j = 0; j < kTile; ++j) {
       const auto column = transform_output({rows[0][j], rows[1][j], rows[2][j], rows[3][j], rows[4][j], rows[5][j]});
       for (int i = 0; i < kTile; ++i) store<float>(column[i], to + (i * kStripTiles * kTile + j) * width + c);
-      total = total + (column[0] + column[kTile - 1]);  // Between them, these draw on every point.
+      total = total + (column[0] + column[kTile - 1]);  // Every point contributes to one of these.
     }
   }
   return hn::AllTrue(F32(), hn::IsFinite(total));
@@ -114,14 +114,15 @@ class Winograd {
   explicit Winograd(const Convolution& command)
       : command_(command),
         images_(command),
-        finish_(images_.epilogue, images_.out, 0),
+        epilogue_(images_.epilogue, images_.out, 0),
         channels_(static_cast<int>(command.weight.shape[1])),
         outputs_(static_cast<int>(command.weight.shape[0])),
         tile_rows_(ceil_div(images_.out.shape[1], kTile)),
         tile_columns_(ceil_div(images_.out.shape[2], kTile)),
         zeros_(channels_) {}
 
-  /// False if an infinity or a NaN turned up: the transforms spread it over its whole tile.
+  /// Returns false if a result is not finite. The transforms spread an infinity or a NaN over a whole tile, so the
+  /// caller then uses the direct method.
   bool run() {
     // Rows of tiles go in bands of about 1 MB of points, so that each stage finds the last one's results in the cache.
     const int64_t all_rows = images_.out.shape[0] * tile_rows_;
@@ -143,7 +144,7 @@ class Winograd {
       product.a.shape[1] = product.out.shape[1] = rows * tile_columns_;
       transform_patches(first, rows, patches.data<float>());
       contract_packed(product, packed);
-      restore_tiles(first, rows, products.data<float>());
+      inverse_transform_tiles(first, rows, products.data<float>());
     }
     return is_finite_;
   }
@@ -171,7 +172,7 @@ class Winograd {
     });
   }
 
-  void restore_tiles(int64_t first_row, int64_t rows, const float* products) {
+  void inverse_transform_tiles(int64_t first_row, int64_t rows, const float* products) {
     const int64_t strips = ceil_div(tile_columns_, kStripTiles);
     parallel_ranges(rows * strips, kStripTiles * kPoints * outputs_, [&](int64_t begin, int64_t end, Scratch& scratch) {
       float* sums = scratch.as<std::array<float, kTile * kTile * kStripTiles * kMaxColumns>>().data();
@@ -179,28 +180,29 @@ class Winograd {
         const int64_t column = strip % strips * kStripTiles;
         const float* from = products + (strip / strips * tile_columns_ + column) * kPoints * outputs_;
         for (int channel = 0; channel < outputs_; channel += kMaxColumns) {
-          restore_strip(first_row + strip / strips, column, channel, from + channel, sums);
+          inverse_transform_strip(first_row + strip / strips, column, channel, from + channel, sums);
         }
       }
     });
   }
 
-  void restore_strip(int64_t row, int64_t column, int channel, const float* products, float* sums) {
+  void inverse_transform_strip(int64_t row, int64_t column, int channel, const float* products, float* sums) {
     const Dims& shape = images_.out.shape;
     const int width = std::min(kMaxColumns, outputs_ - channel);
     const auto pixels = static_cast<int>(std::min<int64_t>(kStripTiles * kTile, shape[2] - column * kTile));
     for (int x = 0; x < pixels; x += kTile, products += kPoints * outputs_) {
-      if (!restore_tile(products, outputs_, sums + x * width, width)) is_finite_ = false;
+      if (!inverse_transform_tile(products, outputs_, sums + x * width, width)) is_finite_ = false;
     }
     const int64_t top = row % tile_rows_ * kTile;
     for (int64_t y = top; y < std::min(top + kTile, shape[1]); ++y, sums += kStripTiles * kTile * width) {
-      finish_({0, (row / tile_rows_ * shape[1] + y) * shape[2] + column * kTile, pixels, channel, width}, sums, width);
+      epilogue_({0, (row / tile_rows_ * shape[1] + y) * shape[2] + column * kTile, pixels, channel, width}, sums,
+                width);
     }
   }
 
   const Convolution& command_;
   ChannelsLastOperands images_;
-  Finisher<float> finish_;
+  BlockEpilogue<float> epilogue_;
   int channels_;
   int outputs_;
   int64_t tile_rows_;
