@@ -10,17 +10,17 @@
 namespace tw::bindings {
 namespace {
 
-/// The handles through which a function reached its captured tensors. Once one is disposed, the function would fail,
-/// or has been given another tensor in its place.
+/// The handles through which a function reached its captured tensors. Once one of them is disposed of, the program is
+/// out of date: eager code would fail, or would find another tensor in that place.
 using Captures = std::vector<std::pair<int, Tensor>>;
 
-/// Tells the tensors that a function makes from those that it captures, by the age of their handles.
+/// A trace in progress. A tensor whose handle existed before tracing began is a captured input.
 class Tracing final : HandleWatcher {
  public:
   Tracing(const Tensors& arguments, bool defers) : tracer(arguments, defers) { handles().watcher = this; }
   ~Tracing() override { handles().watcher = nullptr; }
 
-  program::Tracer tracer;
+  compile::Tracer tracer;
   Captures captures;
 
  private:
@@ -33,7 +33,7 @@ class Tracing final : HandleWatcher {
 };
 
 struct Compiled {
-  program::Program program;
+  compile::Program program;
   Captures captures;
 
   bool is_outdated() const {
@@ -43,19 +43,19 @@ struct Compiled {
 
 std::unique_ptr<Tracing> tracing;
 std::map<int64_t, Compiled> programs;
-std::vector<std::unique_ptr<program::Profiler>> profilers;
+std::vector<std::unique_ptr<compile::Profiler>> profilers;
 
-/// The program's number, its obstacle, and whether the call made state.
+/// The program's number, its fallback_reason, and whether the call made state.
 std::vector<std::variant<int64_t, std::string, bool>> end_trace() {
   static int64_t last_id = 0;
   std::unique_ptr<Tracing> ended = std::move(tracing);
-  program::Trace trace = ended->tracer.finish();
+  compile::Trace trace = ended->tracer.finish();
   Captures captures = std::move(ended->captures);
   ended = nullptr;
-  const std::string obstacle(trace.obstacle);
+  const std::string fallback_reason(trace.fallback_reason);
   const bool made_state = trace.made_state;
-  programs.emplace(++last_id, Compiled{program::Program(std::move(trace)), std::move(captures)});
-  return {last_id, obstacle, made_state};
+  programs.emplace(++last_id, Compiled{compile::Program(std::move(trace)), std::move(captures)});
+  return {last_id, fallback_reason, made_state};
 }
 
 /// Runs the first of the programs that suits the call. Gives its position, or -1, and its outputs.
@@ -73,24 +73,29 @@ void define_compile() {
     tracing = std::make_unique<Tracing>(arguments, defers);
     return arguments;
   });
-  define("give_up_trace_for_sparse", [] { tracing->tracer.give_up("returns a sparse tensor"); });
+  define("give_up_trace_for_sparse", [] { tracing->tracer.fall_back("returns a sparse tensor"); });
   define("seal_trace", [](const Tensors& outputs) { return tracing->tracer.seal(outputs); });
   define("end_trace", end_trace);
   define("abandon_trace", [] {
-    if (const std::unique_ptr<Tracing> ended = std::move(tracing)) ended->tracer.give_up("throws");
+    if (const std::unique_ptr<Tracing> ended = std::move(tracing)) ended->tracer.fall_back("throws");
   });
   define("replay", replay);
   define("is_program_outdated", [](int64_t id) { return programs.at(id).is_outdated(); });
   define("is_program_pure", [](int64_t id) { return programs.at(id).program.is_pure(); });
+  define("largest_arena", [] {
+    int64_t bytes = 0;
+    for (const auto& [id, compiled] : programs) bytes = std::max(bytes, compiled.program.arena_bytes());
+    return bytes;
+  });
   define("release_program", [](int64_t id) { programs.erase(id); });
   define("prepare_program", [](int64_t id) { programs.at(id).program.prepare(); });
   define("is_prepared", are_backends_prepared);
 }
 
 void define_profile() {
-  define("begin_profile", [] { profilers.push_back(std::make_unique<program::Profiler>()); });
+  define("begin_profile", [] { profilers.push_back(std::make_unique<compile::Profiler>()); });
   define("end_profile", [] {
-    const std::unique_ptr<program::Profiler> profiler = std::move(profilers.back());
+    const std::unique_ptr<compile::Profiler> profiler = std::move(profilers.back());
     profilers.pop_back();
     std::vector<std::vector<std::variant<std::string, double>>> rows;
     for (const auto& [name, operands, start, duration] : profiler->events) {

@@ -61,6 +61,12 @@ void define_state() {
     const auto usage = [](Device device) { return Dims{handles().count(device), Storage::live_bytes(device)}; };
     return usage(Device::Cpu) + usage(Device::WebGl);
   });
+  define("cached_bytes", [] {
+    const auto usage = [](Device device) {
+      return Dims{Storage::packed_bytes(device), is_installed(device) ? backend(device).pooled_bytes() : 0};
+    };
+    return usage(Device::Cpu) + usage(Device::WebGl);
+  });
   define("stats", [] {
     const auto& [draws, compilations, hits, read_backs] = webgl::statistics();
     return Dims{draws, compilations, hits, read_backs};

@@ -4,18 +4,18 @@
 
 #include "core/commands.h"
 
-namespace tw::program {
+namespace tw::compile {
 
-/// Stands for a storage in a program's commands, and has no elements of its own.
+/// A placeholder for a storage in a program's commands. It has no elements: each run binds it to real storage.
 class Buffer final : public Storage {
  public:
   enum class Role : uint8_t {
-    Temporary,  ///< Exists from its first use in a call to its last.
-    Result,     ///< Made afresh by each call, which it outlives.
+    Temporary,  ///< Lives from its first use in a call to its last.
+    Result,     ///< Allocated by each call, and handed to the caller.
     Argument,   ///< Provided by each call.
-    Captured,   ///< Always the same storage, which others can write.
+    Captured,   ///< Always the same storage, which other code can write.
     Constant,   ///< Always the same storage, which nothing writes.
-    Folded,     ///< Computed from captured and constant ones alone, and kept until one of those changes.
+    Folded,     ///< Computed from captured and constant buffers, and kept until one of those changes.
   };
 
   Buffer(Role role, Device device, DType dtype, int64_t count) : Storage(device, dtype, count, 0), role(role) {}
@@ -23,26 +23,26 @@ class Buffer final : public Storage {
 
   static Buffer& of(const View& view) { return static_cast<Buffer&>(*view.storage); }
 
-  /// Gives `actual` a new storage.
+  /// Binds it to a new storage.
   void allocate() {
     const Dims shape{count};
-    actual =
+    bound =
         (contents == Contents::Zeros ? View::zeros(shape, dtype, device) : View::empty(shape, dtype, device)).storage;
   }
 
   Role role;
   Contents contents = Contents::Undefined;
-  /// Whether its elements are the same in every call, for as long as nobody else writes what is captured.
-  bool is_fixed = false;
-  Ref<Storage> actual;
-  /// How much further into `actual` an argument lies than when it was traced.
+  /// Whether its elements are the same in every call, until other code writes to a captured tensor.
+  bool is_invariant = false;
+  Ref<Storage> bound;
+  /// How much further into `bound` an argument lies than when it was traced.
   int64_t shift = 0;
 };
 
 /// Commands whose views are all of buffers.
 using Commands = std::vector<Command>;
 
-/// Whether a view takes in each element of its storage once.
+/// Whether a view covers its storage, with each element once.
 inline bool is_whole(const View& view) { return view.numel() == view.storage->count && view.is_dense(); }
 
-}  // namespace tw::program
+}  // namespace tw::compile

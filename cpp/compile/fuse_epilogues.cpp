@@ -7,7 +7,7 @@
 #include "core/backend.h"
 #include "elementwise/op.h"
 
-namespace tw::program {
+namespace tw::compile {
 namespace {
 
 using Kind = Expression::Step::Kind;
@@ -38,7 +38,7 @@ struct Fusion {
   View precompute(Step step, std::optional<Op> op) {
     const int64_t count = map.out.shape[column_dim];
     const auto buffer = make_ref<Buffer>(Buffer::Role::Temporary, map.out.device(), map.compute, count);
-    buffer->is_fixed = true;
+    buffer->is_invariant = true;
     MapBuilder builder(map.compute, {buffer, 0, {count}, {1}});
     const auto input = [&](int i) {
       return is_intermediate(i) ? builder.constant(0) : builder.input(columns_of(map.inputs[i]).value());
@@ -101,7 +101,7 @@ std::optional<std::vector<ColumnStep>> as_column_steps(const Fusion& fusion) {
 bool fuse_column_steps(Fusion& fusion) {
   auto& [alpha, beta, bias, offset, scale, shift, addend, activation] = fusion.epilogue;
   const auto is_foldable = [&](const View& view) {
-    return view.storage.get() == fusion.intermediate || (Buffer::of(view).is_fixed && fusion.columns_of(view));
+    return view.storage.get() == fusion.intermediate || (Buffer::of(view).is_invariant && fusion.columns_of(view));
   };
   if (addend || activation.size() > 1 || !std::ranges::all_of(fusion.map.inputs, is_foldable)) return false;
   const std::optional<std::vector<ColumnStep>> chain = as_column_steps(fusion);
@@ -189,4 +189,4 @@ void fuse_epilogues(Commands& commands) {
   });
 }
 
-}  // namespace tw::program
+}  // namespace tw::compile

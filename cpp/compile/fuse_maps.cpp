@@ -3,7 +3,7 @@
 #include "compile/rewriter.h"
 #include "elementwise/op.h"
 
-namespace tw::program {
+namespace tw::compile {
 namespace {
 
 using Kind = Expression::Step::Kind;
@@ -68,4 +68,4 @@ void fuse_maps(Commands& commands) {
   });
 }
 
-}  // namespace tw::program
+}  // namespace tw::compile

@@ -2,7 +2,7 @@
 
 #include "elementwise/term.h"
 
-namespace tw::program {
+namespace tw::compile {
 
 using Kind = Expression::Step::Kind;
 
@@ -47,4 +47,4 @@ Map MapBuilder::finish(Step result) const {
   return map;
 }
 
-}  // namespace tw::program
+}  // namespace tw::compile

@@ -4,9 +4,9 @@
 
 #include "core/commands.h"
 
-namespace tw::program {
+namespace tw::compile {
 
-/// Puts a `Map` together from pieces of others. Each method gives the step that holds its value.
+/// Builds a `Map` from pieces of others. Each method returns the step that holds its result.
 class MapBuilder {
  public:
   using Step = uint8_t;
@@ -20,7 +20,7 @@ class MapBuilder {
   /// Copies an expression, with `step_for` in place of each of its inputs. Gives the copy of each of its steps.
   std::vector<Step> splice(const Expression& expression, const std::function<Step(int input)>& step_for);
 
-  /// The command whose value is that of `result`, without what that does not need.
+  /// The command that computes `result`, with unused steps and inputs removed.
   Map finish(Step result) const;
 
  private:
@@ -29,4 +29,4 @@ class MapBuilder {
   Map map_;
 };
 
-}  // namespace tw::program
+}  // namespace tw::compile

@@ -6,7 +6,7 @@
 
 #include "core/backend.h"
 
-namespace tw::program {
+namespace tw::compile {
 namespace {
 
 using Role = Buffer::Role;
@@ -29,32 +29,32 @@ void remove_dead_code(Commands& commands) {
   commands.assign(std::move_iterator(live.rbegin()), std::move_iterator(live.rend()));
 }
 
-bool is_fixed(Command& command) {
-  // The CPU's check of an index must stay ahead of the command that trusts it. A GPU's must report in every call.
+bool can_fold(Command& command) {
+  // An immediate check is folded along with the command that relies on it. A deferred check must report in every call.
   const bool reports_later = std::holds_alternative<Require>(command) && capabilities(device_of(command)).defers_errors;
   return !std::holds_alternative<Random>(command) && !reports_later &&
-         std::ranges::all_of(uses_of(command), [](const Use& use) { return Buffer::of(*use.view).is_fixed; });
+         std::ranges::all_of(uses_of(command), [](const Use& use) { return Buffer::of(*use.view).is_invariant; });
 }
 
 void mark_weights(Command& command) {
   if (auto* gemm = std::get_if<Gemm>(&command)) {
-    // Packing repeats a matrix for each of a batch that shares it.
-    gemm->b_is_weight |= Buffer::of(gemm->b).is_fixed && !gemm->b.overlaps_itself();
+    // A matrix that is broadcast over a batch is not cached, because packing would repeat it for each item.
+    gemm->b_is_weight |= Buffer::of(gemm->b).is_invariant && !gemm->b.overlaps_itself();
   } else if (auto* convolution = std::get_if<Convolution>(&command)) {
-    convolution->weight_is_fixed = Buffer::of(convolution->weight).is_fixed;
+    convolution->weight_is_fixed = Buffer::of(convolution->weight).is_invariant;
   }
 }
 
 Optimised fold_constants(Commands commands) {
   Optimised parts;
   for (Command& command : commands) {
-    if (is_fixed(command)) {
+    if (can_fold(command)) {
       parts.prologue.push_back(std::move(command));
       continue;
     }
     for (const Use& use : uses_of(command)) {
       Buffer& buffer = Buffer::of(*use.view);
-      if (buffer.is_fixed && buffer.role == Role::Temporary) buffer.role = Role::Folded;
+      if (buffer.is_invariant && buffer.role == Role::Temporary) buffer.role = Role::Folded;
     }
     mark_weights(command);
     parts.body.push_back(std::move(command));
@@ -64,7 +64,7 @@ Optimised fold_constants(Commands commands) {
 
 }  // namespace
 
-void find_fixed_buffers(Commands& commands) {
+void find_invariant_buffers(Commands& commands) {
   std::unordered_map<const Buffer*, int> last_write;
   for (int i = 0; i < std::ssize(commands); ++i) {
     for (const Use& use : uses_of(commands[i])) {
@@ -72,16 +72,17 @@ void find_fixed_buffers(Commands& commands) {
       int& last = last_write.try_emplace(&buffer, -1).first->second;
       if (use.writes) last = i;
       const bool is_held = buffer.role == Role::Captured || buffer.role == Role::Constant;
-      buffer.is_fixed = last < 0 ? is_held : buffer.role == Role::Temporary;
+      buffer.is_invariant = last < 0 ? is_held : buffer.role == Role::Temporary;
     }
   }
-  // A command that runs in every call unfixes what it writes, and what it reads before that is complete.
+  // If a command cannot be constant-folded, its outputs are not invariant. Nor is an input that a later command
+  // overwrites, since folding would move that write ahead of this read.
   for (bool changed = true; std::exchange(changed, false);) {
     for (int i = 0; i < std::ssize(commands); ++i) {
-      if (is_fixed(commands[i])) continue;
+      if (can_fold(commands[i])) continue;
       for (const Use& use : uses_of(commands[i])) {
         Buffer& buffer = Buffer::of(*use.view);
-        if (last_write[&buffer] >= i) changed |= std::exchange(buffer.is_fixed, false);
+        if (last_write[&buffer] >= i) changed |= std::exchange(buffer.is_invariant, false);
       }
     }
   }
@@ -91,11 +92,11 @@ Optimised optimise(Commands commands) {
   remove_dead_code(commands);
   // Epilogues go first, while a residual is still a plain addition, and again for activations that were several ops.
   for (const auto pass : {fuse_epilogues, fuse_maps, fuse_epilogues, prefer_channels_last}) {
-    find_fixed_buffers(commands);
+    find_invariant_buffers(commands);
     pass(commands);
   }
-  find_fixed_buffers(commands);
+  find_invariant_buffers(commands);
   return fold_constants(std::move(commands));
 }
 
-}  // namespace tw::program
+}  // namespace tw::compile

@@ -1,6 +1,6 @@
 #include "compile/profiler.h"
 
-namespace tw::program {
+namespace tw::compile {
 namespace {
 
 /// The shapes of the first two inputs, then the shape, dtype and device of the last output.
@@ -30,4 +30,4 @@ void Profiler::intercept(const Command& command) {
   events.push_back({name_of(command), describe(command), start, duration});
 }
 
-}  // namespace tw::program
+}  // namespace tw::compile

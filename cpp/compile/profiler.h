@@ -4,7 +4,7 @@
 
 #include "core/backend.h"
 
-namespace tw::program {
+namespace tw::compile {
 
 /// Times each command while it exists. On a GPU it waits for each, so that the time is the command's own.
 class Profiler final : Interceptor {
@@ -25,4 +25,4 @@ class Profiler final : Interceptor {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-}  // namespace tw::program
+}  // namespace tw::compile

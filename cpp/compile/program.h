@@ -4,27 +4,29 @@
 #include "compile/trace.h"
 #include "ops/operands.h"
 
-namespace tw::program {
+namespace tw::compile {
 
-/// A trace, optimised and ready to stand in for calls like the one that it came from.
+/// An optimised trace, which replays calls whose inputs have the same shapes, strides and dtypes as the traced call.
 class Program {
  public:
   explicit Program(Trace trace);
 
   /// Why calls like this one must run eagerly, if they must.
-  std::string_view obstacle() const { return trace_.obstacle; }
+  std::string_view fallback_reason() const { return trace_.fallback_reason; }
 
-  /// The outputs, if this call is like the traced one. With an obstacle there are none, and nothing has run.
+  /// The outputs, if this call is like the traced one. With a fallback reason, nothing runs and the list is empty.
   std::optional<Tensors> try_run(const Tensors& arguments);
 
   /// Whether a run changes nothing, so that an extra one would go unnoticed.
   bool is_pure() const;
 
+  /// The working memory that one run takes on the CPU.
+  int64_t arena_bytes() const { return body_.arena_bytes(); }
   /// Starts compiling the shaders that a run needs.
   void prepare() const;
 
  private:
-  /// A buffer from outside, and what `prologue_` last saw of it.
+  /// A buffer that the folded constants depend on, and its version when they were computed.
   struct Dependency {
     const Buffer* buffer;
     uint32_t version;
@@ -44,4 +46,4 @@ class Program {
   bool is_folded_ = false;
 };
 
-}  // namespace tw::program
+}  // namespace tw::compile

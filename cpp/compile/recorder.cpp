@@ -5,7 +5,7 @@
 #include "compile/map_builder.h"
 #include "core/override.h"
 
-namespace tw::program {
+namespace tw::compile {
 namespace {
 
 using Role = Buffer::Role;
@@ -16,18 +16,18 @@ View over(const View& view, const Ref<Buffer>& buffer) { return {buffer, view.of
 Ref<Buffer> snapshot(const Storage& storage) {
   const auto buffer = make_ref<Buffer>(Role::Constant, storage);
   buffer->allocate();
-  std::memcpy(buffer->actual->host(), storage.host(), storage.count * item_size(storage.dtype));
+  std::memcpy(buffer->bound->host(), storage.host(), storage.count * item_size(storage.dtype));
   return buffer;
 }
 
-/// Numbers reach an op as tensors. As part of its expression, they are no obstacle to fusing it.
-Map with_numbers_inside(const Map& map) {
+/// Numbers reach an op as 0-d tensors. Turning them into constants of its expression frees inputs for fusion.
+Map inline_scalars(const Map& map) {
   const Override unwatched(StorageWatcher::current, nullptr);
   MapBuilder builder(map.compute, map.out);
   const auto step_for = [&](int i) {
     const Buffer& buffer = Buffer::of(map.inputs[i]);
     if (buffer.role != Role::Constant || buffer.count != 1) return builder.input(map.inputs[i]);
-    return builder.constant(host_scalar(all_of(buffer.actual)));
+    return builder.constant(host_scalar(all_of(buffer.bound)));
   };
   return builder.finish(builder.splice(map.expression, step_for).back());
 }
@@ -43,7 +43,7 @@ void Recorder::made(const Storage& storage, Contents contents) {
 
 void Recorder::touched(const Storage& storage) {
   const auto found = entries_.find(&storage);
-  if (found == entries_.end() || found->second.varies) return give_up("reads a tensor's values");
+  if (found == entries_.end() || found->second.varies) return fall_back("reads a tensor's values");
   Entry& entry = found->second;
   if (entry.deferred_uses > 0) run_deferred();
   if (!capabilities(storage.device).has_host_memory) return;
@@ -51,8 +51,8 @@ void Recorder::touched(const Storage& storage) {
   entry.was_touched = true;
 }
 
-void Recorder::give_up(std::string_view reason) {
-  if (obstacle.empty()) obstacle = reason;
+void Recorder::fall_back(std::string_view reason) {
+  if (fallback_reason.empty()) fallback_reason = reason;
   run_deferred();
 }
 
@@ -65,7 +65,7 @@ Recorder::Entry& Recorder::entry_for(const Ref<Storage>& storage) {
   } else {
     entry.buffer = make_ref<Buffer>(entry.is_internal ? Role::Temporary : Role::Captured, *storage);
     entry.buffer->contents = entry.contents;
-    if (!entry.is_internal) entry.buffer->actual = storage;
+    if (!entry.is_internal) entry.buffer->bound = storage;
   }
   return entry;
 }
@@ -85,10 +85,10 @@ View Recorder::provided(const View& view) {
 
 View Recorder::captured(const View& view) {
   const Ref<Buffer> buffer = entry_for(view.storage).buffer;
-  // Commands cannot tell this tensor from an argument that shares its storage, so that argument is pinned too.
+  // Commands cannot tell this tensor from an argument that shares its storage, so that argument becomes captured too.
   if (buffer->role == Role::Argument) {
     buffer->role = Role::Captured;
-    buffer->actual = view.storage;
+    buffer->bound = view.storage;
   }
   return over(view, buffer);
 }
@@ -103,7 +103,7 @@ View Recorder::result(const View& view) {
   return over(view, entry.buffer);
 }
 
-bool Recorder::has_survivors() const {
+bool Recorder::has_escaped_tensors() const {
   return std::ranges::any_of(entries_, [](const auto& pair) {
     const auto& [storage, entry] = pair;
     return entry.is_internal && !entry.is_result && storage->use_count() > entry.deferred_uses;
@@ -125,7 +125,7 @@ void Recorder::record(Command command) {
     varies |= reads && entry.varies;
     view->storage = entry.buffer;
   }
-  if (const Map* map = std::get_if<Map>(&command)) command = with_numbers_inside(*map);
+  if (const Map* map = std::get_if<Map>(&command)) command = inline_scalars(*map);
   commands.push_back(std::move(command));
 }
 
@@ -156,15 +156,15 @@ void Recorder::run_deferred() {
 }
 
 void Recorder::intercept(const Command& command) {
-  if (obstacle.empty()) record(command);
+  if (fallback_reason.empty()) record(command);
   if (defers_ && defer(command)) return;
   const Override unwatched(StorageWatcher::current, nullptr);
   try {
     pass_on(command);
   } catch (...) {
-    if (obstacle.empty()) obstacle = "catches an op's error";
+    if (fallback_reason.empty()) fallback_reason = "catches an op's error";
     throw;
   }
 }
 
-}  // namespace tw::program
+}  // namespace tw::compile

@@ -5,38 +5,41 @@
 #include "compile/buffer.h"
 #include "core/backend.h"
 
-namespace tw::program {
+namespace tw::compile {
 
-/// Lets commands run, and copies them with buffers in place of their storages. It keeps no storage alive that was made
-/// while it exists, so a traced call needs no more memory than an eager one.
+/// Records each command as it runs, with buffers in place of its storages. The recorder holds no reference to storage
+/// that the traced call allocates, so that call needs no more memory than an eager one.
 class Recorder final : Interceptor, StorageWatcher {
  public:
-  /// With `defers`, the GPU's commands wait until something needs them to have run.
+  /// With `defers`, a GPU's commands are held back until something needs their results, so that a warm-up compiles
+  /// shaders without waiting for them.
   explicit Recorder(bool defers);
   ~Recorder() override;
 
-  /// A view from outside, which each call provides anew.
+  // Each of these three returns the view over its buffer.
+
+  /// An argument, or its gradient: each call provides its own.
   View provided(const View& view);
-  /// One that every call is to find in the same place.
+  /// A captured tensor: every call uses the same storage.
   View captured(const View& view);
-  /// One that outlives the call.
+  /// A result, which outlives the call.
   View result(const View& view);
 
-  /// Whether anything made since the start is still alive, other than results.
-  bool has_survivors() const;
+  /// Whether any storage that the call allocated is still alive, other than its results.
+  bool has_escaped_tensors() const;
   void run_deferred();
-  void give_up(std::string_view reason);
+  void fall_back(std::string_view reason);
 
   Commands commands;
-  std::string_view obstacle;
+  std::string_view fallback_reason;
 
  private:
   struct Entry {
-    Ref<Buffer> buffer;  ///< Empty until a command needs one.
-    bool is_internal = false;
-    /// Whether it derives from anything but the function's own constants.
+    Ref<Buffer> buffer;        ///< Empty until a command needs one.
+    bool is_internal = false;  ///< Whether the traced call allocated it.
+    /// Whether its values depend on anything but the function's own constants.
     bool varies = true;
-    /// Whether plain code may have written it since any command did.
+    /// Whether host code may have written it directly since the last command did.
     bool was_touched = false;
     bool is_result = false;
     Contents contents = Contents::Undefined;
@@ -59,4 +62,4 @@ class Recorder final : Interceptor, StorageWatcher {
   Commands deferred_;
 };
 
-}  // namespace tw::program
+}  // namespace tw::compile

@@ -1,6 +1,6 @@
 #include "compile/rewriter.h"
 
-namespace tw::program {
+namespace tw::compile {
 
 void Rewriter::run(Commands& commands, const std::function<void(Command&, Rewriter&)>& rewrite) {
   Rewriter rewriter;
@@ -41,8 +41,10 @@ Command* Rewriter::producer(const View& view, const Map& consumer) {
   const auto [reads, writes, writer] = usage_[&buffer];
   if (buffer.role != Buffer::Role::Temporary || reads > 0 || writes != 1 || writer < 0 || !is_whole(view))
     return nullptr;
-  // What is fixed is computed once, and merging it would compute it in every call.
-  if (view.storage == consumer.out.storage || buffer.is_fixed != Buffer::of(consumer.out).is_fixed) return nullptr;
+  // An invariant value is computed once. Merged into a consumer that is not invariant, it would be computed in each
+  // call.
+  if (view.storage == consumer.out.storage || buffer.is_invariant != Buffer::of(consumer.out).is_invariant)
+    return nullptr;
   const auto is_another_view = [&](const View& each) {
     return each.storage == view.storage && !each.same_elements(view);
   };
@@ -71,4 +73,4 @@ std::optional<View> reindexed(const View& view, const View& from, const View& to
   return ordered->permute(inverse);
 }
 
-}  // namespace tw::program
+}  // namespace tw::compile

@@ -6,10 +6,10 @@
 
 #include "compile/buffer.h"
 
-namespace tw::program {
+namespace tw::compile {
 
-/// Takes a pass through a program one command at a time, and knows who reads and writes each buffer. The command in
-/// hand counts as neither.
+/// Drives a pass over a program, one command at a time, and counts the reads and writes of each buffer. The counts
+/// leave out the command that is being rewritten.
 class Rewriter {
  public:
   /// Replaces each command with what `rewrite` emits for it.
@@ -38,8 +38,8 @@ class Rewriter {
   std::unordered_map<const Storage*, Usage> usage_;
 };
 
-/// `view`, which has the shape of `from`, in the shape of `to`. Those two are whole views of one buffer, and an element
-/// of `view` stays with its element of that buffer.
+/// `from` and `to` are two whole views of one buffer, and `view` has the shape of `from`. This reshapes and permutes
+/// `view` in the way that turns `from` into `to`, if strides can express that.
 std::optional<View> reindexed(const View& view, const View& from, const View& to);
 
-}  // namespace tw::program
+}  // namespace tw::compile

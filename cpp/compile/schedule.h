@@ -2,10 +2,10 @@
 
 #include "compile/buffer.h"
 
-namespace tw::program {
+namespace tw::compile {
 
-/// Commands with a plan for their memory. The CPU's temporaries have places in one arena, which lasts for one run; a
-/// GPU's return their textures to the pool after their last use. Either way, later ones reuse the space.
+/// Commands with a memory plan. On the CPU, temporaries have offsets in one arena, which is allocated for each run. On
+/// a GPU, each temporary returns to the back end's pool after its last use. Either way, later ones reuse the space.
 class Schedule {
  public:
   Schedule() = default;
@@ -14,12 +14,13 @@ class Schedule {
   Schedule(Schedule&&) = default;
   Schedule& operator=(Schedule&&) = default;
 
-  /// Every argument and folded buffer that it reads must have its `actual`.
+  /// Every argument and folded buffer that it reads must be bound.
   void run(uint64_t seed = 0, uint64_t first_draw = 0);
   /// Starts compiling the shaders that `run` needs.
   void prepare() const;
 
-  /// Those that it uses, and whether it writes each.
+  int64_t arena_bytes() const { return arena_bytes_; }
+  /// The buffers that it uses, and whether it writes each.
   const std::vector<std::pair<Ref<Buffer>, bool>>& buffers() const { return buffers_; }
 
  private:
@@ -28,14 +29,14 @@ class Schedule {
     Buffer* buffer;
     int64_t offset;
   };
-  struct Birth {
+  struct Allocation {
     Buffer* buffer;
     int64_t place;  ///< In the arena, in bytes; negative for a buffer with storage of its own.
   };
   struct Step {
     std::vector<Binding> bindings;
-    std::vector<Birth> births;
-    std::vector<Buffer*> deaths;
+    std::vector<Allocation> allocations;
+    std::vector<Buffer*> releases;
     uint64_t draw = 0;
   };
 
@@ -49,4 +50,4 @@ class Schedule {
   int64_t arena_bytes_ = 0;
 };
 
-}  // namespace tw::program
+}  // namespace tw::compile

@@ -3,33 +3,33 @@
 #include "autograd/tensor.h"
 #include "compile/buffer.h"
 
-namespace tw::program {
+namespace tw::compile {
 
-/// A tensor that came to a traced function from outside. Its views here are of buffers.
-struct Source {
+/// An argument or a captured tensor of a traced function. Its views here are of buffers.
+struct TraceInput {
   Tensor captured;  ///< Undefined for an argument. The arguments come first, in order.
   View view;
   bool requires_grad;
   bool is_leaf;
   View grad;  ///< Empty if it had none.
 
-  // What the function left behind.
+  // The function's effects on it.
   bool requires_grad_after = false;
   bool replaces_grad = false;
   View new_grad;
 };
 
-/// All that one call of a function did.
+/// A record of one call of a function.
 struct Trace {
   bool grad_mode = false;
-  std::vector<Source> sources;
+  std::vector<TraceInput> inputs;
   Commands commands;
   std::vector<View> outputs;
   uint64_t random_draws = 0;
   /// Why it cannot be replayed, completing "because it...". Empty if it can.
-  std::string_view obstacle;
+  std::string_view fallback_reason;
   /// Whether it left new tensors behind, as a first call that sets up state does.
   bool made_state = false;
 };
 
-}  // namespace tw::program
+}  // namespace tw::compile

@@ -2,7 +2,7 @@
 
 #include "ops/copying.h"
 
-namespace tw::program {
+namespace tw::compile {
 namespace {
 
 constexpr std::string_view kDifferentiable = "gives a result that requires a gradient; use tw.noGrad() or detach()";
@@ -25,20 +25,20 @@ bool is_spent(const Tensor& tensor) {
 }  // namespace
 
 Tracer::Tracer(const Tensors& arguments, bool defers) : recorder_(defers) {
-  for (const Tensor& argument : arguments) add_source(argument, true);
+  for (const Tensor& argument : arguments) add_input(argument, true);
 }
 
 bool Tracer::capture(const Tensor& tensor) {
   if (!known_.insert(&tensor.view()).second) return false;
-  add_source(tensor, false);
+  add_input(tensor, false);
   return true;
 }
 
 // A gradient is a new tensor after each backward pass, so it is found through its owner, like an argument.
-void Tracer::add_source(const Tensor& tensor, bool is_argument) {
+void Tracer::add_input(const Tensor& tensor, bool is_argument) {
   const Tensor& grad = tensor.grad();
   if (grad) known_.insert(&grad.view());
-  trace_.sources.push_back({
+  trace_.inputs.push_back({
       .captured = is_argument ? Tensor() : tensor,
       .view = is_argument ? recorder_.provided(tensor.view()) : recorder_.captured(tensor.view()),
       .requires_grad = tensor.requires_grad(),
@@ -53,40 +53,40 @@ Tensors Tracer::seal(const Tensors& outputs) {
   Tensors sealed;
   for (const Tensor& output : outputs) {
     const bool keeps_history = output.requires_grad() && !is_spent(output);
-    if (keeps_history) give_up(kDifferentiable);
+    if (keeps_history) fall_back(kDifferentiable);
     trace_.outputs.push_back(recorder_.result(output.view()));
     sealed.push_back(keeps_history ? output : detach(output));
   }
   return sealed;
 }
 
-void Tracer::note_effects(const Before& before, Source& source) {
+void Tracer::note_effects(const InputSnapshot& before, TraceInput& source) {
   const auto& [tensor, view, grad, node, passes] = before;
-  if (!tensor.view().same_elements(view)) give_up("moves a tensor from outside it");
-  if (tensor.is_leaf() ? static_cast<bool>(node) : tensor.edge().node != node) give_up(kDifferentiable);
-  if (node && node->passes != passes) give_up("sends gradients into a graph from outside it");
+  if (!tensor.view().same_elements(view)) fall_back("moves a tensor from outside it");
+  if (tensor.is_leaf() ? static_cast<bool>(node) : tensor.edge().node != node) fall_back(kDifferentiable);
+  if (node && node->passes != passes) fall_back("sends gradients into a graph from outside it");
   source.requires_grad_after = tensor.requires_grad();
   source.replaces_grad = !tensor.grad().is(grad);
   if (!source.replaces_grad) return;
   recorder_.run_deferred();
   if (!tensor.grad()) return;
-  if (tensor.grad().requires_grad()) give_up(kDifferentiable);
+  if (tensor.grad().requires_grad()) fall_back(kDifferentiable);
   source.new_grad = recorder_.result(tensor.grad().view());
 }
 
 Trace Tracer::finish() {
-  for (size_t i = 0; i < before_.size(); ++i) note_effects(before_[i], trace_.sources[i]);
-  if (random_stream().seedings != stream_.seedings) give_up("reads or sets the state of the random numbers");
-  trace_.made_state = recorder_.obstacle != kDifferentiable && recorder_.has_survivors();
-  if (trace_.made_state) give_up("keeps new tensors in every call; return them, or update the old ones in place");
+  for (size_t i = 0; i < before_.size(); ++i) note_effects(before_[i], trace_.inputs[i]);
+  if (random_stream().seedings != stream_.seedings) fall_back("reads or sets the state of the random numbers");
+  trace_.made_state = recorder_.fallback_reason != kDifferentiable && recorder_.has_escaped_tensors();
+  if (trace_.made_state) fall_back("keeps new tensors in every call; return them, or update the old ones in place");
 
-  trace_.obstacle = recorder_.obstacle;
+  trace_.fallback_reason = recorder_.fallback_reason;
   trace_.random_draws = random_stream().draws - stream_.draws;
-  if (trace_.obstacle.empty()) trace_.commands = std::move(recorder_.commands);
+  if (trace_.fallback_reason.empty()) trace_.commands = std::move(recorder_.commands);
   for (Command& command : trace_.commands) {
     if (auto* random = std::get_if<Random>(&command)) random->draw -= stream_.draws;
   }
   return std::move(trace_);
 }
 
-}  // namespace tw::program
+}  // namespace tw::compile

@@ -6,26 +6,26 @@
 #include "compile/trace.h"
 #include "ops/random.h"
 
-namespace tw::program {
+namespace tw::compile {
 
-/// Watches one call of a function: its commands, the tensors that it takes from outside, and what it does to them.
+/// Traces one call of a function: its commands, its arguments and captured tensors, and its effects on them.
 class Tracer {
  public:
-  /// With `defers`, the GPU's work is left undone if nothing but the outputs would show it.
+  /// With `defers`, a GPU's work is skipped if only the outputs depend on it.
   Tracer(const Tensors& arguments, bool defers);
 
-  /// Notes a tensor that existed before the call, and says whether that makes it a source.
+  /// Records a tensor that existed before the call as a captured input. Returns false if it is already known.
   bool capture(const Tensor& tensor);
-  void give_up(std::string_view reason) { recorder_.give_up(reason); }
+  void fall_back(std::string_view reason) { recorder_.fall_back(reason); }
 
-  /// Takes the function's outputs, and gives those that its caller should get.
+  /// Records the function's outputs, and returns them as its caller should get them: detached, where they can be.
   Tensors seal(const Tensors& outputs);
   /// To be called once the function's own tensors have been freed.
   Trace finish();
 
  private:
-  /// A source, as it was when first seen.
-  struct Before {
+  /// An input, as it was when first seen.
+  struct InputSnapshot {
     Tensor tensor;
     View view;
     Tensor grad;
@@ -33,15 +33,15 @@ class Tracer {
     uint32_t passes;
   };
 
-  void add_source(const Tensor& tensor, bool is_argument);
-  void note_effects(const Before& before, Source& source);
+  void add_input(const Tensor& tensor, bool is_argument);
+  void note_effects(const InputSnapshot& before, TraceInput& source);
 
   Recorder recorder_;
   RandomStream stream_ = random_stream();
   Trace trace_{.grad_mode = GradMode::enabled};
-  std::vector<Before> before_;
-  /// The captured tensors and all the sources' gradients, by the addresses of their views.
+  std::vector<InputSnapshot> before_;
+  /// The captured tensors and all the inputs' gradients, by the addresses of their views.
   std::unordered_set<const View*> known_;
 };
 
-}  // namespace tw::program
+}  // namespace tw::compile

@@ -9,8 +9,8 @@ namespace tw {
 
 enum class Access : uint8_t { Contiguous, Broadcast, Strided };
 
-/// The fewest nested loops that visit several operands of one shape in the memory order of one of them.
-/// The CPU loops and the shader generator both work from it.
+/// The loop nest for an elementwise pass over operands of one shape. Dimensions are sorted into the memory order of the
+/// `leader`, usually the output, and merged where every operand allows. The CPU and the shader generator both use it.
 struct AccessPlan {
   /// Has at least one dimension.
   Dims shape;
@@ -50,7 +50,7 @@ class StridedIterator {
   int64_t offset_ = 0;
 };
 
-/// Some of a view's dimensions, walked as a single index.
+/// Several adjacent dimensions of a view, treated as one flattened index.
 struct Axis {
   Dims shape;
   Dims strides;

@@ -11,7 +11,7 @@ namespace tw {
 /// An elementwise op. The enumerators come from elementwise/definitions.inc.
 enum class Op : uint8_t;
 
-/// A straight-line program over single elements, which a back end runs in one pass. Its value is its last step's.
+/// An elementwise formula in SSA form, which a back end runs in one pass. The last step is its result.
 struct Expression {
   /// The CPU keeps a block of values for each step and input. A back end may take fewer inputs: see `Capabilities`.
   static constexpr int kMaxSteps = 64;

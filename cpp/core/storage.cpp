@@ -9,13 +9,16 @@ Ref<Storage> Storage::packed(int64_t offset, const Dims& shape, const Dims& stri
   std::erase_if(packed_, [](const Packed& each) { return each.elements->is_lost(); });
   if (const auto found = std::ranges::find(packed_, key, &Packed::key); found != packed_.end()) return found->elements;
 
-  // Separate slices of one weight all stay, but a copy of the whole gives way to the next.
+  // The oldest copies are evicted until they hold less than the storage itself. So packed slices of one weight all
+  // stay, while a second layout of the whole weight replaces the first.
   int64_t held = 0;
   for (const Packed& each : packed_) held += each.elements->count;
   for (; held >= count && !packed_.empty(); packed_.erase(packed_.begin())) held -= packed_.front().elements->count;
 
   const Ref<Storage> elements = pack();
-  live_bytes(device) -= std::exchange(elements->bytes_, 0);  // A cache is not tensor data.
+  live_bytes(device) -= elements->bytes_;
+  packed_bytes(device) += elements->bytes_;
+  elements->is_packed_copy_ = true;
   packed_.push_back({std::move(key), elements});
   return elements;
 }

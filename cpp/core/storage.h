@@ -21,7 +21,7 @@ enum class Contents : uint8_t { Undefined, Zeros };
 
 class Storage;
 
-/// Hears of all that happens to storage outside commands.
+/// An observer of what happens to storage outside commands. The tracer is one.
 class StorageWatcher {
  public:
   static inline StorageWatcher* current = nullptr;
@@ -37,11 +37,18 @@ class StorageWatcher {
 class Storage : public RefCounted {
  public:
   ~Storage() override {
-    live_bytes(device) -= bytes_;
+    (is_packed_copy_ ? packed_bytes(device) : live_bytes(device)) -= bytes_;
     if (StorageWatcher::current != nullptr) StorageWatcher::current->freed(*this);
   }
 
+  /// The bytes of all tensor data on a device.
   static int64_t& live_bytes(Device device) {
+    static std::array<int64_t, kDeviceNames.size()> totals{};
+    return totals[static_cast<int>(device)];
+  }
+
+  /// The bytes of the copies that `packed` has cached on a device.
+  static int64_t& packed_bytes(Device device) {
     static std::array<int64_t, kDeviceNames.size()> totals{};
     return totals[static_cast<int>(device)];
   }
@@ -66,8 +73,8 @@ class Storage : public RefCounted {
   uint32_t version() const { return version_; }
   void mark_written() { ++version_; }
 
-  /// A copy of some of these elements in the layout that a kernel wants. `pack` makes it, unless one with the same
-  /// offset, shape, strides and `layout` has been made since the last write.
+  /// A cached copy of a view of this storage, in the layout that a kernel wants. `layout` tells one kernel's layout
+  /// from another's. `pack` makes the copy if the cache lacks it. Any write to the storage empties the cache.
   Ref<Storage> packed(int64_t offset, const Dims& shape, const Dims& strides, int64_t layout,
                       const std::function<Ref<Storage>()>& pack);
   void forget_packed() { packed_.clear(); }
@@ -91,6 +98,7 @@ class Storage : public RefCounted {
   };
 
   int64_t bytes_;
+  bool is_packed_copy_ = false;
   uint32_t version_ = 0;
   std::vector<Packed> packed_;  ///< Oldest first.
 };

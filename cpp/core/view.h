@@ -8,7 +8,7 @@
 
 namespace tw {
 
-/// A strided window on a storage: all that a back end knows of a tensor. Offset and strides count elements.
+/// A strided view of a storage, which is all that a back end knows of a tensor. Offset and strides count elements.
 /// The methods that derive one view from another trust their arguments; `ops` validates first.
 struct View {
   Ref<Storage> storage;

@@ -54,7 +54,7 @@ View windows(const View& images, const Dims& positions, const Dims& stride, cons
           images.strides.first(2) + position_strides + kernel_strides + Dims{1}};
 }
 
-/// What a convolution's kernel sees of `input` from each of its `positions`.
+/// The im2col matrix of `input`, as a strided view of the padded images.
 View input_windows(const View& input, const Dims& positions, const Dims& kernel, const Sliding& sliding, int64_t groups,
                    int64_t alignment) {
   Dims extent;
@@ -70,8 +70,9 @@ View grouped_weight(const View& weight, int64_t groups) {
   return weight.split(0, groups).move_dim(2, weight.rank()).move_dim(1, weight.rank());
 }
 
-/// A weight gradient is a small output with a very deep sum. Summing parts of the batch separately gives threads
-/// and fragments enough to share. The count depends on shapes alone, to keep results the same on any machine.
+/// Split-K over the batch. A weight gradient is a small output with a very deep sum, so summing parts of the batch
+/// separately is what gives threads and fragments enough work. The count depends on shapes alone, to keep results the
+/// same on any machine.
 int64_t batch_parts(int64_t batch, int64_t weight_count) {
   constexpr int64_t kMaxPartialSums = 1 << 18;
   int64_t parts = std::max<int64_t>(1, std::min(batch, kMaxPartialSums / weight_count));

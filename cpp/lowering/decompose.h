@@ -1,4 +1,4 @@
-// Commands as several simpler ones, for a back end or a shape with no kernel of its own.
+// Decomposes a command into simpler ones and dispatches them, for a back end or a shape that has no kernel for it.
 #pragma once
 
 #include "core/commands.h"
@@ -8,10 +8,10 @@ namespace tw {
 void decompose(const FindExtreme& command);
 void decompose(const Softmax& command);
 void decompose(const Normalize& command);
-/// For one with `inner_taps`.
+/// Splits a two-axis `Resample` into one command for each axis.
 void decompose(const Resample& command);
 
-/// An epilogue as a pass of its own.
+/// The `Map` that applies an epilogue to a finished product.
 Map epilogue_as_map(const Epilogue& epilogue, const View& product, const View& out);
 
 }  // namespace tw

@@ -9,7 +9,7 @@
 
 namespace tw {
 
-/// A list of int32 that is filled on the CPU, and then copied to a GPU when first used there.
+/// A list of int32 that is filled on the CPU, and uploaded to a GPU when first used there.
 class IndexTable {
  public:
   IndexTable() = default;
@@ -22,7 +22,7 @@ class IndexTable {
 
   explicit operator bool() const { return static_cast<bool>(host_); }
   int64_t size() const { return host_.numel(); }
-  /// A table never changes once it has been used, so to a trace this does not count as reading values.
+  /// A table never changes after its first use, so a trace does not treat this as a read of a tensor's values.
   std::span<int32_t> items() const;
   /// Undefined if the table is.
   const View& on(Device device) const;
@@ -37,9 +37,9 @@ using Keys = std::vector<uint64_t>;
 /// Sorts `keys` in linear time, whatever their range, moving `items` with them. Ties keep their order.
 void sort_by_key(Keys& keys, std::span<int32_t> items);
 
-/// Sends each of a list of entries to a row of a matrix. Fetching rows for the entries needs only that list. Reducing
-/// the entries into their rows needs its inverse, which is built on first use, at a cost that follows the entries
-/// alone. Matrices are contiguous, and for a reduction, of a compute type.
+/// Maps each entry of a sparse tensor to a row of a dense matrix. Gathering rows for the entries needs only `targets`.
+/// A segment reduction of the entries into their rows needs the inverted index, in CSR form. That is built on first
+/// use, in time proportional to the number of entries. Matrices are contiguous, and for a reduction, of a compute type.
 class RowMap {
  public:
   RowMap(IndexTable targets, int64_t rows) : targets(std::move(targets)), rows(rows) {}
@@ -76,7 +76,7 @@ class RowMap {
     IndexTable places;  ///< Where most rows are empty, only the others have segments, and these are their rows.
     /// For each device, the segment starts of each pass.
     std::array<std::vector<IndexTable>, kDeviceNames.size()> passes;
-    View picks_origin;  ///< The targets that `picks` is in order.
+    View picks_origin;  ///< The table that `picks` was made from.
     IndexTable picks;
   };
 

@@ -22,7 +22,7 @@ Tensor copy_(const Tensor& self, const Tensor& source);
 Tensor fill_(const Tensor& self, const Operand& value);
 Tensor zero_(const Tensor& self);
 
-/// `copy_` for a `value` computed from `self`, whose old history therefore needs no zero gradient.
+/// `copy_` for a `value` that was computed from `self`. The gradient reaches the old `self` through `value` alone.
 Tensor update(const Tensor& self, const Tensor& value);
 
 /// Refuses writes that autograd or overlapping elements would make wrong.

@@ -36,7 +36,7 @@ using MaybeDType = std::optional<DType>;
 /// PyTorch's promotion: 0-d tensors, and numbers after them, matter only if they are of a higher category.
 DType result_type(std::span<const Tensor> operands);
 
-/// The device of all the defined tensors, but for 0-d CPU ones, which go anywhere.
+/// The device that all the defined tensors share. A 0-d CPU tensor may be mixed with any device.
 Device common_device(std::span<const Tensor> tensors);
 inline Device common_device(std::initializer_list<Tensor> tensors) {
   return common_device(std::span(tensors.begin(), tensors.size()));
@@ -53,7 +53,8 @@ View dense(const View& view, DType dtype);
 /// The same, in row-major order.
 View contiguous(const View& view, DType dtype);
 
-/// `view` laid out densely in `order`, copied only if need be, as the [outer, size, inner] around `dim`.
+/// `view` as a contiguous [outer, size, inner], where `size` is that of `dim`, and the other dimensions are flattened
+/// in `order`. It is copied only if it is not already laid out like that.
 View slabs(const View& view, const Dims& order, int dim, DType dtype);
 
 /// One value for each of `count` dimensions, given once or for each.

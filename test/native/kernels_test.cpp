@@ -12,6 +12,7 @@
 #include "ops/resampling.h"
 #include "ops/scans.h"
 #include "ops/scattering.h"
+#include "ops/softmax.h"
 #include "test/native/support.h"
 
 namespace tw::test {

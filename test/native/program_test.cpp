@@ -16,14 +16,14 @@ using Programs = OnEachDevice;
 INSTANTIATE_TEST_SUITE_P(, Programs, kDevices, device_name);
 
 template <class Function>
-program::Program traced(const Function& function, const Tensor& argument, const Tensors& captured) {
-  program::Trace trace = [&] {
-    program::Tracer tracer({argument}, false);
+compile::Program traced(const Function& function, const Tensor& argument, const Tensors& captured) {
+  compile::Trace trace = [&] {
+    compile::Tracer tracer({argument}, false);
     for (const Tensor& each : captured) tracer.capture(each);
     const Tensors outputs = tracer.seal({function(argument)});
     return tracer.finish();
   }();
-  return program::Program(std::move(trace));
+  return compile::Program(std::move(trace));
 }
 
 TEST_P(Programs, ASmallNetworkIsFusedAndFollowsItsWeights) {
@@ -37,14 +37,14 @@ TEST_P(Programs, ASmallNetworkIsFusedAndFollowsItsWeights) {
   const auto images = [&] {
     return contiguous(random.tensor({2, 8, 6, 6}, DType::Float32, device), "contiguous_format");
   };
-  program::Program compiled = traced(network, images(), {weight, gain});
-  ASSERT_EQ(compiled.obstacle(), "");
+  compile::Program compiled = traced(network, images(), {weight, gain});
+  ASSERT_EQ(compiled.fallback_reason(), "");
   compiled.prepare();
 
   for (int round = 0; round < 3; ++round) {
     const Tensor x = images();
     const Values expected = values_of(network(x));
-    const program::Profiler profiler;
+    const compile::Profiler profiler;
     const Tensors outputs = compiled.try_run({x}).value_or(Tensors());
     // Two convolutions, the pool and the reduction; before those, the scale and the bias whenever they are stale.
     EXPECT_EQ(profiler.events.size(), round == 1 ? 4 : 6);
@@ -56,7 +56,8 @@ TEST_P(Programs, ASmallNetworkIsFusedAndFollowsItsWeights) {
 
 TEST_P(Programs, ReadingAnArgumentIsAnObstacle) {
   const auto function = [](const Tensor& x) { return x * values_of(x)[0]; };
-  EXPECT_EQ(traced(function, tensor_of({2}, {1}, DType::Float32, device), {}).obstacle(), "reads a tensor's values");
+  EXPECT_EQ(traced(function, tensor_of({2}, {1}, DType::Float32, device), {}).fallback_reason(),
+            "reads a tensor's values");
 }
 
 }  // namespace

@@ -41,8 +41,8 @@ HWY_INLINE void blend(const std::array<const T*, kCount>& rows, const std::array
       return sum;
     });
   } else {
-    // The quick maximum may drop a NaN. A sum of products shows whether there can have been one, for far less than
-    // keeping it would cost.
+    // The one-instruction maximum may drop a NaN, and one that keeps it costs far more. So a cheap sum of products of
+    // the same values detects whether there may have been a NaN, and only then are the rows read again.
     auto probe = zero(d);
     [[maybe_unused]] volatile decltype(probe.raw) anchor;
     sweep(rows, out, width, [&](const auto& from, int i) {
@@ -56,7 +56,7 @@ HWY_INLINE void blend(const std::array<const T*, kCount>& rows, const std::array
       }
       if constexpr (std::is_floating_point_v<T>) {
         probe = probe + sum;
-        anchor = probe.raw;  // Or V8 puts the products off to the end of the iteration, and spills their operands.
+        anchor = probe.raw;  // Without this store, V8 delays the products and spills their operands.
       }
       return largest;
     });

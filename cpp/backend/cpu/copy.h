@@ -6,7 +6,7 @@
 
 namespace tw::cpu {
 
-/// Runs a map that only moves elements, if its layout has a kernel of its own, and says whether it did.
+/// Runs a `Map` that is a plain copy or a transpose. Returns false for any other.
 bool try_copy(const Map& command, const AccessPlan& plan);
 
 /// Writes `change` of each vector, `kUnroll` to an iteration. It reads whole vectors, but writes exactly `count`

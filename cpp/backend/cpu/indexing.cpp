@@ -9,9 +9,9 @@ namespace tw::cpu {
 namespace {
 
 /// Pairs each position of `index` and `plain` with the element of `indexed` that the index there picks along `dim`.
-class IndexedWalk {
+class IndexedIterator {
  public:
-  IndexedWalk(const View& indexed, const View& index, int dim, const View& plain, const View& leader)
+  IndexedIterator(const View& indexed, const View& index, int dim, const View& plain, const View& leader)
       : index_(index.data<int32_t>()),
         dim_stride_(indexed.strides[dim]),
         plan_(std::array{View{indexed.storage, 0, index.shape, indexed.strides.with(dim, 0)}, index, plain}, leader) {}
@@ -50,7 +50,7 @@ class IndexedWalk {
 template <size_t kSize>
 void gather(const Gather& command) {
   const auto& [source, index, dim, out] = command;
-  const IndexedWalk pairs(source, index, dim, out, out);
+  const IndexedIterator pairs(source, index, dim, out, out);
   const std::byte* from = source.bytes();
   std::byte* to = out.bytes();
   parallel_ranges(out.numel(), 1, [&](int64_t begin, int64_t end, Scratch&) {
@@ -67,7 +67,7 @@ void scatter(const Scatter& command, Combine combine) {
   const View row_major{nullptr, 0, index.shape, contiguous_strides(index.shape)};
   const T* from = source.data<T>();
   T* to = out.data<T>();
-  IndexedWalk(out, index, dim, source, row_major).walk(0, index.numel(), [&](size_t picked, size_t at, int length) {
+  IndexedIterator(out, index, dim, source, row_major).walk(0, index.numel(), [&](size_t picked, size_t at, int length) {
     combine_into(combine, to + picked, from + at, length);
   });
 }

@@ -7,7 +7,7 @@
 namespace tw::cpu {
 
 void run(const Map& command);
-/// Runs a `Map` that is one cheap op of a contiguous tensor and numbers, and says whether it was.
+/// Runs a `Map` that is one cheap op on a contiguous tensor and scalars. Returns false for any other.
 bool try_simple_map(const Map& command, const AccessPlan& plan);
 void run(const Iota& command);
 void run(const Random& command);
@@ -18,8 +18,8 @@ void run(const Normalize& command);
 void run(const Scan& command);
 void run(const Sort& command);
 void run(const Resample& command);
-/// Runs a `Resample` that has two tables, if its windows are small, and says whether it did.
-bool try_windows(const Resample& command);
+/// Runs a two-axis `Resample` in one pass. Returns false if its windows are too large for that.
+bool try_resample_2d(const Resample& command);
 void run(const Gather& command);
 void run(const Scatter& command);
 void run(const ReduceSegments& command);

@@ -66,14 +66,14 @@ class Blocks {
     const auto is_periodic = [](const Dims& strides) {
       return std::all_of(strides.begin(), strides.end() - 1, [](int64_t stride) { return stride == 0; });
     };
-    bool has_loose_rows = false;
+    bool has_strided_rows = false;
     for (size_t i = 0; i < plan.strides.size(); ++i) {
-      has_loose_rows |=
+      has_strided_rows |=
           plan.access(i) == Access::Strided && plan.strides[i].back() == 1 && !is_periodic(plan.strides[i]);
     }
     // Shorter rows than this are gathered into whole blocks, since each block has a fixed cost.
     constexpr int64_t kLongRow = 128;
-    const int64_t rows = has_loose_rows && row_ >= kLongRow ? 1 : std::max<int64_t>(kBlock / row_, 1);
+    const int64_t rows = has_strided_rows && row_ >= kLongRow ? 1 : std::max<int64_t>(kBlock / row_, 1);
     pieces_ = ceil_div(row_, kBlock);
     length_ = static_cast<int>(pieces_ > 1 ? kBlock : (rows > 4 ? rows & -4 : rows) * row_);
 
@@ -98,7 +98,8 @@ class Blocks {
 
  private:
   static constexpr int kBlock = MapScratch<T>::kBlock;
-  /// How an operand's blocks are had. The first two use its own memory, and the next two give the same block each time.
+  /// Where an operand's blocks come from. `Flat` and `InPlace` point into its own memory. `Filled` (one value) and
+  /// `CopiedOnce` (a repeating row) reuse one block in scratch memory. `Copied` gathers or converts each block.
   enum class Route : uint8_t { Flat, InPlace, Filled, CopiedOnce, Copied };
 
   int64_t start_of(int64_t block) const {
@@ -166,7 +167,7 @@ class Blocks {
   std::array<T*, Expression::kMaxInputs + 1> starts_;
 };
 
-/// One block that needs no conversion or gathering. Planning it would cost more than running it.
+/// The fast path for a small map that needs no conversion or gathering, where planning would cost more than running.
 template <class T>
 bool try_single_block(const Map& command) {
   const auto& [expression, compute, inputs, out] = command;

@@ -150,7 +150,7 @@ void resample(const Resample& command) {
 
 void run(const Resample& command) {
   if (command.inner_size > 0) {
-    if (!try_windows(command)) decompose(command);
+    if (!try_resample_2d(command)) decompose(command);
     return;
   }
   const DType dtype = command.out.dtype();

@@ -18,7 +18,7 @@ struct Side {
   std::array<float, kLongestSide> weights;
 };
 
-std::vector<Side> sides_of(const Taps& taps, ptrdiff_t step) {
+std::vector<Side> taps_by_position(const Taps& taps, ptrdiff_t step) {
   std::vector<Side> sides(taps.positions());
   for (size_t i = 0; i < taps.sources.size(); ++i) {
     if (taps.sources[i] == Taps::kNone) continue;
@@ -54,14 +54,14 @@ constexpr auto kBlendPixels = []<int... kCase>(std::integer_sequence<int, kCase.
 
 }  // namespace
 
-bool try_windows(const Resample& command) {
+bool try_resample_2d(const Resample& command) {
   const auto& [mode, input, taps, chosen, out, inner_taps, inner_size] = command;
   const auto row_length = static_cast<ptrdiff_t>(input.shape[2]);
   const auto channels = static_cast<int>(row_length / inner_size);
   if (out.dtype() != DType::Float32 || !is_long<float>(channels)) return false;
   if (std::max(taps.width, inner_taps.width) > kLongestSide) return false;
-  const std::vector<Side> rows = sides_of(taps, row_length);
-  const std::vector<Side> columns = sides_of(inner_taps, channels);
+  const std::vector<Side> rows = taps_by_position(taps, row_length);
+  const std::vector<Side> columns = taps_by_position(inner_taps, channels);
   const auto is_empty = [](const Side& side) { return side.count == 0; };
   if (std::ranges::any_of(rows, is_empty) || std::ranges::any_of(columns, is_empty)) return false;
 

@@ -18,7 +18,7 @@ constexpr int kCacheLineBytes = 64;
 /// Brings some rows into the cache. Wasm has no prefetch, but a loop of nothing but loads keeps many more misses in
 /// flight than one that also computes: it halves the time of a product whose dense operand has left L2.
 template <class T>
-HWY_INLINE void touch_rows(const T* matrix, int width, const int32_t* picks, int count) {
+HWY_INLINE void prefetch_rows(const T* matrix, int width, const int32_t* picks, int count) {
   // Short rows cost too few instructions to need this, and the hardware follows a long one once it has started.
   const int bytes = std::min<int>(width * sizeof(T), 8 * kCacheLineBytes);
   for (int e = 0; e < count && bytes >= kCacheLineBytes; ++e) {
@@ -40,7 +40,7 @@ struct WeightedRows {
 
   template <int kVectors>
   HWY_INLINE void reduce(int begin, int end, int column, Vector<T> (&totals)[kVectors]) const {
-    if (column == 0) touch_rows(source, width, picks + begin, end - begin);
+    if (column == 0) prefetch_rows(source, width, picks + begin, end - begin);
     for (auto& total : totals) total = zero(Tag<T>());
 #pragma clang loop unroll(disable)
     for (int e = begin; e < end; ++e) {
@@ -177,7 +177,7 @@ void run(const SampledProduct& command) {
     T* out = command.out.data<T>();
     parallel_ranges(command.out.numel(), width, [=](int begin, int end, Scratch&) {
       for (int e = begin; e < end; ++e) {
-        if ((e - begin) % kBlockEntries == 0) touch_rows(b, width, b_rows + e, std::min(kBlockEntries, end - e));
+        if ((e - begin) % kBlockEntries == 0) prefetch_rows(b, width, b_rows + e, std::min(kBlockEntries, end - e));
         out[e] = dot(a + a_rows[e] * width, b + b_rows[e] * width, width);
       }
     });
