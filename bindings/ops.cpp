@@ -23,6 +23,7 @@
 #include "ops/reductions.h"
 #include "ops/scans.h"
 #include "ops/scattering.h"
+#include "ops/softmax.h"
 #include "ops/statistics.h"
 #include "ops/subscripts.h"
 #include "ops/views.h"

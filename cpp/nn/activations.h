@@ -27,7 +27,4 @@ Term smooth_relu(Term x);
 /// An activation that can be fused into another op, by its name in JavaScript; with none, the identity.
 Expression named_activation(const std::optional<std::string>& name);
 
-Tensor softmax(const Tensor& input, int64_t dim, MaybeDType dtype = {});
-Tensor log_softmax(const Tensor& input, int64_t dim, MaybeDType dtype = {});
-
 }  // namespace tw

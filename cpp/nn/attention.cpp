@@ -9,6 +9,7 @@
 #include "ops/products.h"
 #include "ops/random.h"
 #include "ops/rearranging.h"
+#include "ops/softmax.h"
 #include "ops/statistics.h"
 #include "ops/views.h"
 

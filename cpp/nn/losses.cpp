@@ -5,6 +5,7 @@
 #include "ops/copying.h"
 #include "ops/indexing.h"
 #include "ops/reductions.h"
+#include "ops/softmax.h"
 #include "ops/views.h"
 
 namespace tw {

@@ -11,6 +11,7 @@
 #include "ops/random.h"
 #include "ops/rearranging.h"
 #include "ops/reductions.h"
+#include "ops/softmax.h"
 #include "ops/views.h"
 
 namespace tw {

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "nn/activations.h"
 #include "ops/arithmetic.h"
 #include "ops/copying.h"
 #include "ops/creation.h"
+#include "ops/softmax.h"
 #include "ops/views.h"
 #include "sparse/entries.h"
 #include "sparse/layouts.h"
