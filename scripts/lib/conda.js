@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { cache, fail, run, which } from './shell.js';
+import { cache, fail, run, stage, which } from './shell.js';
 
 const MICROMAMBA_RELEASE = 'https://github.com/mamba-org/micromamba-releases/releases/download/2.3.2-0';
 
@@ -44,8 +44,11 @@ export async function condaEnvironment(name, packages, wheels = []) {
     mkdirSync(cache, { recursive: true });
     rmSync(prefix, { recursive: true, force: true });
     const source = ['--override-channels', '--channel', 'conda-forge'];
-    run(await findInstaller(), ['create', '--yes', '--prefix', prefix, ...source, ...packages]);
-    if (wheels.length > 0) run(join(prefix, 'bin', 'python'), ['-I', '-m', 'pip', 'install', '--no-deps', ...wheels]);
+    await stage(`Installing ${name}`, async () => {
+      run(await findInstaller(), ['create', '--yes', '--quiet', '--prefix', prefix, ...source, ...packages]);
+      const python = join(prefix, 'bin', 'python');
+      if (wheels.length > 0) run(python, ['-I', '-m', 'pip', 'install', '--no-deps', ...wheels]);
+    });
     writeFileSync(stamp, '');
   }
   return prefix;

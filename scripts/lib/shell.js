@@ -32,6 +32,19 @@ export function run(command, args, options = {}) {
 }
 
 /**
+ * Runs one stage of a long command, and prints how long it took.
+ * @template T
+ * @param {string} name
+ * @param {() => T | Promise<T>} work
+ */
+export async function stage(name, work) {
+  const start = performance.now();
+  const result = await work();
+  console.log(`${name} took ${Math.round((performance.now() - start) / 1000)} s`);
+  return result;
+}
+
+/**
  * What a command prints, or nothing if it cannot be run.
  * @param {string} command
  * @param {string[]} args

@@ -1,0 +1,55 @@
+// Runs clang-tidy on the units that the builds compile, so that a layer's headers are parsed once.
+import { readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { nativeFolder } from './native.js';
+import { output, root, run } from './shell.js';
+import { wasmEnvironment } from './toolchain.js';
+import { wasmFolder } from './wasm.js';
+
+/** These checks look only at a unit's main file, so they also run on each source that has something for them. */
+const MAIN_FILE_CHECKS = '--checks=-*,misc-unused-using-decls,readability-redundant-preprocessor';
+const USING_OR_CONDITIONAL = /^\s*(using [\w:]+;|#if)/m;
+
+/**
+ * The files that a build compiles.
+ * @param {string} folder
+ * @returns {string[]}
+ */
+function unitsOf(folder) {
+  /** @type {{ file: string }[]} */
+  const commands = JSON.parse(readFileSync(join(folder, 'compile_commands.json'), 'utf8'));
+  return [...new Set(commands.map(({ file }) => file))].filter((file) => !file.includes('cmake_pch'));
+}
+
+/**
+ * Both builds must have been configured.
+ * @param {string[]} sources All the C++ files.
+ * @param {NodeJS.ProcessEnv} env The environment of the native tools.
+ */
+export async function runClangTidy(sources, env) {
+  run('ninja', ['-C', nativeFolder, 'shaders'], { env });
+  const native = ['-p', `"${nativeFolder}"`];
+  // The bindings compile only for wasm, so they take Emscripten's own flags.
+  const emscriptenFlags = output('em++', ['--cflags', '-fwasm-exceptions'], await wasmEnvironment());
+  const wasm = ['--', '--no-default-config', '-std=c++20', '-I.', '-Icpp', emscriptenFlags.trim()];
+
+  const nativeUnits = unitsOf(nativeFolder);
+  const bindingsUnit = unitsOf(wasmFolder).find((file) => file.includes('unity_bindings'));
+  const ownMainFile = sources.filter(
+    (file) =>
+      file.endsWith('.cpp') &&
+      !nativeUnits.includes(join(root, file)) &&
+      USING_OR_CONDITIONAL.test(readFileSync(join(root, file), 'utf8')),
+  );
+  const jobs = [
+    [`"${bindingsUnit}"`, ...wasm],
+    ...nativeUnits.map((file) => [`"${file}"`, ...native]),
+    ...ownMainFile.map((file) => [MAIN_FILE_CHECKS, file, ...(file.startsWith('bindings') ? wasm : native)]),
+  ];
+  run('xargs', ['-P', `${availableParallelism()}`, '-L', '1', 'clang-tidy', '--quiet'], {
+    env,
+    input: jobs.map((job) => job.join(' ')).join('\n'),
+    stdio: ['pipe', 'inherit', 'inherit'],
+  });
+}
