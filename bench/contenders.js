@@ -21,7 +21,26 @@ export function ours(compute, toCommonLayout = (result) => result, name = 'Tenso
  * @returns {Contender}
  */
 export function tensorflow(compute) {
-  return { name: 'TensorFlow.js', run: () => compute().dispose(), values: () => tf.tidy(() => compute().dataSync()) };
+  return {
+    name: 'TensorFlow.js',
+    isPeer: true,
+    run: () => compute().dispose(),
+    values: () => tf.tidy(() => compute().dataSync()),
+  };
+}
+
+/**
+ * One contender that does the work of all the parts, and whose values are theirs end to end.
+ * @param {Contender[]} parts
+ * @returns {Contender}
+ */
+export function together(parts) {
+  return {
+    ...parts[0],
+    run: () => parts.map(({ run }) => run()),
+    values: async () =>
+      (await Promise.all(parts.map(({ values }) => values?.()))).flatMap((each) => Array.from(each ?? [])),
+  };
 }
 
 /**

@@ -4,7 +4,8 @@ import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import * as tw from 'tensorweft';
 import { inFreshProcess } from './fresh-process.js';
-import { MODELS, RUNTIMES } from './models.js';
+import { checkValues } from './harness.js';
+import { MODELS, PEER, RUNTIMES } from './models.js';
 import { nodeSetting } from './node-setting.js';
 
 const thisFile = fileURLToPath(import.meta.url);
@@ -12,27 +13,20 @@ const MAX_DOWNLOAD_KB = 700;
 
 export async function* footprint() {
   const { binary } = tw.info();
-  const peaks = [];
-  for (const name of Object.keys(RUNTIMES)) peaks.push([name, Number(await inFreshProcess(thisFile, name, binary))]);
-  yield {
-    work: 'peak memory, ResNet-18',
-    ms: Object.fromEntries(peaks),
-    unit: 'MB',
-    ratio: +peaks[1][1] / +peaks[0][1],
-    target: 1,
-  };
+  /** @type {Record<string, { megabytes: number, output: number[] }>} */
+  const runs = {};
+  for (const name of Object.keys(RUNTIMES)) runs[name] = JSON.parse(await inFreshProcess(thisFile, name, binary));
+  checkValues('ResNet-18', runs.Tensorweft.output, runs[PEER].output);
+  for (const [name, { megabytes }] of Object.entries(runs)) {
+    const limit = name === PEER ? undefined : Math.round(runs[PEER].megabytes);
+    yield { work: `Peak memory with ResNet-18, ${name}`, amount: megabytes, unit: 'MB', limit };
+  }
 
   const files = ['browser/index.js', `wasm/${binary}.wasm`].map((path) =>
     readFileSync(new URL(`../dist/${path}`, import.meta.url)),
   );
   const size = files.reduce((sum, bytes) => sum + gzipSync(bytes, { level: 9 }).length / 1000, 0);
-  yield {
-    work: 'download, gzipped',
-    ms: { Tensorweft: size, limit: MAX_DOWNLOAD_KB },
-    unit: 'KB',
-    ratio: MAX_DOWNLOAD_KB / size,
-    target: 1,
-  };
+  yield { work: "The core's script and one binary, gzipped", amount: size, unit: 'KB', limit: MAX_DOWNLOAD_KB };
 }
 
 if (process.argv[1] === thisFile) {
@@ -42,6 +36,7 @@ if (process.argv[1] === thisFile) {
     await tw.init({ threads: 1, wasm: new URL(`../dist/wasm/${binary}.wasm`, import.meta.url) });
   const sample = MODELS.resnet18.sample();
   const runner = await RUNTIMES[name](await setting.readFile('resnet18.onnx'), setting, sample);
-  for (let i = 0; i < 10; i++) await runner.infer(sample);
-  console.log(process.resourceUsage().maxRSS / 1000);
+  for (let i = 0; i < 9; i++) await runner.infer(sample);
+  const output = [...(await runner.infer(sample))];
+  console.log(JSON.stringify({ megabytes: process.resourceUsage().maxRSS / 1000, output }));
 }

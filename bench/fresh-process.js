@@ -2,7 +2,8 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 
 /**
- * What a new Node.js process prints. A shell starts it, because a child's peak memory starts out as its parent's.
+ * Runs a new Node.js process and returns what it prints. A shell starts it, because a direct child would inherit this
+ * process's peak memory as its own.
  * @param {string[]} args
  */
 export async function inFreshProcess(...args) {

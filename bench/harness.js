@@ -1,29 +1,39 @@
-// Times contenders in turns, so that a noisy machine affects them all alike, and checks that they agree.
+// Times contenders in turns, so that a noisy machine affects them all alike, and checks their results.
+import { SUITES } from './suites.js';
+
+/** @typedef {() => ArrayLike<number> | Promise<ArrayLike<number>>} Values */
 
 /**
  * @typedef {object} Contender
  * @property {string} name
  * @property {() => unknown} run Does the work once and frees the result. It may return a promise.
- * @property {() => ArrayLike<number> | Promise<ArrayLike<number>>} values The result, in a layout common to all.
+ * @property {Values} [values] The result, in a layout common to all. A baseline that does other work has none.
+ * @property {boolean} [isPeer] Whether it uses none of Tensorweft's code, so that its values can be the reference.
  */
 
 /**
+ * One result of a suite: either a `ratio`, or an `amount` with its `unit`.
  * @typedef {object} Row
- * @property {string} work
- * @property {Record<string, number>} ms The median time of each contender, ours first.
- * @property {number} ratio The fastest peer's time over ours.
+ * @property {string} work Its label in the docs' tables, unique within the suite.
+ * @property {number} [ratio] The fastest peer's time divided by ours.
+ * @property {string} [peer] The name of that peer.
  * @property {number} [target] What the ratio should reach.
- * @property {number} [flop]
- * @property {string} [unit] What `ms` holds, if not times.
+ * @property {Record<string, number>} [ms] The median time of each contender, ours first.
+ * @property {number} [gflops] Our rate.
+ * @property {number} [amount] A measurement that is not a ratio of times, such as peak memory.
+ * @property {string} [unit]
+ * @property {number} [limit] What the amount should stay under.
+ * @property {string} [note] Shown in brackets after the figure.
  */
 
 /**
  * @typedef {object} Setting
  * @property {import('tensorweft').Device} device
  * @property {number} threads For each library.
- * @property {typeof import('onnxruntime-web')} ort
+ * @property {typeof import('onnxruntime-web')} ort ONNX Runtime Web, with its back end for the device.
+ * @property {() => Promise<typeof import('onnxruntime-web')>} cpuOrt Loads it with its wasm back end.
  * @property {typeof import('@jax-js/jax')} [jax] It starts only in a browser.
- * @property {(name: string) => Promise<Uint8Array<ArrayBuffer>>} readFile Reads a file of build/bench.
+ * @property {(name: string) => Promise<Uint8Array<ArrayBuffer>>} readFile Reads a file that the suite `needs`.
  */
 
 /** @typedef {(setting: Setting) => AsyncGenerator<Row>} Suite */
@@ -32,6 +42,7 @@
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 
 let seed = 1;
+let checksOnly = false;
 
 /**
  * Repeatable values in [-1, 1).
@@ -44,27 +55,39 @@ export function randomValues(shape) {
   });
 }
 
-/** @param {Contender[]} contenders */
-async function checkAgreement(contenders) {
-  /** @type {ArrayLike<number> | undefined} */
-  let reference;
+/**
+ * Throws unless `actual` equals `expected`, to within a small fraction of the largest expected value.
+ * @param {string} subject
+ * @param {ArrayLike<number>} actual
+ * @param {ArrayLike<number>} expected
+ */
+export function checkValues(subject, actual, expected) {
+  let [largest, error] = [1, actual.length === expected.length ? 0 : Number.NaN];
+  for (let i = 0; i < actual.length; i++) {
+    largest = Math.max(largest, Math.abs(expected[i]));
+    error = Math.max(error, Math.abs(expected[i] - actual[i]));
+  }
+  if (!(error <= 1e-4 * largest)) throw new Error(`${subject} differs from the reference by ${error}`);
+}
+
+/**
+ * @param {string} work
+ * @param {Contender[]} contenders
+ * @param {Values} [reference]
+ */
+async function checkContenders(work, contenders, reference = contenders.find(({ isPeer }) => isPeer)?.values) {
+  if (!reference) throw new Error(`${work} has neither a peer nor a reference to check our result against`);
+  const expected = await reference();
   for (const { name, values } of contenders) {
-    const actual = await values();
-    reference ??= actual;
-    let [largest, error] = [1, actual.length === reference.length ? 0 : Number.NaN];
-    for (let i = 0; i < actual.length; i++) {
-      largest = Math.max(largest, Math.abs(reference[i]));
-      error = Math.max(error, Math.abs(reference[i] - actual[i]));
-    }
-    if (!(error <= 1e-4 * largest)) throw new Error(`${name} differs from ${contenders[0].name} by ${error}`);
+    if (values && values !== reference) checkValues(`${work}: ${name}`, await values(), expected);
   }
 }
 
 /**
- * Workers go on spinning after their work is done, on cores that the next contender needs. This outlasts that.
+ * The pause before each turn. Workers spin for a while after their work, on cores that the next contender needs.
  * @param {number} threads
  */
-export const restFor = (threads) => (threads > 1 ? 30 : 0);
+export const pauseFor = (threads) => (threads > 1 ? 30 : 0);
 
 /** @param {() => unknown} run */
 export async function timeOnce(run) {
@@ -74,65 +97,97 @@ export async function timeOnce(run) {
 }
 
 /**
+ * @typedef {object} CompareOptions
+ * @property {Values} [reference] The right result, computed without Tensorweft. By default, the first peer's.
+ * @property {number} [target]
+ * @property {number} [flop] The floating-point operations in the work.
+ * @property {number} [rounds]
+ * @property {number} [warmUps]
+ * @property {number} [repeats] How many times one `run` does the work.
+ * @property {number} [pauseMs] A pause before each turn.
+ */
+
+/**
  * @param {string} work
  * @param {Contender[]} contenders Ours first.
- * @param {{ target?: number, flop?: number, rounds?: number, warmUps?: number, repeats?: number, restMs?: number }} [options]
- *   `repeats` is how many times one `run` does the work, and `restMs` is a pause before each.
- * @returns {Promise<Row>}
+ * @param {CompareOptions} [options]
+ * @returns {Promise<Row & { ratio: number }>}
  */
-export async function compare(
-  work,
-  contenders,
-  { target, flop, rounds = 11, warmUps = 3, repeats = 1, restMs = 0 } = {},
-) {
-  await checkAgreement(contenders);
+export async function compare(work, contenders, options = {}) {
+  const { reference, target, flop, repeats = 1, pauseMs = 0 } = options;
+  const { rounds = 11, warmUps = 3 } = checksOnly ? { rounds: 1, warmUps: 0 } : options;
+  await checkContenders(work, contenders, reference);
   /** @type {number[][]} */
   const times = contenders.map(() => []);
   for (let round = -warmUps; round < rounds; round++) {
     for (const [index, { run }] of contenders.entries()) {
-      if (restMs > 0) await new Promise((resolve) => setTimeout(resolve, restMs));
+      if (pauseMs > 0) await new Promise((resolve) => setTimeout(resolve, pauseMs));
       const elapsed = await timeOnce(run);
       if (round >= 0) times[index].push(elapsed / repeats);
     }
     await new Promise((resolve) => setTimeout(resolve));
   }
-  await checkAgreement(contenders); // Again, now that caches and optimised code are in use.
-  const [ours, ...peers] = times.map(median);
-  const ms = Object.fromEntries(contenders.map(({ name }, index) => [name, median(times[index])]));
-  return { work, ms, ratio: Math.min(...peers) / ours, target, flop };
-}
-
-/** @param {Row} row */
-export function formatRow({ work, ms, ratio, target, flop, unit }) {
-  const times = Object.entries(ms).map(
-    ([name, time]) => `${name} ${time < 0.1 ? `${(1000 * time).toFixed(2)} µs` : `${time.toFixed(2)} ${unit ?? 'ms'}`}`,
-  );
-  const rate = flop ? `, ${(flop / Object.values(ms)[0] / 1e6).toFixed(0)} GFLOP/s` : '';
-  const verdict = target ? ` (target ${target.toFixed(2)}×${ratio < target ? ', MISSED' : ''})` : '';
-  return `${work.padEnd(40)} ${ratio.toFixed(2)}×${verdict}${rate}  [${times.join(', ')}]`;
+  await checkContenders(work, contenders, reference); // Again, now that caches and optimised code are in use.
+  const medians = times.map(median);
+  const fastestPeer = medians.indexOf(Math.min(...medians.slice(1)), 1);
+  return {
+    work,
+    ratio: medians[fastestPeer] / medians[0],
+    peer: contenders[fastestPeer].name,
+    target,
+    gflops: flop && flop / medians[0] / 1e6,
+    ms: Object.fromEntries(contenders.map(({ name }, index) => [name, medians[index]])),
+  };
 }
 
 /**
- * @param {string} work
- * @param {Row[]} rows
+ * @param {string} what
+ * @param {(Row & { ratio: number })[]} rows
  * @param {number} target
  * @returns {Row}
  */
-export function geometricMean(work, rows, target) {
+export function geometricMean(what, rows, target) {
   const ratio = Math.exp(rows.reduce((sum, row) => sum + Math.log(row.ratio), 0) / rows.length);
-  return { work: `geometric mean of ${rows.length} ${work}`, ms: {}, ratio, target };
+  return { work: `Geometric mean of ${rows.length} ${what}`, ratio, peer: rows[0].peer, target };
 }
 
 /**
- * Runs the suites that are `chosen`, or with none chosen, all.
- * @param {Record<string, Suite>} suites
- * @param {string[]} chosen
- * @param {Setting} setting
- * @param {(line: string) => unknown} report
+ * A row's figure, as the console and the docs show it.
+ * @param {Row} row
  */
-export async function runSuites(suites, chosen, setting, report) {
-  for (const [name, suite] of Object.entries(suites)) {
-    if (chosen.length > 0 && !chosen.includes(name)) continue;
-    for await (const row of suite(setting)) await report(formatRow(row));
+export function formatFigure({ ratio, amount, unit = '', gflops, note }) {
+  const figure = ratio ?? amount ?? Number.NaN;
+  const text = `${figure.toFixed(figure < 100 ? 2 : 0)} ${unit}`.trim();
+  const remark = note ?? (gflops && `${gflops.toFixed(0)} GFLOP/s`);
+  return remark ? `${text} (${remark})` : text;
+}
+
+/** @param {Row} row */
+function formatRow(row) {
+  const { work, ms = {}, ratio = 0, target, amount = 0, limit } = row;
+  const times = Object.entries(ms).map(
+    ([name, time]) => `${name} ${time < 0.1 ? `${(1000 * time).toFixed(2)} µs` : `${time.toFixed(2)} ms`}`,
+  );
+  const goal = target ? `target ${target.toFixed(2)}` : limit ? `limit ${limit}` : '';
+  const missed = (target && ratio < target) || (limit && amount > limit) ? 'MISSED' : '';
+  return [work.padEnd(56), formatFigure(row), goal, missed, times.join(', ')].filter(Boolean).join('  ');
+}
+
+/**
+ * Runs one suite, printing each row as it comes.
+ * @param {string} name
+ * @param {Setting} setting
+ * @param {boolean} check Whether to run each comparison for only one round, which is enough to check its results.
+ */
+export async function runSuite(name, setting, check) {
+  checksOnly = check;
+  const path = `./${SUITES[name].file}`; // A variable, so that the bundler leaves the import for run time.
+  /** @type {Suite} */
+  const suite = (await import(path))[name];
+  const rows = [];
+  for await (const row of suite(setting)) {
+    console.log(formatRow(row));
+    rows.push(row);
   }
+  return rows;
 }

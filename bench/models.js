@@ -1,14 +1,15 @@
 // Whole ONNX models against ONNX Runtime Web, from typed arrays in to a typed array out.
 import * as tw from 'tensorweft';
 import { loadOnnx } from 'tensorweft/onnx';
-import { compare, randomValues, restFor, timeOnce } from './harness.js';
+import { checkValues, compare, pauseFor, randomValues, timeOnce } from './harness.js';
 
 /** @import { Contender, Setting } from './harness.js' */
 /** @typedef {Record<string, [Float32Array | BigInt64Array, number[]]>} Sample */
 
+export const PEER = 'ONNX Runtime Web';
 const SAMPLES = 3;
 const PAST_TOKENS = 64;
-/** Those that a step reads. */
+/** The number of weights that one decoding step reads. */
 const DISTILGPT2_WEIGHTS = 6 * 12 * 768 ** 2 + 768 * 50257;
 
 /** @type {(shape: number[]) => [Float32Array, number[]]} */
@@ -54,7 +55,7 @@ export const MODELS = {
 const feedsOf = (sample, make) => Object.fromEntries(Object.entries(sample).map(([key, each]) => [key, make(...each)]));
 
 /**
- * Each loads a model, and gives a function from a sample to the first output.
+ * Each runtime's loader. Its `infer` takes a sample and returns the model's first output.
  * @typedef {{ infer: (sample: Sample) => Promise<Float32Array>, free: () => unknown }} Runner
  * @type {Record<string, (bytes: Uint8Array, setting: Setting, first: Sample) => Promise<Runner>>}
  */
@@ -74,7 +75,7 @@ export const RUNTIMES = {
       free: () => model.dispose(),
     };
   },
-  async 'ONNX Runtime Web'(bytes, { device, ort }) {
+  async [PEER](bytes, { device, ort }) {
     const session = await ort.InferenceSession.create(bytes, {
       executionProviders: [device === 'cpu' ? 'wasm' : device],
     });
@@ -91,6 +92,22 @@ export const RUNTIMES = {
 };
 
 /**
+ * The right output for a sample. It comes from ONNX Runtime's wasm back end even when the benchmark is on WebGL, since
+ * its WebGL back end gets ResNet-18 wrong.
+ * @param {Uint8Array} bytes
+ * @param {Setting} setting
+ * @param {Sample} sample
+ */
+async function referenceOutput(bytes, setting, sample) {
+  const { infer, free } = await RUNTIMES[PEER](
+    bytes,
+    { ...setting, device: 'cpu', ort: await setting.cpuOrt() },
+    sample,
+  );
+  return infer(sample).finally(free);
+}
+
+/**
  * @param {string} model
  * @param {Setting} setting
  * @param {{ target?: number, warmUps?: number, rounds?: number }} options
@@ -98,34 +115,25 @@ export const RUNTIMES = {
 async function compareModel(model, setting, options) {
   const samples = Array.from({ length: SAMPLES }, MODELS[model].sample);
   const bytes = await setting.readFile(`${model}.onnx`);
+  // Not the sample that the model was warmed up with, so that a stale result would show.
+  const checked = samples[SAMPLES - 1];
+  const expected = await referenceOutput(bytes, setting, checked);
   /** @type {(Contender & Runner)[]} */
   const contenders = [];
   for (const [name, load] of Object.entries(RUNTIMES)) {
     const runner = await load(bytes, setting, samples[0]);
     let turn = 0;
     const run = () => runner.infer(samples[turn++ % SAMPLES]);
-    contenders.push({ ...runner, name, run, values: run });
+    contenders.push({ ...runner, name, run, values: name === PEER ? undefined : () => runner.infer(checked) });
   }
-  if (setting.device === 'webgl') {
-    // ONNX Runtime's WebGL back end gets ResNet-18 wrong, so our results are checked against the CPU's instead.
-    const { infer, free } = await RUNTIMES.Tensorweft(bytes, { ...setting, device: 'cpu' }, samples[0]);
-    const expected = await infer(samples[0]);
-    free();
-    contenders[0].values = () => contenders[0].infer(samples[0]);
-    contenders[1].values = () => expected;
-  }
-  const row = await compare(MODELS[model].label, contenders, { ...options, restMs: restFor(setting.threads) });
+  const pauseMs = pauseFor(setting.threads);
+  const row = await compare(MODELS[model].label, contenders, { ...options, reference: () => expected, pauseMs });
   for (const { free } of contenders) await free();
   return row;
 }
 
 /** @param {Setting} setting */
 export async function* models(setting) {
-  if (setting.device === 'webgl') {
-    for (const model of ['resnet18', 'mobilenet_v2'])
-      yield compareModel(model, setting, { target: 3, warmUps: 130, rounds: 21 });
-    return;
-  }
   for (const [model, target] of Object.entries({ resnet18: 2, mobilenet_v2: 1.6, minilm: 1.6 })) {
     const isRelaxed = tw.info().binary.startsWith('relaxed');
     yield compareModel(model, setting, { target: setting.threads > 1 ? 1.5 : isRelaxed ? target : 1.25, warmUps: 8 });
@@ -133,31 +141,49 @@ export async function* models(setting) {
 }
 
 /** @param {Setting} setting */
+export async function* gpuModels(setting) {
+  for (const model of ['resnet18', 'mobilenet_v2'])
+    yield compareModel(model, setting, { target: 3, warmUps: 130, rounds: 21 });
+}
+
+/** @param {Setting} setting */
 export async function* decoding(setting) {
   yield compareModel('distilgpt2', setting, { target: 1.2, warmUps: 8 });
 
-  const sample = MODELS.distilgpt2.sample();
-  const { infer, free } = await RUNTIMES.Tensorweft(await setting.readFile('distilgpt2.onnx'), setting, sample);
+  // A step is bound by memory bandwidth, so the best that it can do is to read its weights as fast as a sum would.
+  const [bytes, sample] = [await setting.readFile('distilgpt2.onnx'), MODELS.distilgpt2.sample()];
+  const expected = await referenceOutput(bytes, setting, sample);
+  const { infer, free } = await RUNTIMES.Tensorweft(bytes, setting, sample);
   const weights = tw.rand(DISTILGPT2_WEIGHTS);
   const step = { name: 'Tensorweft', run: () => infer(sample), values: () => infer(sample) };
-  const stream = { ...step, name: 'a sum of as many numbers', run: () => weights.sum().dispose() };
-  yield compare('the same, share of memory bandwidth', [step, stream], { target: 0.85 });
+  const sum = { name: 'sum', run: () => weights.sum().dispose() };
+  const work = 'That step, against summing as many numbers as it has weights';
+  yield compare(work, [step, sum], { reference: () => expected, target: 0.85 });
   weights.dispose();
   free();
 }
 
 /**
- * From a model's bytes to its first result, shader compilation included. It means something only in a new browser.
- * @param {Setting} setting
+ * The time from a model's bytes to its first result, shader compilation included. It needs a newly started browser.
  * @param {string} model
+ * @returns {import('./harness.js').Suite}
  */
-export async function firstResult(setting, model) {
-  const [bytes, sample] = [await setting.readFile(`${model}.onnx`), MODELS[model].sample()];
-  /** @type {Record<string, number>} */
-  const ms = {};
-  for (const [name, load] of Object.entries(RUNTIMES)) {
-    ms[name] = await timeOnce(async () => (await load(bytes, setting, sample)).infer(sample));
-  }
-  const [ours, theirs] = Object.values(ms);
-  return { work: `${MODELS[model].label}, first result`, ms, ratio: theirs / ours, target: 2 };
-}
+const firstResult = (model) =>
+  async function* (setting) {
+    const [bytes, sample] = [await setting.readFile(`${model}.onnx`), MODELS[model].sample()];
+    /** @type {Record<string, number>} */
+    const ms = {};
+    /** @type {Record<string, Float32Array>} */
+    const outputs = {};
+    for (const [name, load] of Object.entries(RUNTIMES)) {
+      ms[name] = await timeOnce(async () => {
+        outputs[name] = await (await load(bytes, setting, sample)).infer(sample);
+      });
+    }
+    const work = `${MODELS[model].label}, first result`;
+    checkValues(work, outputs.Tensorweft, await referenceOutput(bytes, setting, sample));
+    yield { work, ratio: ms[PEER] / ms.Tensorweft, peer: PEER, target: 2, ms };
+  };
+
+export const firstResnet = firstResult('resnet18');
+export const firstMobilenet = firstResult('mobilenet_v2');

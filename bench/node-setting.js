@@ -8,5 +8,5 @@ import * as ort from 'onnxruntime-web';
 export function nodeSetting(threads) {
   ort.env.wasm.numThreads = threads;
   const folder = new URL('../build/bench/', import.meta.url);
-  return { device: 'cpu', threads, ort, readFile: (name) => readFile(new URL(name, folder)) };
+  return { device: 'cpu', threads, ort, cpuOrt: async () => ort, readFile: (name) => readFile(new URL(name, folder)) };
 }

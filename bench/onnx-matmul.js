@@ -1,7 +1,7 @@
 // ONNX Runtime runs only models, so this writes the protobuf of one with a single MatMul.
 
 /**
- * A field of fewer than 128 bytes, whose length and any number therefore take one byte.
+ * Encodes a protobuf field. Numbers and lengths must be below 128, so that each varint is one byte.
  * @param {number} id
  * @param {number | string | number[]} value
  * @returns {number[]}
@@ -29,11 +29,11 @@ const model = Uint8Array.from([...field(1, 8), ...field(7, graph.flat()), ...fie
  * @param {Float32Array} a
  * @param {Float32Array} b
  * @param {number[]} sizes m, k and n.
- * @returns {Promise<import('./harness.js').Contender>}
+ * @returns {Promise<Required<import('./harness.js').Contender>>}
  */
 export async function onnxMatmul(ort, a, b, [m, k, n]) {
   const session = await ort.InferenceSession.create(model);
   const feeds = { a: new ort.Tensor(a, [m, k]), b: new ort.Tensor(b, [k, n]) };
   const values = async () => /** @type {Float32Array} */ ((await session.run(feeds)).y.data);
-  return { name: 'ONNX Runtime Web', run: values, values };
+  return { name: 'ONNX Runtime Web', isPeer: true, run: values, values };
 }

@@ -14,5 +14,9 @@ export async function* overhead() {
       for (let i = 0; i < REPEATS; i++) contender.run();
     },
   }));
-  yield compare('add 4 elements and dispose', contenders, { target: 3, repeats: REPEATS, warmUps: WARM_UPS });
+  yield compare('Adding 4 elements, and disposing of the result', contenders, {
+    target: 3,
+    repeats: REPEATS,
+    warmUps: WARM_UPS,
+  });
 }

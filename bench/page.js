@@ -1,75 +1,87 @@
-// The suites that run in a browser, bundled and called from a page.
+// Runs the suites that the page's URL names, as in index.html?suite=matmul&host=chromium&binary=simd&threads=2.
+// It POSTs each suite's entry, or an error, as a line of JSON to its own URL, and then the word DONE.
 import { setThreadsCount, setWasmPaths } from '@tensorflow/tfjs-backend-wasm';
 import '@tensorflow/tfjs-backend-webgl';
 import * as tf from '@tensorflow/tfjs-core';
 import * as tw from 'tensorweft';
-import { formatRow, runSuites } from './harness.js';
-import { firstResult, models } from './models.js';
-import { ceiling, matmul } from './products.js';
-import { singleOps } from './single-ops.js';
-import { training } from './training.js';
-import { gpuConvolutions, gpuMatmul } from './webgl.js';
+import { runSuite } from './harness.js';
+import { SUITES } from './suites.js';
 
-/** @import { Setting } from './harness.js' */
-/** @typedef {(line: string) => unknown} Report */
+const query = new URLSearchParams(location.search);
+const suites = query.getAll('suite');
+const host = /** @type {import('./suites.js').Host} */ (query.get('host') ?? 'webgl');
+const binary = query.get('binary') ?? 'relaxed';
+const threads = Number(query.get('threads') ?? 1);
+const check = query.get('check') === 'true';
 
-/**
- * @param {tw.Device} device
- * @param {number} threads
- * @returns {Promise<Setting>}
- */
-async function pageSetting(device, threads) {
-  const ort = await import(`/node_modules/onnxruntime-web/dist/ort.${device === 'cpu' ? 'wasm' : 'webgl'}.min.mjs`);
-  ort.env.wasm.numThreads = threads;
-  const readFile = async (/** @type {string} */ name) =>
-    new Uint8Array(await (await fetch(`/build/bench/${name}`)).arrayBuffer());
-  tf.enableProdMode();
-  return { device, threads, ort, readFile };
+/** @param {string} path */
+const locate = (path) => new URL(path, location.href).href;
+/** @param {string} body */
+const post = (body) => fetch(location.pathname, { method: 'POST', body });
+
+/** @param {string} name */
+async function readFile(name) {
+  const response = await fetch(locate(name));
+  if (!response.ok) throw new Error(`Could not fetch ${name}: status ${response.status}`);
+  return new Uint8Array(await response.arrayBuffer());
 }
 
-/**
- * @param {{ binary: string, threads: number, chosen: string[] }} options
- * @param {Report} report
- */
-export async function runOnCpu({ binary, threads, chosen }, report) {
-  await tw.init({ threads, wasm: `/dist/wasm/${binary}.wasm` });
-  await report(`\n${binary}.wasm, ${threads} thread(s), ${/Chrome\/\d+/.exec(navigator.userAgent)}`);
-  const setting = await pageSetting('cpu', threads);
-  setWasmPaths('/node_modules/@tensorflow/tfjs-backend-wasm/dist/');
+/** @param {'wasm' | 'webgl'} backend */
+async function loadOrt(backend) {
+  const ort = await import(locate(`peers/ort.${backend}.min.mjs`));
+  ort.env.wasm.numThreads = threads;
+  return ort;
+}
+
+function gpuRenderer() {
+  const gl = new OffscreenCanvas(1, 1).getContext('webgl2');
+  if (!gl) throw new Error('This browser has no WebGL 2');
+  return String(gl.getParameter(gl.getExtension('WEBGL_debug_renderer_info')?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER));
+}
+
+/** Starts TensorFlow.js and jax-js on the CPU, and returns the latter. */
+async function startCpuPeers() {
+  setWasmPaths(locate('peers/'));
   setThreadsCount(threads);
   await tf.setBackend('wasm');
   // This is the only way to set jax-js's thread count, which it reads as it loads.
   Object.defineProperty(navigator, 'hardwareConcurrency', { value: threads });
   const jax = await import('@jax-js/jax');
   await jax.init('wasm');
-  await runSuites(
-    { ...(threads === 1 && { ceiling, singleOps }), matmul, models },
-    chosen,
-    { ...setting, jax },
-    report,
-  );
+  return jax;
 }
 
-/**
- * With `firstOf`, it times only the first result of that model.
- * @param {{ chosen: string[], firstOf?: string }} options
- * @param {Report} report
- */
-export async function runOnGpu({ chosen, firstOf }, report) {
-  const gl = /** @type {WebGL2RenderingContext} */ (new OffscreenCanvas(1, 1).getContext('webgl2'));
-  const renderer = gl.getParameter(
-    gl.getExtension('WEBGL_debug_renderer_info')?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER,
-  );
-  await report(`\nWebGL on ${renderer}`);
-  if (/SwiftShader|llvmpipe/.test(renderer)) return report('Skipped: a software renderer says nothing about a GPU.');
-  await tw.init({ threads: 1 });
-  const setting = await pageSetting('webgl', 1);
-  if (firstOf) return report(formatRow(await firstResult(setting, firstOf)));
-  await tf.setBackend('webgl');
-  await runSuites(
-    { matmul: gpuMatmul, convolutions: gpuConvolutions, models, training: () => training('webgl') },
-    chosen,
-    setting,
-    report,
-  );
+async function runSuites() {
+  const unknown = suites.find((suite) => !SUITES[suite]?.hosts.includes(host));
+  if (unknown) throw new Error(`No suite called ${unknown} runs in ${host}`);
+  const isCold = suites.some((suite) => SUITES[suite].cold);
+  if (isCold && suites.length > 1) throw new Error('A suite that times a cold start needs a browser to itself');
+  const onGpu = host === 'webgl';
+  const hardware = onGpu ? gpuRenderer() : undefined;
+  if (!check && /SwiftShader|llvmpipe/.test(hardware ?? '')) {
+    return console.log('Skipped: a software renderer says nothing about a GPU.');
+  }
+
+  await tw.init({ threads, wasm: locate(`dist/wasm/${binary}${threads > 1 ? '-threads' : ''}.wasm`) });
+  if (tw.info().threads !== threads) throw new Error(`Too few threads: ${tw.info().threadsLimitedBy}`);
+  tf.enableProdMode();
+  if (onGpu && !isCold) await tf.setBackend('webgl');
+  /** @type {import('./harness.js').Setting} */
+  const setting = {
+    device: onGpu ? host : 'cpu',
+    threads,
+    ort: await loadOrt(onGpu ? 'webgl' : 'wasm'),
+    cpuOrt: () => loadOrt('wasm'),
+    jax: onGpu ? undefined : await startCpuPeers(),
+    readFile,
+  };
+  const runtime = `Chromium ${/Chrome\/(\d+)/.exec(navigator.userAgent)?.[1]}`;
+  for (const suite of suites) {
+    const rows = await runSuite(suite, setting, check);
+    if (!check)
+      await post(JSON.stringify({ suite, host, runtime, hardware, ...(!onGpu && { binary, threads }), rows }));
+  }
 }
+
+await runSuites().catch((error) => post(JSON.stringify({ error: String(error?.stack ?? error) })));
+await post('DONE');

@@ -1,5 +1,4 @@
 // The peak rate of float32 multiply-adds on one core, which the `ceiling` suite compares matmul with.
-#include <emscripten.h>
 #include <wasm_simd128.h>
 
 namespace {
@@ -19,7 +18,7 @@ v128_t multiply_add(v128_t a, v128_t b, v128_t c) {
 }  // namespace
 
 /// Does `count` multiply-adds that touch no memory. It returns their sum so that the compiler cannot drop them.
-extern "C" EMSCRIPTEN_KEEPALIVE float multiply_add_in_registers(double count) {
+[[clang::export_name("multiply_add_in_registers")]] float multiply_add_in_registers(double count) {
   const v128_t factor = wasm_f32x4_splat(1 / static_cast<float>(count));
   v128_t sums[kAccumulators];
   for (int i = 0; i < kAccumulators; ++i) sums[i] = wasm_f32x4_splat(static_cast<float>(i));

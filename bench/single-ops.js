@@ -72,5 +72,7 @@ export async function* singleOps() {
     rows.push(await compare(name, contenders, { target: 1 / 1.1, warmUps: 10, rounds: 31 }));
     yield rows[rows.length - 1];
   }
-  yield geometricMean('single ops', rows, 2);
+  yield geometricMean('ops', rows, 2);
+  const { work, ratio, peer } = rows.reduce((lowest, row) => (row.ratio < lowest.ratio ? row : lowest));
+  yield { work: 'Lowest ratio', ratio, peer, note: work };
 }

@@ -1,4 +1,4 @@
-// CSR products against a JavaScript loop and SciPy, and how the cost of a large matrix follows its entries.
+// CSR products against a JavaScript loop and SciPy, and how time and memory grow with the number of entries.
 import { spawn } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
@@ -18,7 +18,7 @@ const ENTRIES_PER_ROW = 20;
 const sibling = (name) => fileURLToPath(new URL(name, import.meta.url));
 const wasm = () => sibling(`../dist/wasm/${tw.info().binary.replace(/(-threads)?$/, '-threads')}.wasm`);
 
-/** The share of the entries that each row gets, from a number in (0, 1]. Degrees in real graphs fall off like the second. */
+/** A row's share of the entries, given a random number in (0, 1]. Node degrees in real graphs follow a power law. */
 const ROW_WEIGHTS = { uniform: () => 1, 'power-law': (/** @type {number} */ draw) => draw ** -0.8 };
 
 /**
@@ -55,7 +55,8 @@ function multiplyInJavaScript({ starts, columns, values, dense }) {
 }
 
 /**
- * A process that multiplies the matrices in `folder` for each line that it is sent, and for 'save' also writes the result.
+ * A contender in a child process. Each line that it is sent makes it multiply the matrices in `folder`, and the line
+ * 'save' also makes it write the result there.
  * @param {string} name
  * @param {string[]} command
  * @param {string} folder
@@ -91,9 +92,11 @@ async function* products(name, problem) {
     const product = ours(() => matrix.matmul(dense));
     const loop = () => multiplyInJavaScript(problem);
     const flop = 2 * WIDTH * matrix.nnz;
-    yield compare(name, [product, { name: 'JavaScript loop', run: loop, values: loop }], { target: 3, flop });
-    yield compare(name, [product, scipy], { target: 1, flop });
-    yield compare(name, [threaded, { ...product, name: 'one thread' }], { flop });
+    const options = { reference: loop, flop };
+    const inJavaScript = { name: 'JavaScript loop', run: loop };
+    yield compare(`${name}, against a JavaScript loop`, [product, inJavaScript], { ...options, target: 3 });
+    yield compare(`${name}, against SciPy`, [product, scipy], { ...options, target: 1 });
+    yield compare(`${name}, ${threads} against our one`, [threaded, { ...product, name: 'one thread' }], options);
   } finally {
     for (const child of [scipy, threaded]) child.stop();
     for (const tensor of [matrix, dense]) tensor.dispose();
@@ -102,7 +105,7 @@ async function* products(name, problem) {
 }
 
 /** Each run has a process of its own, so that its peak memory is its own. */
-async function scaling() {
+async function* scaling() {
   /** @type {(entries: number) => Promise<{ ms: number, bytes: number }>} */
   const measure = async (entries) => JSON.parse(await inFreshProcess(sibling('sparse-scale.js'), wasm(), `${entries}`));
   /** @type {{ ms: number, bytes: number }[][]} */
@@ -110,19 +113,15 @@ async function scaling() {
   for (let i = 0; i < 3; i++) runs.push([await measure(1e7), await measure(1e6)]);
   const [large, small] = [0, 1].map((size) => median(runs.map((run) => run[size].ms)));
   const peak = Math.max(...runs.map(([run]) => run.bytes));
-  return {
-    work: `10⁶ × 10⁶ sparse, peak ${(peak / 1e6).toFixed(0)} MB${peak < 1e9 ? '' : ' (over 1 GB, MISSED)'}`,
-    ms: { '10⁷ entries': large, 'ten times 10⁶ entries': 10 * small },
-    ratio: (10 * small) / large,
-    target: 1 / 1.5,
-  };
+  yield { work: '10⁶ × 10⁶: time with 10⁷ entries over time with 10⁶', amount: large / small, limit: 15 };
+  yield { work: '10⁶ × 10⁶: peak memory with 10⁷ entries', amount: peak / 1e6, unit: 'MB', limit: 1000 };
 }
 
 export async function* sparse() {
   for (const side of [5_000, 50_000]) {
     for (const [rows, weightOf] of Object.entries(ROW_WEIGHTS)) {
-      yield* products(`CSR ${side}² × ${WIDTH}, ${rows} rows`, makeProblem(side, weightOf));
+      yield* products(`${side.toLocaleString('en')}², ${rows} rows`, makeProblem(side, weightOf));
     }
   }
-  yield scaling();
+  yield* scaling();
 }

@@ -98,7 +98,8 @@ function trainers(net, forward, shapes, repeats) {
       values: () => [tw.scope(() => loss().item())],
     },
     {
-      name: `TensorFlow.js (${tf.getBackend()})`,
+      name: 'TensorFlow.js',
+      isPeer: true,
       run: repeated(
         () => theirOptimizer.minimize(theirLoss, false, weights),
         () => weights[weights.length - 1].dataSync(),
@@ -108,11 +109,8 @@ function trainers(net, forward, shapes, repeats) {
   ];
 }
 
-/**
- * TensorFlow.js must already be on its back end for the device.
- * @param {tw.Device} [device]
- */
-export async function* training(device = 'cpu') {
+/** @param {import('./harness.js').Setting} setting */
+export async function* training({ device }) {
   const onGpu = device === 'webgl';
   const options = onGpu ? { target: 1.5, repeats: 4, warmUps: 12 } : { target: 2, repeats: 4, warmUps: 6 };
   tw.manualSeed(0);
@@ -132,9 +130,9 @@ export async function* training(device = 'cpu') {
     ],
     options.repeats,
   );
-  yield await compare('training step, 784-256-128-10 MLP', mlp, options);
+  yield await compare('784-256-128-10 MLP', mlp, options);
 
-  // Its wasm back end has no gradient for a convolution's filter, and its JavaScript one takes seconds for each step.
+  // TensorFlow.js's wasm back end has no gradient for a convolution's filter. Its JavaScript one takes seconds a step.
   const backend = tf.getBackend();
   if (!onGpu) {
     await tf.setBackend('cpu');
@@ -149,5 +147,5 @@ export async function* training(device = 'cpu') {
     ],
     options.repeats,
   );
-  yield await compare('training step, the MNIST network', mnist, options).finally(() => tf.setBackend(backend));
+  yield await compare("The MNIST example's network", mnist, options).finally(() => tf.setBackend(backend));
 }

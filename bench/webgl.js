@@ -1,7 +1,7 @@
 // Single ops on WebGL, against TensorFlow.js.
 import * as tf from '@tensorflow/tfjs-core';
 import * as tw from 'tensorweft';
-import { inBoth, ours, tensorflow } from './contenders.js';
+import { inBoth, ours, tensorflow, together } from './contenders.js';
 import { compare, geometricMean, randomValues } from './harness.js';
 import { resnetConvolutions } from './resnet-convolutions.js';
 
@@ -39,8 +39,8 @@ function queued(ourWork, theirWork, repeats, toCommonLayout) {
     });
   };
   return [
-    { ...ours(ourLast, toCommonLayout), run: runOurs },
-    { ...tensorflow(theirLast), run: runTheirs },
+    { ...together(ourWork.map((compute) => ours(compute, toCommonLayout))), run: runOurs },
+    { ...together(theirWork.map(tensorflow)), run: runTheirs },
   ];
 }
 
@@ -59,7 +59,9 @@ export async function* gpuMatmul() {
 /** @param {tw.Tensor} result */
 const channelsLast = (result) => result.permute(0, 2, 3, 1);
 
-/** Images are channels-last in both libraries, and come in batches of 4 so that a draw outweighs its calls. */
+/**
+ * Images are channels-last in both libraries. Batches of 4 keep the GPU's work larger than the cost of the GL calls.
+ */
 export async function* gpuConvolutions() {
   const rows = [];
   for (const [side, channels, outputs, size, isDepthwise] of [
@@ -81,9 +83,9 @@ export async function* gpuConvolutions() {
     const convolve = () =>
       tw.nn.functional.conv2d(input, weight, { padding: size >> 1, groups: isDepthwise ? channels : 1 });
     const theirs = () => (isDepthwise ? tf.depthwiseConv2d : tf.conv2d)(image, filter, 1, 'same');
-    const work = `${isDepthwise ? 'depthwise ' : ''}${size}×${size}, ${side}², ${channels} to ${outputs}`;
+    const work = `${isDepthwise ? 'Depthwise ' : ''}${size}×${size}, ${side}², ${channels} to ${outputs} channels`;
     const flop = 8 * (side * size) ** 2 * channels * (isDepthwise ? 1 : outputs);
-    // Enough that the read at the end of a round, which takes a millisecond or two, is a small part of it.
+    // Enough repeats that the read at the end of a round, which takes a millisecond or two, is a small part of it.
     const repeats = flop > 5e8 ? 20 : 200;
     rows.push(await compare(work, queued([convolve], [theirs], repeats, channelsLast), { flop, repeats, warmUps: 8 }));
     yield rows[rows.length - 1];

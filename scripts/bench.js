@@ -1,88 +1,104 @@
-// npm run bench [-- suite... --in node|chromium|webgl --binary relaxed|simd --threads N]. Options can be repeated.
-import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
-import { availableParallelism } from 'node:os';
+// npm run bench [-- suite... options]: runs benchmarks, and records their results. docs/performance.md has the options.
+import { readFileSync } from 'node:fs';
+import { availableParallelism, cpus } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { exportedModel } from '../test/support/onnx-models.js';
+import { SUITES } from '../bench/suites.js';
+import { writeBenchDocs } from './lib/bench-docs.js';
+import { benchFolder, prepareBenchFolder } from './lib/bench-folder.js';
+import { mergeEntries, parseEntries, readResults, writeResults } from './lib/bench-results.js';
 import { buildPackage } from './lib/package.js';
-import { root, run } from './lib/shell.js';
-import { recentNode, wasmEnvironment } from './lib/toolchain.js';
+import { fail, run } from './lib/shell.js';
+import { recentNode } from './lib/toolchain.js';
 
-const { values, positionals: chosen } = parseArgs({
+/**
+ * One suite in one setting. Each job gets a new process or browser, so that no suite warms up another.
+ * @typedef {{ suite: string, host: string, binary: string, threads: number, check: boolean }} Job
+ */
+
+const CHOICES = { suite: Object.keys(SUITES), host: ['node', 'chromium', 'webgl'], binary: ['relaxed', 'simd'] };
+
+const { values: options, positionals } = parseArgs({
   allowPositionals: true,
   options: {
-    in: { type: 'string', multiple: true, default: ['node', 'chromium', 'webgl'] },
-    binary: { type: 'string', multiple: true, default: ['relaxed', 'simd'] },
+    in: { type: 'string', multiple: true, default: CHOICES.host },
+    binary: { type: 'string', multiple: true, default: CHOICES.binary },
     threads: {
       type: 'string',
       multiple: true,
       default: ['1', '2', '8'].filter((count) => +count <= availableParallelism()),
     },
+    machine: { type: 'string' },
+    check: { type: 'boolean', default: false },
+    prepare: { type: 'boolean', default: false },
   },
 });
-const folder = join(root, 'build', 'bench');
-/** @param {string[]} suites */
-const wants = (...suites) => chosen.length === 0 || suites.some((suite) => chosen.includes(suite));
-
-/** @type {(name: Parameters<typeof exportedModel>[0], exporter?: string) => Promise<void>} */
-async function provideModel(name, exporter) {
-  const link = join(folder, `${name}.onnx`);
-  rmSync(link, { force: true });
-  symlinkSync(join(await exportedModel(name, exporter), 'model.onnx'), link);
+const suites = positionals.length > 0 ? positionals : CHOICES.suite;
+for (const [kind, chosen] of Object.entries({ suite: suites, host: options.in, binary: options.binary })) {
+  const known = CHOICES[/** @type {keyof typeof CHOICES} */ (kind)];
+  const unknown = chosen.find((name) => !known.includes(name));
+  if (unknown) fail(`There is no ${kind} called ${unknown}. Choose from ${known.join(', ')}.`);
 }
-
-/** Compiles bench/peak-flops.cpp once for each instruction set, as a module with no imports. */
-async function buildPeakFlops() {
-  const env = await wasmEnvironment();
-  const flags = ['-std=c++20', '-O3', '-msimd128', '-ffp-contract=off', '--no-entry', '-Wno-version-check'];
-  for (const [binary, extra] of Object.entries({ simd: [], relaxed: ['-mrelaxed-simd'] })) {
-    run('em++', [...flags, ...extra, 'bench/peak-flops.cpp', '-o', join(folder, `peak-flops-${binary}.wasm`)], { env });
-  }
-}
+if (!options.threads.every((count) => /^[1-9]\d*$/.test(count))) fail('--threads takes a positive integer.');
 
 /**
- * Calls a function of bench/page.js in a new browser.
- * @type {(name: string, options: object) => Promise<void>}
+ * @param {string} suite
+ * @returns {Job[]}
  */
-async function inPage(name, options) {
-  const { openPage } = await import('./lib/browser.js');
-  const { page, close } = await openPage({ gpu: name === 'runOnGpu' });
-  await page.exposeFunction('report', console.log);
-  const call = `import('/build/bench/page.js').then((page) => page.${name}(${JSON.stringify(options)}, report))`;
-  await page.evaluate(call).finally(close);
+function jobsOf(suite) {
+  const { hosts, threadedIn = [] } = SUITES[suite];
+  const { binary: binaries, check } = options;
+  return hosts
+    .filter((host) => options.in.includes(host))
+    .flatMap((/** @type {string} */ host) => {
+      if (host === 'webgl') return [{ suite, host, binary: binaries[0], threads: 1, check }];
+      const counts = options.threads
+        .map(Number)
+        .filter((count) => count === 1 || threadedIn.some((each) => each === host));
+      return counts.flatMap((threads) => binaries.map((binary) => ({ suite, host, binary, threads, check })));
+    });
 }
 
-await buildPackage();
-mkdirSync(folder, { recursive: true });
-if (wants('models', 'firstResult', 'footprint')) {
-  await provideModel('resnet18', 'static');
-  await provideModel('mobilenet_v2', 'static');
-  await provideModel('minilm');
+/** @param {Job} job */
+async function runInNode(job) {
+  const output = join(benchFolder, 'entry.json');
+  run(await recentNode(), ['bench/node.js', JSON.stringify(job), output]);
+  return readFileSync(output, 'utf8');
 }
-if (wants('decoding')) await provideModel('distilgpt2');
-if (wants('ceiling')) await buildPeakFlops();
-const { build } = await import('esbuild');
-await build({
-  absWorkingDir: root,
-  entryPoints: ['bench/page.js'],
-  outdir: folder,
-  external: ['tensorweft', '/node_modules/*'],
-  bundle: true,
-  format: 'esm',
-});
 
-for (const threads of values.threads.map(Number)) {
-  for (const binary of values.binary.map((name) => (threads > 1 ? `${name}-threads` : name))) {
-    if (values.in.includes('node')) run(await recentNode(), ['bench/node.js', binary, `${threads}`, ...chosen]);
-    if (values.in.includes('chromium') && wants('ceiling', 'singleOps', 'matmul', 'models'))
-      await inPage('runOnCpu', { binary, threads, chosen });
-  }
-}
-if (values.in.includes('node') && wants('loading')) run(await recentNode(), ['bench/loading.js']);
-if (values.in.includes('webgl')) {
+/** @param {Job} job */
+async function runInChromium(job) {
   // Drivers keep compiled shaders on disk, which would flatter whichever library had run before.
   Object.assign(process.env, { __GL_SHADER_DISK_CACHE: '0', MESA_SHADER_CACHE_DISABLE: 'true' });
-  await inPage('runOnGpu', { chosen });
-  for (const firstOf of wants('firstResult') ? ['resnet18', 'mobilenet_v2'] : [])
-    await inPage('runOnGpu', { chosen, firstOf });
+  const { openPage } = await import('./lib/browser.js');
+  const { page, close } = await openPage({ gpu: job.host === 'webgl' });
+  const query = new URLSearchParams(Object.entries(job).map(([key, value]) => [key, `${value}`]));
+  /** @type {Promise<string>} */
+  const posted = new Promise((resolve, reject) => {
+    let lines = '';
+    page.on('console', (message) => message.type() === 'log' && console.log(message.text()));
+    page.on('pageerror', reject).on('crash', () => reject(new Error('The page crashed')));
+    page.on('request', (request) => {
+      if (request.postData() === 'DONE') resolve(lines);
+      else if (request.method() === 'POST') lines += `${request.postData()}\n`;
+    });
+    page.goto(`${page.url()}build/bench/index.html?${query}`, { waitUntil: 'commit' }).catch(reject);
+  });
+  return posted.finally(close);
+}
+
+const jobs = suites.flatMap(jobsOf);
+if (jobs.length === 0) fail('None of those suites runs with those options.');
+await buildPackage();
+await prepareBenchFolder([...new Set(jobs.map(({ suite }) => suite))]);
+
+const cpu = `${cpus()[0].model.trim()}, ${availableParallelism()} cores`;
+for (const job of options.prepare ? [] : jobs) {
+  console.log(`\n${job.suite} in ${job.host}, ${job.binary} binary, ${job.threads} thread(s)`);
+  const entries = parseEntries(await (job.host === 'node' ? runInNode(job) : runInChromium(job)));
+  if (job.check || entries.length === 0) continue;
+  // Recorded after each job, so that an interrupted run keeps what it has measured.
+  const located = entries.map((entry) => ({ ...entry, hardware: entry.hardware ?? cpu }));
+  writeResults(mergeEntries(readResults(), located, options.machine));
+  writeBenchDocs();
 }

@@ -70,7 +70,9 @@ export async function pytorch() {
   return join(await condaEnvironment('pytorch', ['python=3.12', ...models, ...formats]), 'bin', 'python');
 }
 
-/** Python with the newest ONNX, for its conformance suite. conda-forge is some releases behind, so it comes from pip. */
+/**
+ * Python with the newest ONNX, for its conformance suite. conda-forge is some releases behind, so it comes from pip.
+ */
 export async function onnxPython() {
   const wheels = ['onnx==1.24.0', 'numpy==2.4.6', 'ml_dtypes==0.7.0', 'protobuf==7.37.1', 'typing_extensions==4.15.0'];
   return join(await condaEnvironment('onnx', ['python=3.12', 'pip'], wheels), 'bin', 'python');

@@ -1,0 +1,41 @@
+// Every benchmark suite. docs/performance.md says how to add one.
+
+/**
+ * @typedef {'node' | 'chromium' | 'webgl'} Host The CPU in Node.js, the CPU in Chromium, or the GPU in Chromium.
+ *
+ * @typedef {object} SuiteInfo
+ * @property {string} file The module of this folder that exports the suite, under the suite's name.
+ * @property {Host[]} hosts Where it runs.
+ * @property {Host[]} [threadedIn] Where it also runs with more than one thread.
+ * @property {string[]} [needs] The files that it reads, from those that scripts/lib/bench-folder.js can make.
+ * @property {boolean} [cold] Whether it times a cold start, which starting the peers beforehand would disturb.
+ */
+
+const [RESNET, MOBILENET] = ['resnet18.onnx', 'mobilenet_v2.onnx'];
+
+/** @type {Record<string, SuiteInfo>} */
+export const SUITES = {
+  models: {
+    file: 'models.js',
+    hosts: ['node', 'chromium'],
+    threadedIn: ['node', 'chromium'],
+    needs: [RESNET, MOBILENET, 'minilm.onnx'],
+  },
+  decoding: { file: 'models.js', hosts: ['node'], needs: ['distilgpt2.onnx'] },
+  footprint: { file: 'footprint.js', hosts: ['node'], needs: [RESNET] },
+  loading: { file: 'loading.js', hosts: ['node'] },
+  matmul: { file: 'products.js', hosts: ['node', 'chromium'], threadedIn: ['chromium'] },
+  ceiling: { file: 'products.js', hosts: ['node', 'chromium'], needs: ['peak-flops'] },
+  matmulVariants: { file: 'products.js', hosts: ['node'] },
+  firstMatmul: { file: 'products.js', hosts: ['node'], cold: true },
+  convolutions: { file: 'products.js', hosts: ['node'] },
+  singleOps: { file: 'single-ops.js', hosts: ['node', 'chromium'] },
+  overhead: { file: 'overhead.js', hosts: ['node'] },
+  training: { file: 'training.js', hosts: ['node', 'webgl'] },
+  sparse: { file: 'sparse.js', hosts: ['node'] },
+  gpuModels: { file: 'models.js', hosts: ['webgl'], needs: [RESNET, MOBILENET] },
+  gpuMatmul: { file: 'webgl.js', hosts: ['webgl'] },
+  gpuConvolutions: { file: 'webgl.js', hosts: ['webgl'] },
+  firstResnet: { file: 'models.js', hosts: ['webgl'], needs: [RESNET], cold: true },
+  firstMobilenet: { file: 'models.js', hosts: ['webgl'], needs: [MOBILENET], cold: true },
+};
