@@ -1,9 +1,6 @@
-// npm runs this before it packs or publishes, and when the package is installed from a git URL or a folder.
-import { resolve } from 'node:path';
+// Builds the package when npm installs it from a git URL. npm first runs `npm install` in a temporary clone, and this
+// runs at the end of that. The usual hook, `prepare`, would make npm warn everyone who installs the built tarball.
 import { buildPackage } from './lib/package.js';
-import { root } from './lib/shell.js';
 
-const { INIT_CWD = '', npm_command: command = '', npm_config_ignore_scripts: ignoresScripts } = process.env;
-// It also runs after installing a checkout's own dependencies, which should not take a whole build.
-const isOwnInstall = ['install', 'ci'].includes(command) && resolve(INIT_CWD) === resolve(root);
-if (!isOwnInstall && !ignoresScripts) await buildPackage();
+// npm sets this variable only for such a clone. Installing a checkout's own dependencies should not take a whole build.
+if (process.env._PACOTE_NO_PREPARE_) await buildPackage();

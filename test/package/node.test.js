@@ -1,5 +1,5 @@
-import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { npmProgram } from '../../scripts/lib/shell.js';
 import { oldestNode, recentNode } from '../../scripts/lib/toolchain.js';
 import { useConsumer } from '../support/consumer.js';
@@ -11,7 +11,22 @@ test('installing takes no script and no other package, and publint has no compla
   const { packages } = JSON.parse(readFileSync(join(folder, 'package-lock.json'), 'utf8'));
   expect(Object.keys(packages)).toEqual(['', 'node_modules/tensorweft']);
   expect(packages['node_modules/tensorweft'].hasInstallScript).toBeUndefined();
+  // npm also counts `prepare` as an install script when the package comes from a file, and warns of it.
+  expect(JSON.parse(readFileSync(join(installed, 'package.json'), 'utf8')).scripts.prepare).toBeUndefined();
   expect(run(npmProgram('publint'), [installed, '--strict', '--level=warning', '--pack=false'])).toMatch('All good');
+});
+
+test("the links in the installed README and docs lead to the package's own files", () => {
+  const pages = ['README.md', ...readdirSync(join(installed, 'docs')).map((name) => `docs/${name}`)];
+  const targets = pages
+    .filter((page) => page.endsWith('.md'))
+    .flatMap((page) =>
+      Array.from(readFileSync(join(installed, page), 'utf8').matchAll(/\]\((?!https:|#)([\w./-]+)[#)]/g), ([, path]) =>
+        join(dirname(page), path),
+      ),
+    );
+  expect(targets).toContain('docs/getting-started.md');
+  expect(targets.filter((path) => !existsSync(join(installed, path)))).toEqual([]);
 });
 
 describe.each([
