@@ -1,9 +1,10 @@
 // Each test needs a process of its own: they are about starting up and exiting.
 import { execFileSync } from 'node:child_process';
+import { oldestNode, recentNode } from '../../scripts/lib/toolchain.js';
 
-const inFreshNode = (source, ...flags) =>
+const inFreshNode = (source, { node = process.execPath, flags = [] } = {}) =>
   JSON.parse(
-    execFileSync(process.execPath, [...flags, '--input-type=module', '--eval', source], {
+    execFileSync(node, [...flags, '--input-type=module', '--eval', source], {
       encoding: 'utf8',
       timeout: 60_000,
     }),
@@ -60,12 +61,22 @@ test('the thread count changes no result, and the process exits by itself', () =
   expect(three.slice(1)).toEqual(one.slice(1));
 });
 
-test('the garbage collector takes what nothing else frees', () => {
+test.each([
+  [20, oldestNode],
+  [24, recentNode],
+])('the garbage collector takes what nothing else frees, in Node.js %d', async (_version, find) => {
+  // Only a full collection finalizes. Newer engines make a minor one if `gc` gets any argument, as from `.then(gc)`.
   const source = `${PRELUDE}
     await tw.init();
     const held = tw.ones(1);
     (() => { for (let i = 0; i < 100; i++) tw.ones(100); })();
-    for (let i = 0; i < 50 && tw.memory().cpu.tensors > 1; i++) await new Promise((resolve) => setTimeout(resolve, 10)).then(gc);
+    for (let i = 0; i < 50 && tw.memory().cpu.tensors > 1; i++) {
+      await new Promise((resolve) => setTimeout(resolve, 10));
+      gc();
+    }
     print(tw.memory().cpu, held.item());`;
-  expect(inFreshNode(source, '--expose-gc')).toEqual([{ tensors: 1, bytes: 4 }, 1]);
+  expect(inFreshNode(source, { node: await find(), flags: ['--expose-gc'] })).toMatchObject([
+    { tensors: 1, bytes: 4 },
+    1,
+  ]);
 });
