@@ -2,7 +2,7 @@ import { describe, TensorweftError } from './errors.js';
 import { isGradEnabled, noGrad } from './grad-mode.js';
 import { zeros } from './ops/creation.js';
 import { refuse } from './ops/parameters.js';
-import { scope } from './runtime/lifetime.js';
+import { scopeOf } from './runtime/lifetime.js';
 import { callback, nativeFunction } from './runtime/message.js';
 import { native } from './runtime/native.js';
 import { Tensor } from './tensor.js';
@@ -29,20 +29,26 @@ const record = nativeFunction<[Tensor[], Tensor[], MaybeTensors], Tensor[]>('rec
 const takeArguments = nativeFunction<[], [MaybeTensors, Tensor[]]>('custom_arguments', 'backward');
 const giveResults = nativeFunction<[MaybeTensors], null>('custom_results', 'backward');
 
+const scopeOfForward = scopeOf(
+  'the autograd.Function whose forward made it',
+  'give it to ctx.saveForBackward() or tw.keep()',
+);
+const scopeOfBackward = scopeOf('the autograd.Function whose backward had it', 'give it to tw.keep()');
+
 const isMaybeTensor = (value: unknown) => value === null || value instanceof Tensor;
 
-/** Holds only the outputs' forms, because a node that held their handles would never be freed. */
+/** Holds only the outputs' shapes, dtypes and devices, because a node that held their handles would never be freed. */
 function backwardOf(
   definition: Definition<never, unknown>,
   context: FunctionContext,
-  forms: Pick<Tensor, 'shape' | 'dtype' | 'device'>[],
+  outputTypes: Pick<Tensor, 'shape' | 'dtype' | 'device'>[],
 ) {
   const { needsInputGrad } = context;
   return callback(() =>
-    scope(() => {
+    scopeOfBackward(() => {
       const [gradients, saved] = takeArguments();
       context.savedTensors = saved;
-      const filled = forms.map(({ shape, ...options }, index) => gradients[index] ?? zeros(shape, options));
+      const filled = outputTypes.map(({ shape, ...options }, index) => gradients[index] ?? zeros(shape, options));
       const results = [definition.backward(context, ...filled)].flat();
       // As in PyTorch, nulls may follow for optional arguments that were left out.
       const isSurplus = (each: unknown, index: number) => index >= needsInputGrad.length && each !== null;
@@ -82,15 +88,15 @@ function applyFunction<Args extends unknown[], Result extends Tensor | Tensor[]>
     savedTensors: [],
     saveForBackward: saved.splice.bind(saved, 0, Infinity),
   };
-  return scope(() => {
+  return scopeOfForward(() => {
     const result = noGrad(() => definition.forward(context, ...args));
     const outputs = [result].flat() as Tensor[];
     if (!outputs.every((output) => output instanceof Tensor))
       refuse('apply', `${name}'s forward gave ${describe(result)}, but must give a tensor or an array of them`);
     const likeResult = (tensors: Tensor[]) => (Array.isArray(result) ? tensors : tensors[0]) as Result;
     if (!needsInputGrad.includes(true)) return likeResult(outputs.map((output) => output.detach()));
-    const forms = outputs.map(({ shape, dtype, device }) => ({ shape, dtype, device }));
-    native('apply').module.setNextCallback(backwardOf(definition as never, context, forms));
+    const outputTypes = outputs.map(({ shape, dtype, device }) => ({ shape, dtype, device }));
+    native('apply').module.setNextCallback(backwardOf(definition as never, context, outputTypes));
     return likeResult(record(args.filter((_, index) => needsInputGrad[index]) as Tensor[], outputs, saved.splice(0)));
   });
 }

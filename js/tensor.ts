@@ -2,7 +2,7 @@ import { describe, TensorweftError } from './errors.js';
 import type { TensorMethods } from './ops/methods.js';
 import { type Arguments, flag, number, refuse, resolve } from './ops/parameters.js';
 import { formatTensor } from './printing.js';
-import { Handle, isPlainObject, keep, track } from './runtime/lifetime.js';
+import { disposerOf, endLoan, Handle, isPlainObject, lend, renewLoan, track } from './runtime/lifetime.js';
 import { NativeFunction, nativeFunction, wrapHandlesWith } from './runtime/message.js';
 import { readLater, readNow } from './runtime/transfer.js';
 import type { Device, DType, Layout, Nested, TypedArray } from './types.js';
@@ -28,6 +28,8 @@ const gradIs = nativeFunction<[Tensor, Tensor], boolean>('grad_is', 'grad');
 const setGrad = new NativeFunction('set_grad', 'grad', ['input', 'the value']);
 const setRequiresGrad = new NativeFunction('requires_grad_', 'requiresGrad', ['input', 'the value']);
 const convert = new NativeFunction<Tensor>('to', 'to', ['input', 'dtype', 'device']);
+
+const disposeOfGradient = disposerOf('the tensor whose gradient it was', 'give it to tw.keep()');
 
 /** The dtype and device that the arguments of `to` ask for. */
 export function resolveDestination(targets: Destination[]): { dtype: DType | null; device: Device | null } {
@@ -118,11 +120,15 @@ export class Tensor extends Handle {
     return isLeaf(this);
   }
 
-  /** The accumulated gradient. It belongs to this tensor, whatever the scope, until it is replaced. */
+  /** The accumulated gradient. It belongs to this tensor until it is replaced, unless it is kept or returned from a scope. */
   get grad(): Tensor | null {
     const cached = this.gradient;
-    if (cached && cached.handle >= 0 && gradIs(this, cached)) return cached;
-    const current = keep(grad(this));
+    if (cached && cached.handle >= 0 && gradIs(this, cached)) {
+      renewLoan(cached);
+      return cached;
+    }
+    const current = grad(this);
+    if (current) lend(current);
     this.replaceGradient(current);
     return current;
   }
@@ -134,7 +140,7 @@ export class Tensor extends Handle {
 
   /** @internal A caller may still hold the old handle, so it joins the current scope. */
   replaceGradient(gradient: Tensor | null): void {
-    if (this.gradient && this.gradient.handle >= 0) track(this.gradient);
+    if (this.gradient) endLoan(this.gradient, track);
     this.gradient = gradient;
   }
 
@@ -234,7 +240,7 @@ export class Tensor extends Handle {
 
   override dispose(): void {
     super.dispose();
-    this.gradient?.dispose();
+    if (this.gradient) endLoan(this.gradient, disposeOfGradient);
   }
 }
 

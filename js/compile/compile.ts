@@ -1,6 +1,6 @@
 import { describe, TensorweftError } from '../errors.js';
-import { type Assumption, gatherAssumptions, isTracing } from '../runtime/assumptions.js';
-import { DISPOSE, requireSynchronous, scope } from '../runtime/lifetime.js';
+import { isTracing, recordGuards } from '../runtime/guards.js';
+import { DISPOSE, requireSynchronous, scope, scopeOf } from '../runtime/lifetime.js';
 import { nativeFunction } from '../runtime/message.js';
 import { warn } from '../runtime/warnings.js';
 import type { Tensor } from '../tensor.js';
@@ -21,8 +21,10 @@ export interface CompiledFunction<Args extends unknown[], Result> {
 
 /** Beyond this, the program that was least recently used is dropped. */
 const MAX_PROGRAMS = 16;
-/** Calls in a row that may leave new tensors behind, as an optimiser's first step does, before that counts as a habit. */
+/** How many calls in a row may set up state, as an optimiser's first step does, before every call is taken to do so. */
 const MAX_SETUP_CALLS = 3;
+
+const scopeOfCall = scopeOf('the compiled function that made it', 'return it, or give it to tw.keep()');
 
 const beginTrace = nativeFunction<[Tensor[], boolean], Tensor[]>('begin_trace', 'compile');
 const giveUpForSparse = nativeFunction<[], void>('give_up_trace_for_sparse', 'compile');
@@ -38,19 +40,21 @@ const isPrepared = nativeFunction<[], boolean>('is_prepared', 'warmup');
 
 const collector = new FinalizationRegistry<number>(releaseProgram);
 
-/** The JavaScript half of a program. C++ compares the tensors and the grad mode. */
-interface Program<Args, Result> {
-  id: number;
+/** One cached trace: its C++ program, and the conditions for replaying it. C++ checks the tensors and the grad mode. */
+interface CompiledCall<Args, Result> {
+  programId: number;
   args: Structure<Args>;
-  assumptions: Assumption[];
+  guardsHold(): boolean;
   /** Null if such calls run eagerly. */
   result: Structure<Result> | null;
 }
 
-class Cache<Args extends unknown[], Result> {
+class CallCache<Args extends unknown[], Result> {
   /** Most recently used first. */
-  private programs: Program<Args, Result>[] = [];
+  private calls: CompiledCall<Args, Result>[] = [];
   private setupCalls = 0;
+  private selfInvalidatingCalls = 0;
+  private usesTypedArraysByReference = false;
   private hasWarned = false;
 
   constructor(private readonly body: (...args: Args) => Result) {}
@@ -59,63 +63,79 @@ class Cache<Args extends unknown[], Result> {
     // Inside another trace, the commands are simply part of that one.
     if (isTracing()) return this.runEagerly(values);
     const args = new Structure(values);
+    if (args.incomparable) {
+      this.warnOnce(
+        `runs eagerly, because it takes ${args.incomparable}, whose contents may change; ` +
+          'pass tensors, or plain objects and arrays of them',
+      );
+      return this.runEagerly(values);
+    }
+    if (this.usesTypedArraysByReference && args.typedArrays.length > 0) return this.runEagerly(values);
+
     const tensors = args.takeTensors();
-    const candidates = this.programs.filter(
-      (each) => each.args.isLike(args) && each.assumptions.every((holds) => holds()),
-    );
+    const candidates = this.calls.filter((each) => each.args.matches(args) && each.guardsHold());
     const [index, outputs] = replay(
-      candidates.map(({ id }) => id),
+      candidates.map(({ programId }) => programId),
       tensors,
     );
-    const program = candidates[index];
-    if (!program) return this.trace(args, tensors, isWarmup);
-    if (program !== this.programs[0]) this.programs = [program, ...this.programs.filter((each) => each !== program)];
-    return program.result ? program.result.filledWith(outputs) : this.runEagerly(values);
+    const hit = candidates[index];
+    if (!hit) return this.trace(args, tensors, isWarmup);
+    if (hit !== this.calls[0]) this.calls = [hit, ...this.calls.filter((each) => each !== hit)];
+    return hit.result ? hit.result.filledWith(outputs) : this.runEagerly(values);
   }
 
   async warmup(values: Args): Promise<void> {
     scope(() => void this.call(values, true));
-    const [program] = this.programs;
+    const [latest] = this.calls;
     const args = new Structure(values);
-    if (!program?.args.isLike(args)) return;
-    prepareProgram(program.id);
+    if (!latest?.args.matches(args)) return;
+    prepareProgram(latest.programId);
     while (!isPrepared()) await new Promise((resolve) => setTimeout(resolve, 4));
 
     // The first replay folds constants and packs weights. Anything may have been disposed of during the wait.
     const { tensors } = args;
-    if (!this.programs.includes(program) || !isPure(program.id) || tensors.some(({ handle }) => handle < 0)) return;
-    scope(() => void replay([program.id], tensors));
+    if (!this.calls.includes(latest) || !isPure(latest.programId) || tensors.some(({ handle }) => handle < 0)) return;
+    scope(() => void replay([latest.programId], tensors));
   }
 
-  drop(isUnwanted: (program: Program<Args, Result>, age: number) => boolean): void {
-    this.programs = this.programs.filter((program, age) => {
-      if (!isUnwanted(program, age)) return true;
-      collector.unregister(program);
-      releaseProgram(program.id);
+  evict(isUnwanted: (call: CompiledCall<Args, Result>, age: number) => boolean): void {
+    this.calls = this.calls.filter((call, age) => {
+      if (!isUnwanted(call, age)) return true;
+      collector.unregister(call);
+      releaseProgram(call.programId);
       return false;
     });
   }
 
   private runEagerly(values: Args): Result {
-    return scope(() => requireSynchronous('compile', this.body(...values)));
+    return scopeOfCall(() => requireSynchronous('compile', this.body(...values)));
   }
 
-  private trace(args: Structure<Args>, tensors: Tensor[], defers: boolean): Result {
+  private trace(args: Structure<Args>, tensors: Tensor[], defersGpuWork: boolean): Result {
     let result!: Structure<Result>;
+    args.saveTypedArrays();
     try {
-      const [value, assumptions] = gatherAssumptions(() =>
-        scope(() => {
-          result = new Structure(
-            requireSynchronous('compile', this.body(...args.filledWith(beginTrace(tensors, defers)))),
-          );
+      const [value, guardsHold] = recordGuards(() =>
+        scopeOfCall(() => {
+          const inputs = args.filledWith(beginTrace(tensors, defersGpuWork));
+          result = new Structure(requireSynchronous('compile', this.body(...inputs)));
           if (result.hasSparseTensor) giveUpForSparse();
           return result.filledWith(sealTrace(result.takeTensors()));
         }),
       );
-      const [id, obstacle, madeState] = endTrace();
+      const [programId, obstacle, madeState] = endTrace();
       this.setupCalls = madeState ? this.setupCalls + 1 : 0;
-      if (madeState && this.setupCalls <= MAX_SETUP_CALLS) releaseProgram(id);
-      else this.add({ id, args, assumptions, result: obstacle ? null : result }, obstacle);
+      const isSetup = madeState && this.setupCalls <= MAX_SETUP_CALLS;
+      if (isSetup || !this.isRepeatable(args, result, guardsHold)) releaseProgram(programId);
+      else this.add({ programId, args, guardsHold, result: obstacle ? null : result });
+      if (obstacle && !isSetup) this.warnOnce(`runs eagerly, because it ${obstacle}`);
+      else if (this.usesTypedArraysByReference)
+        this.warnOnce('runs eagerly, because it writes to a typed array that it takes, or returns one');
+      else if (this.selfInvalidatingCalls > MAX_SETUP_CALLS)
+        this.warnOnce(
+          'is traced again in every call, because it changes a property that it reads, of a module, an optimiser ' +
+            'or a schedule; change that outside, or keep the value in a tensor',
+        );
       return value;
     } catch (error) {
       abandonTrace();
@@ -123,13 +143,27 @@ class Cache<Args extends unknown[], Result> {
     }
   }
 
-  private add(program: Program<Args, Result>, obstacle: string): void {
-    collector.register(program, program.id, program);
-    this.programs.unshift(program);
-    this.drop(({ id }, age) => age >= MAX_PROGRAMS || isOutdated(id));
-    if (!obstacle || this.hasWarned) return;
+  /** A replay runs no JavaScript, so it cannot stand for a call that changed the state it depends on. */
+  private isRepeatable(args: Structure<Args>, result: Structure<Result>, guardsHold: () => boolean): boolean {
+    const taken = new Set(args.typedArrays.map(({ buffer }) => buffer));
+    if (!args.matches(args) || result.typedArrays.some(({ buffer }) => taken.has(buffer))) {
+      this.usesTypedArraysByReference = true;
+      return false;
+    }
+    this.selfInvalidatingCalls = guardsHold() ? 0 : this.selfInvalidatingCalls + 1;
+    return this.selfInvalidatingCalls === 0;
+  }
+
+  private add(call: CompiledCall<Args, Result>): void {
+    collector.register(call, call.programId, call);
+    this.calls.unshift(call);
+    this.evict(({ programId }, age) => age >= MAX_PROGRAMS || isOutdated(programId));
+  }
+
+  private warnOnce(problem: string): void {
+    if (this.hasWarned) return;
     this.hasWarned = true;
-    warn(`compile: ${this.body.name || 'the function'} runs eagerly, because it ${obstacle}`);
+    warn(`compile: ${this.body.name || 'the function'} ${problem}`);
   }
 }
 
@@ -141,8 +175,8 @@ export function compile<Args extends unknown[], Result>(fn: (...args: Args) => R
   if (typeof fn !== 'function') {
     throw new TensorweftError('INVALID_ARGUMENT', `compile: fn is ${describe(fn)}, but must be a function`);
   }
-  const cache = new Cache(fn);
-  const dispose = () => cache.drop(() => true);
+  const cache = new CallCache(fn);
+  const dispose = () => cache.evict(() => true);
   return Object.assign((...args: Args) => cache.call(args), {
     warmup: (...args: Args) => cache.warmup(args),
     dispose,

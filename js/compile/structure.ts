@@ -1,11 +1,14 @@
-// Arguments and results as a list of tensors, and the structure around them.
-import { TensorweftError } from '../errors.js';
+// Flattens arguments and results into a list of tensors, and the structure around them.
+import { describe, TensorweftError } from '../errors.js';
+import { areSame, GUARDED } from '../runtime/guards.js';
 import { isMap, isPlainObject } from '../runtime/lifetime.js';
 import { Tensor } from '../tensor.js';
 
 const MAX_DEPTH = 32;
+/** The largest typed array that is compared by value. Each cached trace keeps a copy, and each call reads it. */
+const MAX_COMPARED_BYTES = 64 * 1024;
 
-/** Where a tensor stood. */
+/** A placeholder for the tensor at `index` in the flat list. */
 class Slot {
   constructor(readonly index: number) {}
 }
@@ -14,7 +17,7 @@ class Slot {
 function mapLeaves(
   value: unknown,
   leaf: (value: unknown) => unknown,
-  onKeys?: (keys: unknown[]) => void,
+  onKeys?: (keys: unknown[], container: unknown) => void,
   depth = 0,
 ): unknown {
   const isList = Array.isArray(value);
@@ -27,16 +30,16 @@ function mapLeaves(
   }
   const inner = (member: unknown) => mapLeaves(member, leaf, onKeys, depth + 1);
   if (isMap(value)) {
-    onKeys?.([Map, value.size, ...value.keys()]);
+    onKeys?.([Map, value.size, ...value.keys()], value);
     return new Map([...value].map(([key, member]) => [key, inner(member)]));
   }
   if (isList && Reflect.ownKeys(value).length === value.length + 1) {
-    onKeys?.([Array, value.length]);
+    onKeys?.([Array, value.length], value);
     return value.map(inner);
   }
   // A named tuple is an array with further properties.
   const keys = Reflect.ownKeys(value as object).filter((key) => !isList || key !== 'length');
-  onKeys?.([isList ? Array : Object, -keys.length, ...keys]);
+  onKeys?.([isList ? Array : Object, -keys.length, ...keys], value);
   const copy = isList ? [] : Object.create(Object.getPrototypeOf(value));
   for (const key of keys) {
     const enumerable = Object.prototype.propertyIsEnumerable.call(value, key);
@@ -46,46 +49,82 @@ function mapLeaves(
   return copy;
 }
 
-/** A value taken apart into its dense tensors and the rest. */
+const bytesOf = (view: ArrayBufferView) => new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+
+/** Whether a container's class is derived from Array or Map, in any realm. A copy would lose its private state. */
+function isSubclassed(container: unknown): boolean {
+  const prototype = Object.getPrototypeOf(container);
+  return Array.isArray(container) ? !Array.isArray(prototype) : isMap(container) && !isPlainObject(prototype);
+}
+
+/** Whether an object can change in ways that neither its identity nor a guard would show. */
+const isOpaque = (value: unknown): boolean =>
+  typeof value === 'object' && value !== null && !(value instanceof Tensor || GUARDED in value);
+
+/** A value, split into its dense tensors and everything else. */
 export class Structure<T> {
   readonly tensors: Tensor[] = [];
-  /** Equal, item by item, for values that differ only in those tensors. */
+  readonly typedArrays: ArrayBufferView[] = [];
+  /** A description of the first part that `matches` cannot compare, if there is one. */
+  incomparable: string | undefined;
+  /** The cache key: equal, item by item, for values that differ only in their tensors and typed arrays. */
   private readonly tokens: unknown[] = [];
-  private readonly frame: unknown;
+  private readonly template: unknown;
+  private savedBytes: Uint8Array[] = [];
 
   constructor(value: T) {
     const slots = new Map<Tensor, Slot>();
     const leaf = (item: unknown) => {
+      if (item instanceof Tensor && item.layout === 'strided') {
+        const slot = slots.get(item) ?? new Slot(this.tensors.push(item) - 1);
+        slots.set(item, slot);
+        this.tokens.push(Slot, slot.index);
+        return slot;
+      }
       if (ArrayBuffer.isView(item)) {
-        this.tokens.push(item.constructor, new Uint8Array(item.buffer, item.byteOffset, item.byteLength).join());
-        return item;
+        if (item.byteLength > MAX_COMPARED_BYTES)
+          this.incomparable ??= `${describe(item)} of over ${MAX_COMPARED_BYTES} bytes`;
+        this.typedArrays.push(item);
+        this.tokens.push(ArrayBuffer, item.constructor);
+      } else {
+        this.addToken(item);
       }
-      if (!(item instanceof Tensor && item.layout === 'strided')) {
-        this.tokens.push(item);
-        return item;
-      }
-      const slot = slots.get(item) ?? new Slot(this.tensors.push(item) - 1);
-      slots.set(item, slot);
-      this.tokens.push(Slot, slot.index);
-      return slot;
+      return item;
     };
-    this.frame = mapLeaves(value, leaf, (keys) => this.tokens.push(...keys));
+    this.template = mapLeaves(value, leaf, (keys, container) => {
+      if (isSubclassed(container)) this.incomparable ??= `a ${Object(container).constructor?.name}`;
+      for (const key of keys) this.addToken(key);
+    });
+  }
+
+  private addToken(token: unknown): void {
+    if (isOpaque(token)) this.incomparable ??= describe(token);
+    this.tokens.push(token);
   }
 
   get hasSparseTensor(): boolean {
     return this.tokens.some((token) => token instanceof Tensor);
   }
 
-  isLike({ tokens }: Structure<T>): boolean {
-    return tokens.length === this.tokens.length && tokens.every((token, i) => Object.is(token, this.tokens[i]));
+  /** Copies the typed arrays' present contents, for `matches` to compare. */
+  saveTypedArrays(): void {
+    this.savedBytes = this.typedArrays.map((view) => bytesOf(view).slice());
+  }
+
+  /** Whether `other` differs only in its dense tensors from this value, as it was at `saveTypedArrays`. */
+  matches(other: Structure<T>): boolean {
+    return (
+      areSame(this.tokens, other.tokens) &&
+      other.typedArrays.every((view, i) => areSame(bytesOf(view), this.savedBytes[i] as Uint8Array))
+    );
   }
 
   /** The value again, with other tensors in it. */
   filledWith(tensors: readonly Tensor[]): T {
-    return mapLeaves(this.frame, (item) => (item instanceof Slot ? tensors[item.index] : item)) as T;
+    return mapLeaves(this.template, (item) => (item instanceof Slot ? tensors[item.index] : item)) as T;
   }
 
-  /** Takes the tensors out, so that keeping the structure does not keep them. */
+  /** Takes the tensors out, so that caching the structure does not keep them alive. */
   takeTensors(): Tensor[] {
     return this.tensors.splice(0);
   }

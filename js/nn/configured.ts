@@ -2,7 +2,7 @@
 import { describe } from '../errors.js';
 import { empty } from '../ops/creation.js';
 import { type Arguments, device, type Parameters, refuse, type Values } from '../ops/parameters.js';
-import { assume } from '../runtime/assumptions.js';
+import { guard, unobserved } from '../runtime/guards.js';
 import { scope } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
 import type { Device, DType } from '../types.js';
@@ -41,6 +41,8 @@ export function configured<const P extends Parameters>(
   problem?: (values: Values<P>) => string | false,
 ): Configured<P> {
   abstract class WithOptions extends Module {
+    /** As an op has, for the API report to find the defaults in. */
+    static readonly parameters = parameters;
     readonly [OPTIONS]: Record<string, unknown>;
 
     constructor(...args: unknown[]) {
@@ -64,7 +66,8 @@ export function configured<const P extends Parameters>(
   for (const parameter of parameters.filter(({ name }) => !MAKING.includes(name))) {
     Object.defineProperty(WithOptions.prototype, parameter.name, {
       get(this: WithOptions) {
-        return assume(this[OPTIONS], parameter.name);
+        const values = unobserved(this)[OPTIONS];
+        return guard(this, parameter, () => values[parameter.name]);
       },
       set(this: WithOptions, value: unknown) {
         checkOption(this.constructor.name, parameter, value);

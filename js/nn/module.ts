@@ -1,8 +1,8 @@
 import { TensorweftError } from '../errors.js';
 import { noGrad } from '../grad-mode.js';
 import { type Arguments, byName } from '../ops/parameters.js';
-import { assume } from '../runtime/assumptions.js';
-import { DISPOSE, isPlainObject } from '../runtime/lifetime.js';
+import { guard, guardList, isTracing, Observed, observed, unobserved } from '../runtime/guards.js';
+import { DISPOSE, disposerOf, isPlainObject } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
 import { type Destination, resolveDestination, type Tensor, TRACKING } from '../tensor.js';
 import { checkOption, options, toggle } from './options.js';
@@ -15,7 +15,7 @@ export interface IncompatibleKeys {
   unexpectedKeys: string[];
 }
 
-// A subclass may give its members any names, so the methods that are not public have none.
+// Internal methods are keyed by symbols, so that a subclass may give its members any names.
 export const SUBMODULES = Symbol('submodules');
 export const DESCRIBE_CHILDREN = Symbol('describeChildren');
 
@@ -26,6 +26,9 @@ const LISTING = [...PREFIXED, toggle('recurse', true)] as const;
 const RECURSING = [toggle('recurse', true)] as const;
 const MODE = [toggle('mode', true)] as const;
 const relocate = new NativeFunction('relocate', 'to', ['input', 'dtype', 'device']);
+/** Not a private field, which is slow to read on a proxy. */
+const inEvalMode = new WeakSet<Module>();
+const disposeOfMember = disposerOf("its module's dispose()");
 
 type Named<T> = [name: string, value: T];
 
@@ -36,6 +39,16 @@ const unnamed = <T>(entries: Named<T>[]): T[] => entries.map(([, value]) => valu
 function distinct<T>(entries: Named<T>[]): Named<T>[] {
   const seen = new Set<T>();
   return entries.filter(([, value]) => !seen.has(value) && seen.add(value));
+}
+
+/**
+ * A module's own properties of one type. A trace depends on just this list, where `Object.entries(module)` would make it
+ * depend on every property.
+ */
+function ownMembers<T>(module: Module, type: abstract new (...args: never) => T): Named<T>[] {
+  const list = () => Object.entries(unobserved(module)).filter(([, value]) => value instanceof type);
+  if (isTracing()) guardList(module, type, () => list().flat());
+  return list();
 }
 
 /** Each module under each of its names, a parent before its children. */
@@ -51,17 +64,13 @@ function walk(module: Module, prefix = '', outer: Module[] = []): Named<Module>[
 /** The members of some types under each of their names, in PyTorch's order: by module, and then by type. */
 function members<T extends Tensor>(modules: Named<Module>[], ...types: (new (...args: never) => T)[]): Named<T>[] {
   return modules.flatMap(([prefix, module]) =>
-    types.flatMap((type) =>
-      Object.entries(module)
-        .filter(([, value]) => value instanceof type)
-        .map(([name, value]): Named<T> => [dotted(prefix, name), value]),
-    ),
+    types.flatMap((type) => ownMembers(module, type).map(([name, value]): Named<T> => [dotted(prefix, name), value])),
   );
 }
 
-const everything = (module: Module) => members<Parameter | Buffer>(walk(module), Parameter, Buffer);
+const allState = (module: Module) => members<Parameter | Buffer>(walk(module), Parameter, Buffer);
 const persistent = (module: Module) =>
-  everything(module).filter(([, each]) => !(each instanceof Buffer) || each.persistent);
+  allState(module).filter(([, each]) => !(each instanceof Buffer) || each.persistent);
 
 /** `zeroGrad`, for modules and optimisers. */
 export function zeroGradients(parameters: Tensor[], args: readonly unknown[]): void {
@@ -76,17 +85,16 @@ export function zeroGradients(parameters: Tensor[], args: readonly unknown[]): v
  * The base of every network. Its members are the parameters, buffers and modules among its own properties, and their
  * property names are their state keys.
  */
-export abstract class Module {
-  readonly #mode = { training: true };
-
+export abstract class Module extends Observed {
   /** Whether dropout and normalisation behave as in training. */
   get training(): boolean {
-    return assume(this.#mode, 'training');
+    return guard(this, MODE, () => !inEvalMode.has(unobserved(this)));
   }
 
   set training(mode: boolean) {
     checkOption('train', MODE[0], mode);
-    this.#mode.training = mode;
+    if (mode) inEvalMode.delete(unobserved(this));
+    else inEvalMode.add(unobserved(this));
   }
 
   /** Computes the module's result. */
@@ -94,7 +102,7 @@ export abstract class Module {
 
   /** @internal The modules among the own properties, in order, with repeats. */
   [SUBMODULES](): Named<Module>[] {
-    return Object.entries(this).filter(([, value]) => value instanceof Module);
+    return ownMembers(this, Module);
   }
 
   /** The modules that are this one's own properties, with their names. */
@@ -173,7 +181,7 @@ export abstract class Module {
       const message = `to: a module can be converted only to a floating dtype, not ${dtype}`;
       throw new TensorweftError('INVALID_DTYPE', message);
     }
-    for (const [, member] of everything(this)) {
+    for (const [, member] of allState(this)) {
       const converts = dtype && member.dtype.startsWith('float');
       relocate.call([member, converts ? dtype : member.dtype, device ?? member.device]);
     }
@@ -226,19 +234,19 @@ export abstract class Module {
   }
 
   /** The tree of modules, laid out as PyTorch prints it. */
-  toString(): string {
+  override toString(): string {
     const [own, children] = [this.extraRepr(), this[DESCRIBE_CHILDREN]()];
     const block = `\n${(own ? [own, ...children] : children).join('\n')}`.replaceAll('\n', '\n  ');
     return `${this.constructor.name}(${children.length > 0 ? `${block}\n` : own})`;
   }
 
   [Symbol.for('nodejs.util.inspect.custom')](): string {
-    return this.toString();
+    return observed(this).toString();
   }
 
   /** Disposes of every parameter, gradient and buffer. */
   dispose(): void {
-    for (const [, member] of everything(this)) member.dispose();
+    for (const [, member] of allState(this)) disposeOfMember(member);
   }
 
   [DISPOSE](): void {

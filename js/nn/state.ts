@@ -20,6 +20,8 @@ function leafHandle(caller: string, data: Tensor, requiresGrad: boolean): number
 
 /** A tensor that a module trains. It shares the elements of `data`, and outlives any scope. */
 export class Parameter extends Tensor {
+  /** @internal */
+  static readonly parameters = PARAMETER;
   constructor(...args: Arguments<typeof PARAMETER>) {
     const { data, requiresGrad } = bind('Parameter', PARAMETER, args);
     super(INTERNAL, leafHandle('Parameter', data, requiresGrad));
@@ -29,6 +31,8 @@ export class Parameter extends Tensor {
 
 /** A tensor that a module holds but does not train. It shares the elements of `data`, and outlives any scope. */
 export class Buffer extends Tensor {
+  /** @internal */
+  static readonly parameters = BUFFER;
   /** Whether it is part of the state dict. */
   readonly persistent: boolean;
 

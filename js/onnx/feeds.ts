@@ -1,6 +1,7 @@
 // Checks what a model is given against what it declares.
 import { describe } from '../errors.js';
 import { Tensor } from '../index.js';
+import { explainDisposal } from '../runtime/lifetime.js';
 import { fail, quoted, shapeText } from './errors.js';
 import type { ValueInfo } from './graph.js';
 
@@ -19,10 +20,7 @@ function checkTensor(info: ValueInfo, tensor: unknown): void {
     fail('INVALID_ARGUMENT', `${expectation(info)}, but is ${describe(tensor)}; make one with tw.tensor()`);
   }
   if (tensor.handle < 0) {
-    fail(
-      'DISPOSED',
-      `${expectation(info)}, but was disposed; to outlive a scope, it must be returned or given to tw.keep()`,
-    );
+    fail('DISPOSED', `${expectation(info)}, but was disposed ${explainDisposal(tensor)}`);
   }
   const { dtype, shape, layout } = tensor;
   if (layout !== 'strided') fail('INVALID_LAYOUT', `${expectation(info)}, but is ${layout}; convert it with toDense()`);

@@ -1,4 +1,5 @@
 import { type Device, type nn, scope, Tensor } from '../index.js';
+import { GUARDED } from '../runtime/guards.js';
 import { DISPOSE } from '../runtime/lifetime.js';
 import { outputsViewingWeights } from './aliasing.js';
 import { fail, within } from './errors.js';
@@ -43,6 +44,7 @@ export class Model implements OnnxModel {
   readonly #defaults: ReadonlyMap<Id, Id>;
   readonly #shared: ReadonlySet<Id>;
   #disposed = false;
+  readonly [GUARDED] = true;
 
   constructor({ root, defaults, newId }: Linker, weights: Weights, metadata: Record<string, string>) {
     const program = new Program(root, weights, newId);

@@ -1,5 +1,6 @@
 // What flows along a graph's edges.
 import { type Device, type DType, scope, Tensor, type TypedArray, tensor } from '../index.js';
+import { GUARDED } from '../runtime/guards.js';
 import { sameItems } from './lists.js';
 
 /** Constants of up to this many elements are literals. It covers shapes, pads and scales at any rank. */
@@ -30,6 +31,10 @@ export class Literal {
     readonly dtype: DType,
     readonly shape: number[],
   ) {}
+
+  get [GUARDED](): true {
+    return true;
+  }
 
   static of(source: Tensor | Literal): Literal {
     return source instanceof Literal ? source : new Literal(source.toTypedArray(), source.dtype, source.shape);

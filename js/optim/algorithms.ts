@@ -25,13 +25,15 @@ const sgd: Algorithm<SgdOptions> = {
   problem: ({ nesterov, momentum, dampening }) =>
     nesterov && (momentum === 0 || dampening !== 0) && 'nesterov needs a momentum and no dampening',
   step(group) {
-    const { nesterov, maximize } = group.face;
+    const { nesterov, maximize } = group.values;
     sgdStep.call([group.members, ...group.numbers('lr', 'momentum', 'dampening', 'weightDecay'), nesterov, maximize]);
   },
 };
 
 /** Stochastic gradient descent, with optional momentum. */
 export class SGD extends Optimizer<SgdOptions> {
+  /** @internal */
+  static readonly parameters = SGD_OPTIONS;
   constructor(params: Params<SgdOptions>, ...options: Arguments<typeof SGD_OPTIONS>) {
     super(sgd, params, options);
   }
@@ -60,22 +62,29 @@ const adam = (name: string, weightDecay: number, decoupled: boolean): Algorithm<
   parameters: adamOptions(weightDecay),
   slots: { exp_avg: always, exp_avg_sq: always, max_exp_avg_sq: ({ amsgrad }) => amsgrad },
   step(group) {
-    const { amsgrad, maximize } = group.face;
+    const { amsgrad, maximize } = group.values;
     adamStep.call([group.members, ...group.numbers('lr', 'betas', 'eps', 'weightDecay'), decoupled, amsgrad, maximize]);
   },
 });
 
+const adamAlgorithm = adam('Adam', 0, false);
+const adamWAlgorithm = adam('AdamW', 0.01, true);
+
 /** Adam. Weight decay is added to the gradient. */
 export class Adam extends Optimizer<AdamOptions> {
+  /** @internal */
+  static readonly parameters = adamAlgorithm.parameters;
   constructor(params: Params<AdamOptions>, ...options: Arguments<AdamParameters>) {
-    super(adam('Adam', 0, false), params, options);
+    super(adamAlgorithm, params, options);
   }
 }
 
 /** Adam, with weight decay applied to the parameters directly. */
 export class AdamW extends Optimizer<AdamOptions> {
+  /** @internal */
+  static readonly parameters = adamWAlgorithm.parameters;
   constructor(params: Params<AdamOptions>, ...options: Arguments<AdamParameters>) {
-    super(adam('AdamW', 0.01, true), params, options);
+    super(adamWAlgorithm, params, options);
   }
 }
 
@@ -96,7 +105,7 @@ const rmsprop: Algorithm<RmspropOptions> = {
   parameters: RMSPROP_OPTIONS,
   slots: { square_avg: always, momentum_buffer: ({ momentum }) => momentum, grad_avg: ({ centered }) => centered },
   step(group) {
-    const { centered, maximize } = group.face;
+    const { centered, maximize } = group.values;
     rmspropStep.call([
       group.members,
       ...group.numbers('lr', 'alpha', 'eps', 'weightDecay', 'momentum'),
@@ -108,6 +117,8 @@ const rmsprop: Algorithm<RmspropOptions> = {
 
 /** Divides each gradient by its running root mean square, or if `centered`, by its running deviation. */
 export class RMSprop extends Optimizer<RmspropOptions> {
+  /** @internal */
+  static readonly parameters = RMSPROP_OPTIONS;
   constructor(params: Params<RmspropOptions>, ...options: Arguments<typeof RMSPROP_OPTIONS>) {
     super(rmsprop, params, options);
   }

@@ -3,7 +3,7 @@ import { describe } from '../errors.js';
 import { amount, isAmount, isCount, options, positive, ruled } from '../nn/options.js';
 import { PREFIXED, StateCheck, type StateDict, type StateLike, saved, toStateDict } from '../nn/state-dict.js';
 import { type Arguments, kind, number, refuse } from '../ops/parameters.js';
-import { assume } from '../runtime/assumptions.js';
+import { Observed } from '../runtime/guards.js';
 import { Optimizer } from './optimizer.js';
 
 const lastEpoch = ruled(number, 'an integer, -1 or more', (value) => value === -1 || isCount(value))('lastEpoch', -1);
@@ -12,7 +12,7 @@ const SETTINGS = Symbol('settings');
 const RATE = Symbol('rate');
 
 /** The base of the schedules. */
-export abstract class LRScheduler {
+export abstract class LRScheduler extends Observed {
   readonly optimizer: Optimizer;
   /** How many times `step` has been called. */
   lastEpoch: number;
@@ -23,6 +23,7 @@ export abstract class LRScheduler {
 
   /** @internal */
   protected constructor(caller: string, optimizer: Optimizer, lastEpoch: number) {
+    super();
     if (!this[RATE]) refuse(new.target.name, 'LRScheduler cannot be extended; give LambdaLR a function');
     if (!((optimizer as unknown) instanceof Optimizer)) refuse(caller, `${describe(optimizer)} is not an optimiser`);
     if (lastEpoch >= 0 && optimizer.paramGroups.some(({ initialLr }) => initialLr === undefined)) {
@@ -37,8 +38,7 @@ export abstract class LRScheduler {
   step(...args: unknown[]): void {
     options('step', [], args);
     const { paramGroups } = this.optimizer;
-    // A compiled function that takes this step must not replay it with the same rates.
-    const epoch = assume(this, 'lastEpoch') + 1;
+    const epoch = this.lastEpoch + 1;
     // Each group joins the schedule at its first step, which for most is the constructor's.
     for (const group of paramGroups.slice(this.baseLrs.length)) {
       group.initialLr ??= group.lr;
@@ -103,6 +103,8 @@ const STEP = [positive('stepSize'), amount('gamma', 0.1), lastEpoch] as const;
 
 /** Multiplies the rate by `gamma` every `stepSize` epochs. */
 export class StepLR extends LRScheduler {
+  /** @internal */
+  static readonly parameters = STEP;
   stepSize: number;
   gamma: number;
   /** @internal */
@@ -125,6 +127,8 @@ const COSINE = [positive('tMax'), amount('etaMin', 0), lastEpoch] as const;
 
 /** Takes the rate down half a cosine wave, to `etaMin` after `tMax` epochs, and then up again. */
 export class CosineAnnealingLR extends LRScheduler {
+  /** @internal */
+  static readonly parameters = COSINE;
   tMax: number;
   etaMin: number;
   #started = false;
@@ -158,6 +162,8 @@ const LAMBDA = [factors('lrLambda'), lastEpoch] as const;
 
 /** Sets the rate to the initial one times `lrLambda(epoch)`. The function is not saved. */
 export class LambdaLR extends LRScheduler {
+  /** @internal */
+  static readonly parameters = LAMBDA;
   readonly #factors: Factor | readonly Factor[];
 
   constructor(optimizer: Optimizer, ...args: Arguments<typeof LAMBDA>) {

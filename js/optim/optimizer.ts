@@ -5,7 +5,7 @@ import { aFunction, amount, isCount, objectionTo, options, text } from '../nn/op
 import { PREFIXED, StateCheck, type StateDict, type StateLike, saved, toStateDict } from '../nn/state-dict.js';
 import { zerosLike } from '../ops/creation.js';
 import { type Arguments, type Parameters, refuse } from '../ops/parameters.js';
-import { assume } from '../runtime/assumptions.js';
+import { guard, Observed } from '../runtime/guards.js';
 import { DISPOSE, isPlainObject, keep, scope } from '../runtime/lifetime.js';
 import { nativeFunction } from '../runtime/message.js';
 import { Tensor } from '../tensor.js';
@@ -42,8 +42,8 @@ const optionKey = (group: number, name: string) =>
   `param_groups.${group}.${name.replace(/[A-Z]/g, '_$&').toLowerCase()}`;
 
 /** The base of the optimisers. Its state belongs to it, and outlives any scope. */
-export abstract class Optimizer<Options extends { lr: number } = { lr: number }> {
-  /** Goes up whenever the next step would take other commands, or other tensors, than the last. */
+export abstract class Optimizer<Options extends { lr: number } = { lr: number }> extends Observed {
+  /** Goes up whenever the next step would need other commands or tensors than the last, and so a new trace. */
   readonly #revision = { count: 0 };
   readonly #algorithm: Algorithm<Options>;
   readonly #defaults: Options;
@@ -51,6 +51,7 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
 
   /** @internal */
   protected constructor(algorithm: Algorithm<Options>, params: Params<Options>, args: readonly unknown[]) {
+    super();
     if (!algorithm?.slots)
       refuse(new.target.name, 'Optimizer cannot be extended; update the parameters in tw.noGrad()');
     const { name, parameters } = algorithm;
@@ -72,7 +73,8 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
 
   /** The groups of parameters, each with its options. */
   get paramGroups(): readonly ParamGroup<Options>[] {
-    return Object.freeze(this.#groups.map(({ face }) => face));
+    this.#guardRevision();
+    return Object.freeze(this.#groups.map(({ paramGroup }) => paramGroup));
   }
 
   /** Trains more parameters, such as those of a layer that has been thawed. */
@@ -92,11 +94,11 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
     const all = [...this.#parameters(), ...tensors];
     if (new Set(all).size < all.length) refuse(name, 'a parameter appears more than once');
 
-    const face = {
+    const paramGroup = {
       params: Object.freeze(tensors),
       ...Object.fromEntries(Object.entries(values).filter(([, value]) => value !== null)),
     };
-    this.#groups.push(new Group(name, parameters, face as ParamGroup<Options>, () => this.#revision.count++));
+    this.#groups.push(new Group(name, parameters, paramGroup as ParamGroup<Options>, () => this.#revision.count++));
     this.#revision.count++;
   }
 
@@ -106,7 +108,7 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
   step(...args: unknown[]): unknown {
     const { closure } = options('step', STEPPING, args);
     const loss = closure ? enableGrad(closure) : undefined;
-    assume(this.#revision, 'count');
+    this.#guardRevision();
     for (const group of this.#groups) {
       if (group.steps.handle < 0) throw new TensorweftError('DISPOSED', 'step: the optimiser has been disposed of');
       this.#startStates(group);
@@ -130,10 +132,13 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
     const entries: [string, Tensor][] = [];
     let id = 0;
     return scope(() => {
-      for (const [index, { face, steps, states }] of this.#groups.entries()) {
+      for (const [index, { paramGroup, steps, states }] of this.#groups.entries()) {
         entries.push([optionKey(index, 'params'), saved(states.map((_, place) => id + place)).long()]);
-        for (const { name } of [...this.#algorithm.parameters, ...(face.initialLr === undefined ? [] : [EXTRAS[1]])]) {
-          entries.push([optionKey(index, name), saved(Reflect.get(face, name) as OptionValue)]);
+        for (const { name } of [
+          ...this.#algorithm.parameters,
+          ...(paramGroup.initialLr === undefined ? [] : [EXTRAS[1]]),
+        ]) {
+          entries.push([optionKey(index, name), saved(Reflect.get(paramGroup, name) as OptionValue)]);
         }
         for (const [place, state] of states.entries()) {
           if (state.some(Boolean)) entries.push([`state.${id}.step`, steps.at(place)]);
@@ -171,14 +176,20 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
     this.dispose();
   }
 
+  #guardRevision(): void {
+    const revision = this.#revision;
+    guard(revision, 'count', () => revision.count);
+  }
+
   #parameters(): Tensor[] {
-    return this.#groups.flatMap(({ face }) => face.params);
+    this.#guardRevision();
+    return this.#groups.flatMap(({ paramGroup }) => paramGroup.params);
   }
 
   /** Running values start as zeros, when they are first needed. */
-  #startStates({ face, states }: Group<Options>): void {
-    const used = Object.values(this.#algorithm.slots).map((uses) => Boolean(uses(face)));
-    for (const [place, parameter] of face.params.entries()) {
+  #startStates({ paramGroup, values, states }: Group<Options>): void {
+    const used = Object.values(this.#algorithm.slots).map((uses) => Boolean(uses(values)));
+    for (const [place, parameter] of paramGroup.params.entries()) {
       const state = states[place] as (Tensor | null)[];
       if (used.every((needed, slot) => !needed || state[slot]) || !hasGrad(parameter)) continue;
       states[place] = used.map((needed, slot) => state[slot] ?? (needed ? keep(zerosFor(parameter)) : null));
@@ -187,22 +198,22 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
   }
 
   /** Checks a group's saved options, and gives the function that applies them. */
-  #readOptions(check: StateCheck, { face }: Group<Options>, index: number): () => void {
-    check.take(optionKey(index, 'params'), [face.params.length]);
+  #readOptions(check: StateCheck, { paramGroup }: Group<Options>, index: number): () => void {
+    check.take(optionKey(index, 'params'), [paramGroup.params.length]);
     const scheduled = check.has(optionKey(index, 'initialLr'));
     const values = [...this.#algorithm.parameters, ...(scheduled ? [EXTRAS[1]] : [])].map((parameter) => {
       const key = optionKey(index, parameter.name);
-      const value = check.read(key, (Reflect.get(face, parameter.name) ?? 0) as OptionValue);
+      const value = check.read(key, (Reflect.get(paramGroup, parameter.name) ?? 0) as OptionValue);
       const objection = objectionTo(parameter, value);
       if (objection) check.report(key, objection);
       return [parameter.name, value];
     });
-    return () => Object.assign(face, Object.fromEntries(values));
+    return () => Object.assign(paramGroup, Object.fromEntries(values));
   }
 
   /** The same for one parameter's running values, which are copied to its device and dtype. */
-  #readState(check: StateCheck, { face, steps, states }: Group<Options>, place: number, id: number): () => void {
-    const parameter = face.params[place] as Tensor;
+  #readState(check: StateCheck, { paramGroup, steps, states }: Group<Options>, place: number, id: number): () => void {
+    const parameter = paramGroup.params[place] as Tensor;
     const slots = Object.entries(this.#algorithm.slots);
     const started = ['step', ...slots.map(([name]) => name)].some((name) => check.has(`state.${id}.${name}`));
     const count = started ? check.read<number>(`state.${id}.step`, 0) : 0;

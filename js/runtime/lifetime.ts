@@ -1,19 +1,26 @@
 // Who releases each handle: dispose(), the scope that made it, or failing both, the garbage collector.
 import { describe, TensorweftError } from '../errors.js';
 import { native } from './native.js';
-import { notePile, nudgeCollector } from './pressure.js';
+import { noteEndOfRun, notePile } from './pressure.js';
 
-const collector = new FinalizationRegistry<number>((handle) => native('dispose').module.release(handle));
+/** How many handles are registered with the collector. */
+let registered = 0;
+const collector = new FinalizationRegistry<number>((handle) => {
+  registered--;
+  native('dispose').module.release(handle);
+});
 
 // Where `using` is compiled for an engine that lacks it, compilers fall back to this name.
 export const DISPOSE: typeof Symbol.dispose = Symbol.dispose ?? Symbol.for('Symbol.dispose');
 
-/** The part of a tensor that holds its place in the wasm module. */
+/** The part of a tensor that refers to its C++ object. */
 export class Handle {
   /** @internal Negative once disposed. */
   handle: number;
   /** @internal */
-  owner: Scope | 'collector' | null = null;
+  owner: Scope | Loan | 'collector' | null = null;
+  /** @internal Who disposed of it and how to prevent that, unless `dispose` was called directly. */
+  disposal: string | null = null;
 
   protected constructor(handle: number) {
     this.handle = handle;
@@ -29,7 +36,20 @@ export class Handle {
   }
 }
 
+/** Gives a function that disposes of a tensor, so that using it afterwards is an error that names `who`. */
+export function disposerOf(who: string, remedy?: string): (tensor: Handle) => void {
+  const disposal = `by ${who}${remedy ? `; to use it later, ${remedy}` : ''}`;
+  return (tensor) => {
+    if (tensor.handle >= 0) tensor.disposal = disposal;
+    tensor.dispose();
+  };
+}
+
+/** Completes "it was disposed", for an error. */
+export const explainDisposal = (tensor: Handle): string => tensor.disposal ?? 'by its dispose()';
+
 class Scope {
+  isOpen = true;
   private tensors: Handle[] = [];
   private sweepAt = 1024;
 
@@ -64,15 +84,16 @@ const unscoped = new Scope();
 let handOverQueued = false;
 let current = unscoped;
 
-/** How many more unscoped tensors it takes to look at the memory in use. */
-const PILE_STEP = 8;
-let lookAtPile = PILE_STEP;
+/** The memory in use is checked once for this many new unscoped tensors. */
+const CHECK_INTERVAL = 8;
+let nextCheckAt = CHECK_INTERVAL;
 
 function handOver(): void {
   handOverQueued = false;
-  for (const tensor of unscoped.take()) keepOne(tensor);
-  lookAtPile = PILE_STEP;
-  nudgeCollector();
+  const survivors = unscoped.take();
+  for (const tensor of survivors) keepOne(tensor);
+  nextCheckAt = CHECK_INTERVAL;
+  noteEndOfRun(registered, survivors.length > 0);
 }
 
 function queueHandOver(): void {
@@ -83,27 +104,62 @@ function queueHandOver(): void {
 
 function keepOne(tensor: Handle): void {
   if (tensor.owner === 'collector' || tensor.handle < 0) return;
+  if (!(tensor.owner instanceof Loan)) {
+    collector.register(tensor, tensor.handle, tensor);
+    registered++;
+  }
   tensor.owner = 'collector';
-  collector.register(tensor, tensor.handle, tensor);
 }
 
 function disown(tensor: Handle): void {
-  if (tensor.owner === 'collector') collector.unregister(tensor);
-  else tensor.owner?.forget(tensor);
+  if (tensor.owner instanceof Scope) tensor.owner.forget(tensor);
+  else if (tensor.owner && collector.unregister(tensor)) registered--;
   tensor.owner = null;
 }
 
-/** Makes a live tensor the current scope's. */
-export function track(tensor: Handle): Handle {
+/** Gives a live tensor to a scope, by default the current one. */
+export function track(tensor: Handle, owner = current): Handle {
   disown(tensor);
-  current.adopt(tensor);
-  if (current !== unscoped) return tensor;
+  owner.adopt(tensor);
+  if (owner !== unscoped) return tensor;
   queueHandOver();
-  if (unscoped.size >= lookAtPile) {
-    lookAtPile = unscoped.size + PILE_STEP;
+  if (unscoped.size >= nextCheckAt) {
+    nextCheckAt = unscoped.size + CHECK_INTERVAL;
     notePile(unscoped.size);
   }
   return tensor;
+}
+
+/**
+ * The owner of a gradient or a batch, which the library hands out but later disposes of. The borrower can claim it as
+ * if it were an op's result: with `keep`, or by returning it from the scope in which it was got.
+ */
+class Loan {
+  isClaimed = false;
+  /** Where it was last handed out or, once claimed, the scope that it was returned to. */
+  scope = current;
+
+  get hasLiveClaim(): boolean {
+    return this.isClaimed && this.scope.isOpen;
+  }
+}
+
+/** Takes a new tensor out of every scope, until `endLoan`. */
+export function lend(tensor: Handle): void {
+  keep(tensor).owner = new Loan();
+}
+
+/** Notes that a lent tensor is being handed out once more. */
+export function renewLoan(tensor: Handle): void {
+  if (tensor.owner instanceof Loan && !tensor.owner.hasLiveClaim) tensor.owner = new Loan();
+}
+
+/** Leaves a lent tensor to whoever has claimed it. If nobody has, it goes to `release`. */
+export function endLoan(tensor: Handle, release: (tensor: Handle) => void): void {
+  const loan = tensor.owner;
+  if (!(loan instanceof Loan)) return;
+  if (loan.hasLiveClaim) track(tensor, loan.scope);
+  else release(tensor);
 }
 
 /** Takes the handle from a tensor, which counts as disposed from then on. */
@@ -147,6 +203,33 @@ export function requireSynchronous<T>(caller: string, result: T): T {
   return result;
 }
 
+/** Gives a function like `scope`. Using a tensor that it disposed of is an error that names `who`. */
+export function scopeOf(who: string, remedy: string): <T>(body: () => T) => T {
+  const dispose = disposerOf(who, remedy);
+  return (body) => {
+    const outer = current;
+    const inner = new Scope();
+    current = inner;
+    try {
+      const result = requireSynchronous('scope', body());
+      current = outer;
+      for (const tensor of tensorsIn(result)) {
+        const { owner } = tensor;
+        if (owner === inner) track(tensor);
+        else if (owner instanceof Loan && owner.scope === inner)
+          Object.assign(owner, { scope: outer, isClaimed: true });
+      }
+      return result;
+    } finally {
+      current = outer;
+      inner.isOpen = false;
+      for (const tensor of inner.take()) dispose(tensor);
+    }
+  };
+}
+
+const plainScope = scopeOf('the scope that made it', 'return it from the scope, or give it to tw.keep()');
+
 /**
  * Runs `body` and disposes of every tensor that it made, even if it throws. Those that it returns, alone or inside
  * arrays, plain objects and Maps, join the enclosing scope instead.
@@ -155,18 +238,7 @@ export function scope<T>(body: () => T): T {
   if (typeof body !== 'function') {
     throw new TensorweftError('INVALID_ARGUMENT', `scope: expected a function, but got ${describe(body)}`);
   }
-  const outer = current;
-  const inner = new Scope();
-  current = inner;
-  try {
-    const result = requireSynchronous('scope', body());
-    current = outer;
-    for (const tensor of tensorsIn(result)) if (tensor.owner === inner) track(tensor);
-    return result;
-  } finally {
-    current = outer;
-    for (const tensor of inner.take()) tensor.dispose();
-  }
+  return plainScope(body);
 }
 
 /** Takes a tensor, or all those inside a value, out of every scope. They last until disposed or garbage collected. */

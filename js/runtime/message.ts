@@ -1,6 +1,6 @@
 // Calls into C++. Arguments and results are tagged values in one shared array; bindings/message.h is the other end.
 import { describe, type ErrorCode, TensorweftError } from '../errors.js';
-import { Handle, track } from './lifetime.js';
+import { explainDisposal, Handle, track } from './lifetime.js';
 import { type Native, native } from './native.js';
 
 const NULL = 0;
@@ -49,7 +49,7 @@ function write(value: unknown, runtime: Native, caller: string, depth: number): 
     if (value.handle < 0) {
       throw new TensorweftError(
         'DISPOSED',
-        `${caller}: a tensor was used after it was disposed; to outlive a scope, it must be returned or given to tw.keep()`,
+        `${caller}: a tensor was used after it was disposed ${explainDisposal(value)}`,
       );
     }
     put(TENSOR, value.handle, runtime);

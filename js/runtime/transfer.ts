@@ -2,6 +2,7 @@
 import { TensorweftError } from '../errors.js';
 import type { Tensor } from '../tensor.js';
 import type { DType, TypedArray } from '../types.js';
+import { nextTask, yieldOncePerFrame } from './event-loop.js';
 import { NativeFunction } from './message.js';
 import { native } from './native.js';
 import { isCollectionDue } from './pressure.js';
@@ -86,25 +87,16 @@ export function readNow(caller: string, tensor: Tensor): TypedArray {
   return consume(hostCopy.call([tensor], caller));
 }
 
-/** Lets the event loop turn, which a GL fence needs. Nested timers are held to 4 ms, so short waits use messages. */
-function nextTask(waitedMs: number): Promise<unknown> {
-  return new Promise((resolve) => {
-    if (waitedMs > 20 || typeof MessageChannel === 'undefined') return void setTimeout(resolve, 1);
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = () => resolve(port1.close());
-    port2.postMessage(null);
-  });
-}
-
 export async function readLater(tensor: Tensor): Promise<TypedArray> {
   if (tensor.device === 'cpu' || tensor.numel() === 0) {
     const elements = readNow('read', tensor);
-    // A loop that awaits nothing else would otherwise never let finalizers run.
-    if (isCollectionDue()) await nextTask(0);
+    // A loop that awaits nothing else would otherwise never let the page draw, or finalizers run.
+    await (isCollectionDue() ? nextTask() : yieldOncePerFrame());
     return elements;
   }
   const ticket = beginRead.call([tensor]);
   for (const start = performance.now(); ; ) {
+    // A GL fence signals only after the event loop has turned.
     await nextTask(performance.now() - start);
     const host = pollRead.call([ticket]);
     if (host) return consume(host);

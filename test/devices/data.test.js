@@ -52,6 +52,21 @@ onEachDevice((run, device) => {
     ]);
   });
 
+  test("a scoped loop that awaits only reads from 'cpu' lets timers run, and the page draw", async () => {
+    const waiting = await run(async (tw) => {
+      const pending = new Set([setTimeout, globalThis.requestAnimationFrame ?? setTimeout]);
+      for (const schedule of pending) schedule(() => pending.delete(schedule));
+      const x = tw.ones(100, 100);
+      for (let step = 0; step < 100_000 && pending.size > 0; step++) {
+        const y = tw.scope(() => x.matmul(x).sum());
+        await y.read();
+        y.dispose();
+      }
+      return pending.size;
+    });
+    expect(waiting).toBe(0);
+  });
+
   test('nested typed arrays give their dtype only if they all have it', async () => {
     const results = await run((tw, device) =>
       [Int32Array.of(2), Float32Array.of(1.5), [1.5]]

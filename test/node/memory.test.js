@@ -76,6 +76,117 @@ test('the graph outlives a scope, and a gradient belongs to its tensor', () => {
   expect(made).toEqual([0, 0]);
 });
 
+describe('a gradient', () => {
+  const backward = (w, factor) => w.mul(factor).sum().backward();
+  const leaf = () => tw.ones(1, { requiresGrad: true });
+
+  test.each([
+    ['kept', (get) => tw.keep(get())],
+    ['returned from a scope', (get) => tw.scope(get)],
+    ['returned through two scopes', (get) => tw.scope(() => tw.scope(() => ({ inside: [get()] }))).inside[0]],
+  ])('that is %s outlives its replacement and its tensor', (_how, claim) => {
+    const endings = [(w) => tw.scope(() => new tw.optim.SGD([w]).zeroGrad()), (w) => w.dispose()];
+    for (const end of endings) {
+      const w = leaf();
+      tw.scope(() => backward(w, 3));
+      const gradient = claim(() => w.grad);
+      expect(w.grad).toBe(gradient);
+      end(w);
+      expect(gradient.item()).toBe(3);
+      expect(growth(() => gradient.dispose())).toEqual([-1, -4]);
+    }
+  });
+
+  test('can be returned from the scope that made its tensor', () => {
+    const gradient = tw.scope(() => {
+      const w = leaf();
+      return backward(w, 3) ?? w.grad;
+    });
+    expect(gradient.item()).toBe(3);
+  });
+
+  test('that was returned to a scope lasts as long as that scope or its tensor needs it, and no longer', () => {
+    const w = leaf();
+    const step = () =>
+      tw.scope(() => {
+        w.grad = null;
+        return backward(w, 3) ?? w.grad;
+      });
+    let last;
+    const loop = () => {
+      const [first, second] = [step(), step()];
+      expect(first.item()).toBe(3);
+      last = second;
+    };
+    expect(growth(() => tw.scope(loop))).toEqual([1, 4]);
+    expect(last.item()).toBe(3);
+    expect(growth(() => tw.scope(() => void Object.assign(w, { grad: null })))).toEqual([-1, -4]);
+  });
+
+  test('that is only read, or changed in place, is freed when it is replaced', () => {
+    const w = leaf();
+    const made = growth(() => {
+      for (let step = 0; step < 3; step++) {
+        tw.scope(() => backward(w, 3));
+        w.grad.cumsum_(0);
+        tw.scope(() => void Object.assign(w, { grad: null }));
+      }
+    });
+    expect(made).toEqual([0, 0]);
+  });
+});
+
+describe('using a disposed tensor says who disposed of it:', () => {
+  const { nn, autograd, utils } = tw;
+  class Spy extends nn.Module {
+    forward(x) {
+      this.seen = x.neg();
+      return x.neg();
+    }
+  }
+  const madeIn = (run) => () => {
+    const spy = new Spy();
+    run(spy, tw.ones(1, 2, { requiresGrad: true }));
+    return spy.seen;
+  };
+  const inFunction = (spy) =>
+    class extends autograd.Function {
+      static forward = (_context, x) => spy.forward(x);
+      static backward = (_context, gradient) => spy.forward(gradient);
+    };
+
+  test.each([
+    [/by the scope that made it; .*tw.keep/, madeIn((spy, x) => tw.scope(() => spy.forward(x)))],
+    [/by its dispose\(\)$/, madeIn((spy, x) => tw.scope(() => spy.forward(x) && spy.seen.dispose()))],
+    [/by the Sequential/, madeIn((spy, x) => new nn.Sequential(spy).forward(x))],
+    [/by the transformer/, madeIn((spy, x) => new nn.TransformerEncoderLayer(2, 1, 2, 0, spy).forward(x))],
+    [/by the compiled function/, madeIn((spy, x) => tw.compile((y) => spy.forward(y))(x.detach()))],
+    [/Function whose forward .*saveForBackward/, madeIn((spy, x) => inFunction(spy).apply(x))],
+    [/Function whose backward/, madeIn((spy, x) => inFunction(spy).apply(x).sum().backward())],
+    [/by its DataLoader/, () => [...new utils.data.DataLoader(new utils.data.TensorDataset(tw.ones(2)))][0][0]],
+    [
+      /by its module's dispose/,
+      () => {
+        const layer = new nn.Linear(1, 1);
+        return layer.dispose() ?? layer.weight;
+      },
+    ],
+    [
+      /by the tensor whose gradient it was/,
+      madeIn((spy, x) => {
+        x.sum().backward();
+        spy.seen = x.grad;
+        x.dispose();
+      }),
+    ],
+  ])('%s', (message, make) => {
+    const tensor = make();
+    expect(() => tensor.neg()).toThrow(
+      expect.objectContaining({ code: 'DISPOSED', message: expect.stringMatching(message) }),
+    );
+  });
+});
+
 test('a graph a million ops deep runs backward and is freed', () => {
   const made = growth(() =>
     tw.scope(() => {

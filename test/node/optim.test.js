@@ -165,3 +165,34 @@ test('a loader gives each example once, in a new order each epoch, and frees its
   const [[kept]] = new DataLoader(dataset, 2);
   expect(kept.tolist()).toEqual([0, 1]);
 });
+
+describe('a loader', () => {
+  const newLoader = () => new DataLoader(new TensorDataset(tw.arange(6)), 2);
+  const positionOf = (loader) => loader.stateDict().position?.item() ?? null;
+
+  test('leaves alone the batches that are kept, however the loop ends', () => {
+    const kept = [];
+    tw.scope(() => {
+      for (const batch of newLoader()) kept.push(tw.keep(batch)[0]);
+      for (const [x] of newLoader()) if (kept.push(tw.keep(x))) break;
+    });
+    expect(kept.flatMap((x) => x.tolist())).toEqual([0, 1, 2, 3, 4, 5, 0, 1]);
+  });
+
+  test.each([
+    ['runs to its end', (loader) => [...loader]],
+    ['stops early', ([first]) => first],
+  ])("keeps a loop's position when a loop inside it %s", (_how, inner) => {
+    const loader = newLoader();
+    const seen = Array.from(loader, ([x]) => inner(loader) && [x.at(0).item(), positionOf(loader)]);
+    expect([...seen, positionOf(loader)]).toEqual([[0, 2], [2, 4], [4, 6], null]);
+  });
+
+  test('does not take a peek at one batch for a loop around the later ones', () => {
+    const loader = newLoader();
+    const [peeked] = loader[Symbol.iterator]().next().value;
+    const [, second] = loader;
+    expect([peeked.tolist(), second[0].tolist(), positionOf(loader)]).toEqual([[0, 1], [2, 3], 4]);
+    expect([[...loader].length, positionOf(loader)]).toEqual([3, null]);
+  });
+});

@@ -108,3 +108,30 @@ test('a synchronous loop that never disposes gets one warning, and one in a scop
   });
   expect([scoped, unscoped]).toEqual([[], [expect.stringContaining('tw.scope')]]);
 });
+
+describe('a loop that awaits only settled promises', () => {
+  const warningsOf = (step, count = 200) =>
+    inNode(`async (tw) => {
+      const warnings = [];
+      await tw.init({ threads: 1, onWarning: (message) => warnings.push(message) });
+      let held;
+      for (let i = 0; i < ${count}; i++) await (async () => { ${step}; })();
+      return warnings;
+    }`);
+
+  test.each([
+    ['large', 'tw.empty(2 ** 20)', 200],
+    ['small', 'for (let j = 0; j < 1000; j++) tw.empty(0)', 510],
+  ])('gets one warning if it leaves %s tensors behind', (_size, step, count) => {
+    expect(warningsOf(step, count)).toEqual([expect.stringMatching(/settled promises .*tw.scope/)]);
+  });
+
+  test.each([
+    ['uses a scope', 'tw.scope(() => void tw.empty(2 ** 20))', 200],
+    ['disposes of each tensor in the next step', 'held?.dispose(); held = tw.empty(2 ** 20)', 200],
+    ['keeps its tensors', 'tw.keep(tw.empty(2 ** 20))', 200],
+    ['makes one very large tensor', 'tw.empty(i === 5 ? 2 ** 28 : 1)', 20],
+  ])('gets none if it %s', (_how, step, count) => {
+    expect(warningsOf(step, count)).toEqual([]);
+  });
+});

@@ -1,6 +1,7 @@
 import { describe, TensorweftError } from '../../errors.js';
 import { refuse } from '../../ops/parameters.js';
-import { isMap, isPlainObject, scope } from '../../runtime/lifetime.js';
+import { cachedUntilWrite, guardList, isTracing } from '../../runtime/guards.js';
+import { isMap, isPlainObject, scopeOf } from '../../runtime/lifetime.js';
 import type { Tensor } from '../../tensor.js';
 import { DESCRIBE_CHILDREN, Module, SUBMODULES } from '../module.js';
 
@@ -27,6 +28,7 @@ abstract class Container<T extends Module> extends Module {
 
   /** @internal */
   override [SUBMODULES](): [string, T][] {
+    if (isTracing()) guardList(this, ORDER, () => [...this[ORDER]]);
     const children = new Map(super[SUBMODULES]() as [string, T][]);
     const names = new Set([...this[ORDER].filter((name) => children.has(name)), ...children.keys()]);
     return Array.from(names, (name) => [name, children.get(name) as T]);
@@ -44,6 +46,8 @@ abstract class Container<T extends Module> extends Module {
     Reflect.set(this, name, module);
   }
 }
+
+const itemsOf = cachedUntilWrite((list: Module) => list[SUBMODULES]().map(([, module]) => module));
 
 /** A container whose children are its members '0', '1' and so on. */
 abstract class List<T extends Module> extends Container<T> {
@@ -71,10 +75,12 @@ abstract class List<T extends Module> extends Container<T> {
     throw new TensorweftError('INDEX_OUT_OF_RANGE', message);
   }
 
-  *[Symbol.iterator](): IterableIterator<T> {
-    for (const [, module] of this[SUBMODULES]()) yield module;
+  [Symbol.iterator](): IterableIterator<T> {
+    return (itemsOf(this) as T[]).values();
   }
 }
+
+const scopeOfLayers = scopeOf('the Sequential in whose forward it was made', 'give it to tw.keep()');
 
 /** Feeds each module's result to the next. The modules are numbered, or named by one object or Map of them. */
 export class Sequential extends List<Layer> {
@@ -88,7 +94,8 @@ export class Sequential extends List<Layer> {
   /** The last module's result. Those in between are disposed of. */
   forward(input: Tensor): Tensor {
     const layers = [...this];
-    return layers.length === 0 ? input.to() : scope(() => layers.reduce((value, layer) => layer.forward(value), input));
+    if (layers.length === 0) return input.to();
+    return scopeOfLayers(() => layers.reduce((value, layer) => layer.forward(value), input));
   }
 }
 

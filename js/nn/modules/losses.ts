@@ -41,6 +41,8 @@ function loss(op: AnyLoss, parameters: Parameters = op.parameters.slice(2)): unk
   const buffers = Object.entries(BUFFERS).filter(([option]) => parameters.some(({ name }) => name === option));
   const kept = parameters.filter((each) => !(each.name in BUFFERS) && each !== sizeAverage && each !== reduce);
   return class extends (configured(kept) as unknown as new (given: object) => Module) {
+    static readonly parameters = parameters;
+
     constructor(...args: unknown[]) {
       const caller = new.target.name;
       const given: Record<string, unknown> = options(caller, parameters, args);

@@ -1,5 +1,5 @@
 import { type Arguments, bind, flag, kind, tensor, type Values } from '../../ops/parameters.js';
-import { scope } from '../../runtime/lifetime.js';
+import { scopeOf } from '../../runtime/lifetime.js';
 import type { Tensor } from '../../tensor.js';
 import { bias, placement, type Unary } from '../configured.js';
 import * as F from '../functional/index.js';
@@ -44,6 +44,8 @@ const newFeedForward = (given: LayerOptions): [Linear, Dropout, Linear] => [
 ];
 const resolveActivation = ({ activation }: LayerOptions): Activation =>
   activation === 'relu' ? F.relu : activation === 'gelu' ? F.gelu : activation;
+
+export const scopeOfLayers = scopeOf('the transformer in whose forward it was made', 'give it to tw.keep()');
 
 type Layer = TransformerEncoderLayer | TransformerDecoderLayer;
 
@@ -97,6 +99,8 @@ export const DECODING = [
 
 /** Self-attention, and then a feed-forward network. */
 export class TransformerEncoderLayer extends Module {
+  /** @internal */
+  static readonly parameters = LAYER;
   self_attn: MultiheadAttention;
   linear1: Linear;
   dropout: Dropout;
@@ -121,7 +125,7 @@ export class TransformerEncoderLayer extends Module {
 
   forward(...args: Arguments<typeof ENCODING>): Tensor {
     const { src, srcMask, srcKeyPaddingMask, isCausal } = bind('TransformerEncoderLayer', ENCODING, args);
-    return scope(() => {
+    return scopeOfLayers(() => {
       const attended = residual(this, src, this.norm1, this.dropout1, (x) =>
         attend(this.self_attn, x, x, [srcMask, srcKeyPaddingMask, isCausal]),
       );
@@ -132,6 +136,8 @@ export class TransformerEncoderLayer extends Module {
 
 /** Self-attention, attention to an encoder's output, and then a feed-forward network. */
 export class TransformerDecoderLayer extends Module {
+  /** @internal */
+  static readonly parameters = LAYER;
   self_attn: MultiheadAttention;
   multihead_attn: MultiheadAttention;
   linear1: Linear;
@@ -162,7 +168,7 @@ export class TransformerDecoderLayer extends Module {
     const given = bind('TransformerDecoderLayer', DECODING, args);
     const own: Masks = [given.tgtMask, given.tgtKeyPaddingMask, given.tgtIsCausal];
     const cross: Masks = [given.memoryMask, given.memoryKeyPaddingMask, given.memoryIsCausal];
-    return scope(() => {
+    return scopeOfLayers(() => {
       const attended = residual(this, given.tgt, this.norm1, this.dropout1, (x) => attend(this.self_attn, x, x, own));
       const informed = residual(this, attended, this.norm2, this.dropout2, (x) =>
         attend(this.multihead_attn, x, given.memory, cross),

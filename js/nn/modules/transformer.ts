@@ -13,6 +13,7 @@ import {
   FEED_FORWARD,
   LAYOUT,
   mask,
+  scopeOfLayers,
   TransformerDecoderLayer,
   TransformerEncoderLayer,
 } from './transformer-layers.js';
@@ -28,6 +29,8 @@ const ENCODING = [tensor('src'), mask('mask'), mask('srcKeyPaddingMask'), flag('
 
 /** A stack of copies of `encoderLayer`, and then perhaps a `norm`. */
 export class TransformerEncoder extends Module {
+  /** @internal */
+  static readonly parameters = ENCODER;
   layers: ModuleList<TransformerEncoderLayer>;
   norm: (Module & Unary) | null;
 
@@ -39,7 +42,7 @@ export class TransformerEncoder extends Module {
 
   forward(...args: Arguments<typeof ENCODING>): Tensor {
     const { src, mask, srcKeyPaddingMask, isCausal } = bind('TransformerEncoder', ENCODING, args);
-    return scope(() => {
+    return scopeOfLayers(() => {
       const output = [...this.layers].reduce((x, layer) => layer.forward(x, mask, srcKeyPaddingMask, isCausal), src);
       return this.norm?.forward(output) ?? output.to();
     });
@@ -50,6 +53,8 @@ const DECODER = [aModule<TransformerDecoderLayer>()('decoderLayer'), ...DEPTH] a
 
 /** A stack of copies of `decoderLayer`, and then perhaps a `norm`. */
 export class TransformerDecoder extends Module {
+  /** @internal */
+  static readonly parameters = DECODER;
   layers: ModuleList<TransformerDecoderLayer>;
   norm: (Module & Unary) | null;
 
@@ -61,7 +66,7 @@ export class TransformerDecoder extends Module {
 
   forward(...args: Arguments<typeof DECODING>): Tensor {
     const { tgt, memory, ...masks } = bind('TransformerDecoder', DECODING, args);
-    return scope(() => {
+    return scopeOfLayers(() => {
       const output = [...this.layers].reduce((x, layer) => layer.forward(x, memory, masks), tgt);
       return this.norm?.forward(output) ?? output.to();
     });
@@ -97,6 +102,8 @@ const SQUARE = [count('sz'), ...placement] as const;
 
 /** An encoder and a decoder. */
 export class Transformer extends Module {
+  /** @internal */
+  static readonly parameters = TRANSFORMER;
   encoder: TransformerEncoder;
   decoder: TransformerDecoder;
 
@@ -131,7 +138,7 @@ export class Transformer extends Module {
 
   forward(...args: Arguments<typeof TRANSLATING>): Tensor {
     const { src, srcMask, srcKeyPaddingMask, srcIsCausal, tgt, ...masks } = bind('Transformer', TRANSLATING, args);
-    return scope(() =>
+    return scopeOfLayers(() =>
       this.decoder.forward(tgt, this.encoder.forward(src, srcMask, srcKeyPaddingMask, srcIsCausal), masks),
     );
   }
