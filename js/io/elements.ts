@@ -1,5 +1,6 @@
 // A tensor's elements on their way from a file, or to one.
 import { describe } from '../errors.js';
+import { keep } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
 import { native } from '../runtime/native.js';
 import { STORAGE_ARRAYS } from '../runtime/transfer.js';
@@ -76,7 +77,7 @@ export async function readTensor(
   const { reading } = reader;
   const length = storedBytes(described);
   if (length > (reader.remaining ?? length)) failAsTruncated(reading, name);
-  const host = empty.call([shape, dtypeOf(stored), 'cpu'], reading.caller);
+  const host = keep(empty.call([shape, dtypeOf(stored), 'cpu'], reading.caller));
   try {
     const arrived = await reader.stream(length, (piece, offset) => {
       memoryOf(host, length).set(piece, offset);

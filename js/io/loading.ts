@@ -1,7 +1,7 @@
 // What the loaders share: their options, and the tensors that they have made so far.
 import { aFunction, oneOf, ruled } from '../nn/options.js';
 import { kind } from '../ops/parameters.js';
-import { scope } from '../runtime/lifetime.js';
+import { keep, scope } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
 import type { Tensor } from '../tensor.js';
 import type { Device } from '../types.js';
@@ -69,12 +69,9 @@ export class Load {
       this.options.onProgress?.({ loaded: this.#loaded, total: this.total });
     });
     try {
-      this.tensors.set(
-        key,
-        scope(() =>
-          convert.call([arrange(host), null, this.options.device], `${this.reading.caller}: ${described.name}`),
-        ),
-      );
+      const caller = `${this.reading.caller}: ${described.name}`;
+      // Kept, so that a large file is not taken for a leaking loop.
+      this.tensors.set(key, keep(scope(() => convert.call([arrange(host), null, this.options.device], caller))));
     } finally {
       host.dispose();
     }

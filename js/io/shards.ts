@@ -13,7 +13,7 @@ import {
   parseJsonObject,
 } from './safetensors-format.js';
 import { onDisk, type Path } from './saving.js';
-import { type ByteReader, fail, locationOf, type Source, withReader } from './source.js';
+import { type ByteReader, fail, originOf, type Source, withReader } from './source.js';
 
 const INDEX_SUFFIX = '.safetensors.index.json';
 
@@ -47,9 +47,13 @@ export async function readIndex(reader: ByteReader): Promise<Index> {
 
 /** The shard of this name, beside the index. */
 export function shardBeside(caller: string, index: Source, name: string): Source {
-  const location = locationOf(index) ?? (index as Response).url;
-  if (!location || /^(data|blob):/.test(location)) {
-    refuse(caller, 'this is an index of shards, but it came from no folder; pass { shards: (name) => source }');
+  const location = originOf(index);
+  if (!location) {
+    const cause = Object(index).redirected ? 'its response was redirected' : 'it came from no folder';
+    refuse(
+      caller,
+      `this is an index of shards, but ${cause}; load it by its URL or path, or pass { shards: (name) => source }`,
+    );
   }
   const path = disk?.pathOf(location) ?? null;
   if (disk && path !== null) return disk.sibling(path, name);

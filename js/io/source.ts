@@ -1,8 +1,9 @@
-// Files of every origin, as one kind of reader.
+// One reader for every kind of source: bytes, Blobs, streams, responses, URLs and paths.
 
 import { disk } from '#platform';
 import { describe, type ErrorCode, TensorweftError } from '../errors.js';
 import { refuse } from '../ops/parameters.js';
+import { yieldOncePerFrame } from '../runtime/event-loop.js';
 
 /** A file: its bytes, a Blob, a Response, a stream of bytes, its URL or, in Node.js, its path. */
 export type Source = ArrayBufferLike | ArrayBufferView | Blob | Response | ReadableStream<Uint8Array> | URL | string;
@@ -25,18 +26,36 @@ const tagOf = (value: unknown): string => Object.prototype.toString.call(value).
 export const locationOf = (source: unknown): string | null =>
   typeof source === 'string' || tagOf(source) === 'URL' ? String(source) : null;
 
+/**
+ * The path or the URL beside which a source's companion files lie, if it has one. A redirected response has none: hubs
+ * redirect each file to storage where it has no neighbours, and the original URL is lost.
+ */
+export function originOf(source: Source): string | null {
+  const { url, redirected } = Object(source);
+  const location = locationOf(source) ?? (!redirected && url);
+  return location && !/^(data|blob):/.test(location) ? location : null;
+}
+
 function chunksOfBytes(bytes: Uint8Array): Chunks {
   let start = -CHUNK_BYTES;
   const next = async () => {
     start += CHUNK_BYTES;
+    // Nothing else would let the page draw, or a timer abort the load, during a large file.
+    if (start > 0 && start < bytes.length) await yieldOncePerFrame();
     return start < bytes.length ? bytes.subarray(start, start + CHUNK_BYTES) : undefined;
   };
   return { size: bytes.length, next, close: async () => {} };
 }
 
+/**
+ * Does not wait: cancelling one branch of a teed stream, such as a cloned response's, settles only once the other ends.
+ * A stream that has failed rejects, but its error has already been reported.
+ */
+const cancel = (stream: { cancel(): Promise<void> } | null): void => void stream?.cancel().catch(() => {});
+
 function chunksOfStream(stream: ReadableStream<Uint8Array>, size: number | null = null): Chunks {
   const reader = stream.getReader();
-  return { size, next: async () => (await reader.read()).value, close: () => reader.cancel() };
+  return { size, next: async () => (await reader.read()).value, close: async () => cancel(reader) };
 }
 
 /** Frees each chunk once it has been read, where the engine can. Left to the collector, tens of megabytes pile up. */
@@ -67,12 +86,12 @@ async function chunksOf(caller: string, source: Source, signal: AbortSignal | nu
     refuse(caller, `${describe(source)} is not bytes, a Blob, a Response, a stream, a URL or a path${hint}`);
   }
   if (!given.ok) {
-    await given.body?.cancel();
+    cancel(given.body);
     throw new Error(`the server answered ${given.status} ${given.statusText}`.trim());
   }
   // Content-Length counts compressed bytes, and a page may not be told whether they are, so it is no guide to the size.
   const chunks = given.body ? chunksOfStream(given.body) : chunksOfBytes(new Uint8Array(0));
-  // A download's chunks are ours alone. Those of a Response that was made by hand may be its maker's.
+  // A download's chunks are ours alone, even if it was cloned. Those of a Response made by hand may be its maker's.
   return ['basic', 'cors'].includes(given.type) ? freeing(chunks) : chunks;
 }
 
@@ -164,7 +183,7 @@ export async function withReader<T>(
   };
   signal?.throwIfAborted();
   const { size, next, close } = await chunksOf(caller, source, signal).catch(explain);
-  // A stream that has failed rejects here too, but its error has already been reported.
+  // A failure to close must not hide the result, or an earlier error.
   const release = () => close().catch(() => {});
   signal?.addEventListener('abort', release);
   try {

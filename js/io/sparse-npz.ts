@@ -18,7 +18,12 @@ const compressed: Builder = ({ get }, shape) => sparseCsrTensor(get('indptr'), g
 
 const BUILDERS = new Map<string, Builder>(
   Object.entries<Builder>({
-    csr: compressed,
+    csr(arrays, shape) {
+      if (shape.length !== 1) return compressed(arrays, shape);
+      // Our CSR layout needs two dimensions, so SciPy's 1-d array, which it stores as one row, becomes COO.
+      const row = compressed(arrays, [1, ...shape]);
+      return sparseCooTensor(row.colIndices().unsqueeze(0), row.values(), shape);
+    },
     csc: (arrays, shape) => compressed(arrays, [...shape].reverse()).t(),
     coo: ({ get, has }, shape) =>
       sparseCooTensor(has('coords') ? get('coords') : stack([get('row'), get('col')]), get('data'), shape),
@@ -50,25 +55,38 @@ const BUILDERS = new Map<string, Builder>(
   }),
 );
 
+/** The arrays that the builders read. Any that a user has added, such as labels, are skipped. */
+const ARRAY_NAMES = ['shape', 'data', 'indices', 'indptr', 'row', 'col', 'coords', 'offsets'];
+
+/** An archive that was unpacked and zipped again has its files in a folder. */
+function withoutFolder(files: Map<string, Uint8Array>): Map<string, Uint8Array> {
+  const [format, ...others] = [...files.keys()].filter((name) => /(^|\/)format$/.test(name));
+  if (!format || others.length > 0) return files;
+  const folder = format.slice(0, -'format'.length);
+  const inside = [...files].filter(([name]) => name.startsWith(folder));
+  return new Map(inside.map(([name, bytes]) => [name.slice(folder.length), bytes]));
+}
+
 /** The format's name is stored as bytes, or by old versions as 32-bit characters. */
 async function readFormat(reader: ByteReader): Promise<string> {
   await readNpyHeader(reader);
   return new TextDecoder().decode(await reader.read(64)).replaceAll('\0', '');
 }
 
-/** Reads what `scipy.sparse.save_npz` wrote. A COO array gives a COO tensor, and every other format a CSR one. */
+/** Reads what `scipy.sparse.save_npz` wrote. A COO or 1-d array gives a COO tensor, and any other a CSR one. */
 export async function loadSparseNpz(source: Source, ...args: Arguments<typeof LOADING>): Promise<Tensor> {
   const caller = 'loadSparseNpz';
   const { device, signal } = options(caller, LOADING, args);
   const reading = { caller, signal };
   let format = '';
   const arrays = await Load.run(caller, { device: 'cpu', signal }, async (load) => {
-    const files = await withReader(reading, source, readArchive);
+    const files = withoutFolder(await withReader(reading, source, readArchive));
     if (!files.has('format'))
       fail(reading, 'this is not a file from scipy.sparse.save_npz; for dense arrays, use loadNpz');
     for (const [part, bytes] of files) {
       if (part === 'format') format = await withReader({ ...reading, part }, bytes, readFormat);
-      else await withReader({ ...reading, part }, bytes, (reader) => readNpy(load, reader, part));
+      else if (ARRAY_NAMES.includes(part))
+        await withReader({ ...reading, part }, bytes, (reader) => readNpy(load, reader, part));
     }
   });
 

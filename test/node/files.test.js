@@ -125,6 +125,42 @@ test.each([
   expect(await refusal(() => io[loader](bytes))).toEqual(errorLike(code, message));
 });
 
+describe('an archive that was unpacked and zipped again', () => {
+  const APPLE_DOUBLE = Uint8Array.of(0, 5, 22, 7);
+  const withClutter = (archive, folder) =>
+    zipSync({
+      'notes.json': Buffer.from('{}'),
+      'metadata.pkl': Uint8Array.of(0x80, 2),
+      'empty/': new Uint8Array(0),
+      ...Object.fromEntries(
+        Object.entries(unzipSync(archive)).flatMap(([name, bytes]) => [
+          [folder + name, bytes],
+          [`${folder}._${name}`, APPLE_DOUBLE],
+          [`__MACOSX/${folder}._${name}`, APPLE_DOUBLE],
+        ]),
+      ),
+    });
+
+  test.each(['', 'model/'])("gives just its arrays, with NumPy's keys, from the folder '%s'", async (folder) => {
+    const archive = withClutter(await io.saveNpz({ x: tw.tensor([1, 2]), '._y': tw.tensor(3) }), folder);
+    expect(contents(await io.loadNpz(archive))).toEqual({
+      [`${folder}x`]: { dtype: 'float32', values: [1, 2] },
+      [`${folder}._y`]: { dtype: 'float32', values: 3 },
+    });
+  });
+
+  test.each(['', 'matrix/'])("gives its sparse array, from the folder '%s'", async (folder) => {
+    const archive = withClutter(repacked('csr', { 'labels.npy': fileNamed('objects') }), folder);
+    expect(contents(await io.loadSparseNpz(archive))).toEqual(FILES.find(({ name }) => name === 'csr').expected);
+  });
+
+  test.each(['odd shapes and names', 'zip64 throughout'])('is refused if a name is damaged: %s', async (name) => {
+    const arrays = Buffer.from(fileNamed(name, 'loadNpz'));
+    arrays.write('.npx', arrays.lastIndexOf('.npy'));
+    expect(await refusal(() => io.loadNpz(arrays))).toEqual(errorLike('INVALID_FILE', /damaged|no .npy file/));
+  });
+});
+
 test('loadNpz can leave arrays out', async () => {
   const file = fileNamed('with strings');
   expect(contents(await io.loadNpz(file, { names: ['values'] }))).toEqual({

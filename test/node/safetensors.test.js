@@ -78,6 +78,23 @@ test('loads from bytes, a Blob, a Response, a stream, a URL and a path', async (
   expect(await loadSafetensorsMetadata(path)).toEqual({ format: 'pt' });
 });
 
+test('a cloned response gives its result or its error while the original is unread, and leaves that whole', async () => {
+  // Long enough that the body has not ended when the loader stops reading.
+  const large = file({ __metadata__: { a: 'b' }, x: entry('U8', [1 << 22], 0, 1 << 22) }, new Uint8Array(1 << 22));
+  const bodies = { '/good': large, '/page': Buffer.alloc(1 << 22, '<'), '/missing': large };
+  const respond = ({ url }, response) => response.writeHead(url === '/missing' ? 404 : 200).end(bodies[url]);
+  await serving(respond, async (url) => {
+    const [good, page, missing] = await Promise.all(['good', 'page', 'missing'].map((name) => fetch(url + name)));
+    expect(await loadSafetensorsMetadata(good.clone())).toEqual({ a: 'b' });
+    expect(await refusal(() => loadSafetensors(page.clone()))).toEqual(errorLike('INVALID_FILE', /HTML page/));
+    expect(await refusal(() => loadSafetensors(missing.clone()))).toEqual(errorLike('LOAD_FAILED', /404/));
+    expect((await loadSafetensors(good)).x.shape).toEqual([1 << 22]);
+    expect((await page.arrayBuffer()).byteLength).toBe(1 << 22);
+  });
+  const [branch] = trickle(GOOD, 1).tee();
+  expect(await loadSafetensorsMetadata(branch)).toEqual({ format: 'pt' });
+});
+
 const zeros = (count) => entry('U8', [count], 0, count);
 
 test.each([
@@ -244,6 +261,27 @@ describe('shards', () => {
     const fromWindows = Buffer.from(`\ufeff${read(INDEX)}`.replaceAll('\n', '\r\n'));
     expect(await contents(fromWindows, { shards: read })).toEqual(expected(1));
     expect(await refusal(() => loadSafetensors(read(INDEX)))).toEqual(errorLike('INVALID_ARGUMENT', /pass \{ shards/));
+  });
+
+  test("are never sought beside a redirect's target", async () => {
+    await save(1);
+    const requests = [];
+    const respond = ({ url }, response) => {
+      requests.push(url);
+      const [, folder, name] = url.split('/');
+      if (folder === 'models') response.writeHead(302, { Location: `/storage/${name}` }).end();
+      else response.end(readFileSync(inFolder(decodeURIComponent(name))));
+    };
+    await serving(respond, async (url) => {
+      const index = `${url}models/${encodeURIComponent(INDEX)}`;
+      for (const load of [loadSafetensors, loadSafetensorsMetadata]) {
+        const error = await refusal(async () => load(await fetch(index)));
+        expect(error).toEqual(errorLike('INVALID_ARGUMENT', /was redirected; load it by its URL/));
+      }
+      expect(requests.filter((path) => path.includes('-of-'))).toEqual([]);
+      expect(await contents(index)).toEqual(expected(1));
+      expect(await contents(await fetch(index), { shards: inFolder })).toEqual(expected(1));
+    });
   });
 
   test('are replaced together, or not at all', async () => {

@@ -59,9 +59,10 @@ def scipy_files():
         "unsorted and repeated": scipy.sparse.csr_array(([1.0, 2, 3], [2, 0, 2], [0, 3, 3]), (2, 3)),
         "no entries": scipy.sparse.csr_array((2, 3), dtype="bool"),
         "coo in 3-d": scipy.sparse.coo_array(GRID % 3),
+        "csr in 1-d": scipy.sparse.csr_array(MATRIX[3]),
     }
     for name, array in arrays.items():
-        layout = {"layout": "sparse_coo" if array.format == "coo" else "sparse_csr"}
+        layout = {"layout": "sparse_coo" if array.format == "coo" or array.ndim == 1 else "sparse_csr"}
         yield name, "loadSparseNpz", written(scipy.sparse.save_npz, array), contents(array.toarray()) | layout
 
 
