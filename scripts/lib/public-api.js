@@ -99,24 +99,33 @@ class Reader {
   value(name, symbol, get) {
     const type = this.checker.getTypeOfSymbol(symbol);
     const calls = this.checker.getSignaturesOfType(type, SignatureKind.Call);
-    const constructors = this.constructors(name, type);
+    const constructors = this.constructors(name, type, get);
     if (calls.length + constructors.length === 0) return { signatures: [name + this.print.annotation(symbol)] };
     const defaults = get()?.parameters;
     return {
-      signatures: [...constructors, ...calls.map((call) => name + this.print.signature(call, defaults))],
+      signatures: [
+        ...constructors,
+        ...calls.flatMap((call) =>
+          [this.print.signature(call, defaults), ...this.print.overloads(call)].map((text) => name + text),
+        ),
+      ],
       isListedOp: Boolean(defaults) && /\/(ops|functional)\//.test(symbol.declarations[0]?.path ?? '/ops/'),
     };
   }
 
   /**
+   * The public constructors, and then a line with their defaults.
    * @param {string} name
    * @param {Type} type
+   * @param {() => any} get The class at run time.
    */
-  constructors(name, type) {
-    return this.checker
+  constructors(name, type, get) {
+    const signatures = this.checker
       .getSignaturesOfType(type, SignatureKind.Construct)
-      .filter(({ declaration }) => !(modifiersOf(declaration) & ModifierFlags.NonPublicAccessibilityModifier))
-      .map((signature) => `new ${name}${this.print.signature(signature).replace(/\): [^)]*$/, ')')}`);
+      .filter(({ declaration }) => !(modifiersOf(declaration) & ModifierFlags.NonPublicAccessibilityModifier));
+    const lines = signatures.map((each) => `new ${name}${this.print.signature(each).replace(/\): [^)]*$/, ')')}`);
+    const defaults = signatures.flatMap((each) => this.print.defaults(name, each, get()?.parameters));
+    return defaults.length > 0 ? [...lines, `// ${name} defaults to ${defaults.join(', ')}`] : lines;
   }
 
   /**
@@ -167,7 +176,7 @@ class Reader {
     return {
       signatures: [
         `${isClass ? 'class' : 'interface'} ${name}${heritage}`,
-        ...(isClass ? this.constructors(name, this.checker.getTypeOfSymbol(symbol)) : []),
+        ...(isClass ? this.constructors(name, this.checker.getTypeOfSymbol(symbol), () => runtime) : []),
         ...calls.map((call) => this.print.signature(call)),
       ],
       members: [

@@ -1,10 +1,11 @@
 // Prints types and signatures for people. An op's type is a union of every way to call it, which nobody could read.
 import { inspect } from 'node:util';
 import { SymbolFlags, TypeFormatFlags } from 'typescript/sync';
+import { fail } from './shell.js';
 
 /**
  * @typedef {import('typescript/sync').Type} Type
- * @typedef {{ name: string, fallback?: unknown }[]} Defaults What an op says of its parameters at run time.
+ * @typedef {{ name: string, fallback?: unknown }[]} Defaults The `parameters` that an op or a class has at run time.
  */
 
 const FORMAT =
@@ -52,7 +53,7 @@ export class Printer {
    */
   signature(signature, defaults = []) {
     const parameters = signature.getParameters();
-    const declared = signature.hasRestParameter && this.#declaredParameters(parameters[parameters.length - 1]);
+    const declared = this.#declaredParameters(signature);
     if (!declared)
       return tidy(this.checker.signatureToString(signature, undefined, FORMAT)).replace(/^(abstract )?new /, '');
 
@@ -71,10 +72,51 @@ export class Printer {
   }
 
   /**
-   * The P of `...args: Arguments<P>`. One of the ways to call is `[Named<P>]`, which still knows it.
-   * @param {import('typescript/sync').Symbol} rest
+   * The calls for which a conditional result has its other type, such as `max` with a dimension.
+   * @param {import('typescript/sync').Signature} signature
    */
-  #declaredParameters(rest) {
+  overloads(signature) {
+    const result = signature.getReturnType();
+    if (!result?.isConditionalType() || !this.#declaredParameters(signature)) return [];
+    const flags = result.getAliasSymbol()?.name === 'Outputs' && result.getAliasTypeArguments()[2];
+    const args = flags
+      ? `..., ${this.type(flags).replaceAll("'", '')}: true`
+      : `...args: ${this.type(result.getExtendsType())}`;
+    return [`(${args}): ${this.type(result.getTrueType())}`];
+  }
+
+  /**
+   * Each optional parameter of a constructor, with its default.
+   * @param {string} className
+   * @param {import('typescript/sync').Signature} signature
+   * @param {Defaults} [defaults]
+   */
+  defaults(className, signature, defaults = []) {
+    return (this.#declaredParameters(signature) ?? [])
+      .filter((parameter) => this.#field(parameter, 'optional') !== 'false')
+      .map((parameter) => {
+        const name = this.#field(parameter, 'name').slice(1, -1);
+        const known = defaults.find((each) => each.name === name);
+        if (!known) fail(`${className} needs a static \`parameters\` that gives the default of ${name}.`);
+        return `${name} = ${inspect(known.fallback)}`;
+      });
+  }
+
+  /**
+   * @param {Type} parameter A `Parameter` of js/ops/parameters.ts.
+   * @param {string} name
+   */
+  #field(parameter, name) {
+    return this.type(this.checker.getTypeOfPropertyOfType(parameter, name));
+  }
+
+  /**
+   * The P of a last parameter `...args: Arguments<P>`. It is found in one member of that union, `[Named<P>]`.
+   * @param {import('typescript/sync').Signature} signature
+   */
+  #declaredParameters(signature) {
+    const rest = signature.hasRestParameter && signature.getParameters().at(-1);
+    if (!rest) return undefined;
     /** @param {Type} type */
     const elementsOf = (type) => (type.isTupleType() ? this.checker.getTypeArguments(type) : []);
     const type = this.checker.getTypeOfSymbol(rest);
@@ -91,7 +133,7 @@ export class Printer {
    */
   #parameter(parameter, defaults) {
     const [quoted, fallback, optional, spreads, byName] = ['name', 'fallback', 'optional', 'spreads', 'byName'].map(
-      (field) => this.type(this.checker.getTypeOfPropertyOfType(parameter, field)),
+      (field) => this.#field(parameter, field),
     );
     const [name, type] = [quoted.slice(1, -1), withoutUndefined(fallback)];
     if (optional === 'false') return `${spreads === 'true' ? '...' : ''}${name}: ${type}`;
