@@ -1,4 +1,4 @@
-// Compiled against eager, on seeded random programs over images.
+// Compiled against eager, on seeded random programs.
 import { onEachDevice } from '../support/devices.js';
 
 function largestErrors(tw, device, { seeds, channels, side }) {
@@ -74,6 +74,173 @@ function largestErrors(tw, device, { seeds, channels, side }) {
   );
 }
 
+/** Calls a small network as its members and its arguments change. Gives the calls that differ, and how many replayed. */
+function differencesUnderChange(tw, device, seeds) {
+  const { nn } = tw;
+  const random = (...sizes) => tw.randn(sizes, { device });
+  const choose = (count) => tw.randint(0, count, []).item();
+  const pick = (items) => items[choose(items.length)];
+  const linear = () => new nn.Linear(3, 3, choose(2) > 0, { device });
+  const layer = () =>
+    pick([linear, () => new nn.LeakyReLU(), () => new nn.Tanh(), () => new nn.LayerNorm(3, { eps: 0.1, device })])();
+
+  class Net extends nn.Module {
+    stem = linear();
+    act = new nn.LeakyReLU();
+    body = new nn.Sequential(layer(), layer());
+    heads = new nn.ModuleDict({ first: linear() });
+    shift = new nn.Buffer(random(3));
+    gains = [1];
+
+    forward(x) {
+      const y = this.body.forward(this.act.forward(this.stem.forward(x).add(this.shift ?? 1)));
+      const sum = this.heads.values().reduce((total, head) => total.add(head.forward(y)), y);
+      return (this.last?.forward(sum) ?? sum).mul(this.gains.at(-1));
+    }
+  }
+  const CHANGES = [
+    () => {},
+    (net) => Object.assign(net, { stem: linear() }),
+    (net) => Object.assign(net.stem, { weight: new nn.Parameter(random(3, 3)) }),
+    (net) => Object.assign(net.stem, { bias: net.stem.bias ? null : new nn.Parameter(random(3)) }),
+    (net) => tw.noGrad(() => net.stem.weight.mul_(0.5)),
+    (net) => Object.assign(net, { shift: choose(2) ? new nn.Buffer(random(3)) : null }),
+    (net) => Object.assign(net.act, { negativeSlope: choose(4) / 4 }),
+    (net) => net.body.append(layer()),
+    (net) => Object.assign(net.body, { 0: layer() }),
+    (net) => (net.heads.has('second') ? net.heads.pop('second') : net.heads.set('second', layer())),
+    (net) => (net.last ? delete net.last : Object.assign(net, { last: layer() })),
+    (net) => net.gains.push(choose(3) + 1),
+  ];
+
+  /** Each gives an argument, and a function that finds the array in it. */
+  const ARGUMENTS = [
+    () => [[0], (array) => array],
+    () => [{ inner: new Map([[0, [0]]]) }, ({ inner }) => inner.get(0)],
+    () => [new Float32Array(4), (array) => array],
+    () => [new DataView(new ArrayBuffer(4)), ({ buffer }) => new Uint8Array(buffer)],
+    () => [new Float32Array(100_000), (array) => array],
+    () => [new ArrayBuffer(4), (buffer) => new Uint8Array(buffer)],
+    () => [globalThis.ImageData ? new ImageData(1, 1) : { data: new Uint8ClampedArray(4) }, ({ data }) => data],
+    () => [
+      new (class Frame {
+        data = [0];
+      })(),
+      ({ data }) => data,
+    ],
+  ];
+
+  const { warn } = console;
+  console.warn = () => {};
+  const outcome = { differences: [], replays: 0 };
+  for (const seed of seeds) {
+    tw.scope(() => {
+      tw.manualSeed(seed);
+      const [net, [argument, arrayIn], passesNet] = [new Net(), ARGUMENTS[seed % ARGUMENTS.length](), choose(2)];
+      let runs = 0;
+      const eager = (x, each, model = net) => {
+        runs++;
+        return tw.noGrad(() => model.forward(x.add(arrayIn(each)[0])));
+      };
+      const compiled = tw.compile(eager);
+      for (let call = 0; call < 12; call++) {
+        if (choose(2)) pick(CHANGES)(net);
+        if (choose(4) === 0) arrayIn(argument)[0] = choose(3);
+        const args = [random(2, 3), argument, ...(passesNet ? [net] : [])];
+        const [expected, before] = [eager(...args), runs];
+        if (!tw.allclose(compiled(...args), expected, 1e-5, 1e-5)) outcome.differences.push({ seed, call });
+        if (runs === before) outcome.replays++;
+      }
+      compiled.dispose();
+    });
+  }
+  console.warn = warn;
+  return outcome;
+}
+
+/**
+ * Chains of arithmetic after a product, with zeros, infinities and offsets that cancel. Each product only permutes its
+ * input, so it is exact in any order of summation. Gives the programs in which any element differs by over 8 ulp.
+ */
+function differencesAtExtremes(tw, device, seeds) {
+  const F = tw.nn.functional;
+  const choose = (count) => tw.randint(0, count, []).item();
+  const pick = (items) => items[choose(items.length)];
+  const SIZE = 8;
+  const OFFSETS = [10000, -10000, 1e6, 0.5, 0, Infinity, -Infinity];
+  const SCALES = [0.003, 1000, -7, 1, 0, Infinity];
+  const identity = () => tw.eye(SIZE, { device }).roll(choose(SIZE), 0);
+
+  /** Each makes a product of [2, SIZE, 3, SIZE], and gives the shape of a value for each of its channels. */
+  const PRODUCTS = [
+    (weight = identity()) => [(x) => x.matmul(weight), [SIZE]],
+    (weight = identity()) => [(x, bias) => F.linear(x, weight, bias), [SIZE]],
+    (weight = identity().view(SIZE, SIZE, 1, 1)) => [(x, bias) => F.conv2d(x, weight, bias), [SIZE, 1, 1]],
+    (weight = F.pad(identity().view(SIZE, SIZE, 1, 1), [1, 1, 1, 1])) => [
+      (x, bias) => F.conv2d(x, weight, bias, { padding: 1 }),
+      [SIZE, 1, 1],
+    ],
+    (weight = F.pad(tw.ones(SIZE, 1, 1, 1, { device }), [1, 1, 1, 1])) => [
+      (x, bias) => F.conv2d(x, weight, bias, { padding: 1, groups: SIZE }),
+      [SIZE, 1, 1],
+    ],
+  ];
+
+  return seeds.flatMap((seed) =>
+    tw.scope(() => {
+      tw.manualSeed(seed);
+      const [product, channelShape] = pick(PRODUCTS)();
+      const offset = pick([10000, -10000, 1e6, 0]);
+      const perChannel = (values) =>
+        tw.tensor(
+          Array.from({ length: SIZE }, () => pick(values)),
+          { device },
+        );
+      const operand = (values) => (choose(2) ? pick(values) : perChannel(values).view(channelShape));
+      const offsets = [offset, offset, offset, -offset, ...OFFSETS];
+      const STEPS = {
+        add:
+          (value = operand(offsets)) =>
+          (y) =>
+            y.add(value),
+        sub:
+          (value = operand(offsets)) =>
+          (y) =>
+            y.sub(value),
+        subFrom:
+          (value = perChannel(offsets).view(channelShape)) =>
+          (y) =>
+            value.sub(y),
+        mul:
+          (value = operand(SCALES)) =>
+          (y) =>
+            y.mul(value),
+        div:
+          (value = operand(SCALES)) =>
+          (y) =>
+            y.div(value),
+        subInput: () => (y, x) => y.sub(x),
+        relu: () => (y) => y.relu(),
+        relu6: () => (y) => F.relu6(y),
+      };
+      const names = Array.from({ length: 1 + choose(4) }, () => pick(Object.keys(STEPS)));
+      const [steps, bias] = [names.map((name) => STEPS[name]()), choose(2) ? perChannel(offsets) : null];
+      const eager = (x) => steps.reduce((y, step) => step(y, x), product(x, bias));
+      const compiled = tw.compile(eager);
+      const input = () => tw.randn([2, SIZE, 3, SIZE], { device }).mul(0.01).add(offset);
+      compiled(input());
+      const x = input();
+      const [actual, expected] = [compiled(x), eager(x)].map((each) => each.toTypedArray());
+      compiled.dispose();
+      const agrees = (value, i) =>
+        Object.is(value, actual[i]) ||
+        (Number.isFinite(value) && Math.abs(actual[i] - value) <= 2 ** -20 * Math.abs(value));
+      const at = expected.findIndex((value, i) => !agrees(value, i));
+      return at < 0 ? [] : [`seed ${seed}: ${names.join(', ')} gave ${actual[at]} for ${expected[at]}`];
+    }),
+  );
+}
+
 const range = (count) => Array.from({ length: count }, (_, i) => i);
 
 onEachDevice((run, device) => {
@@ -84,5 +251,16 @@ onEachDevice((run, device) => {
   ])('random programs with $channels channels agree', async ({ count, ...sizes }) => {
     const errors = await run(largestErrors, { seeds: range(count), ...sizes });
     expect(errors).toEqual(range(count).map(() => expect.closeTo(0, 4)));
+  });
+
+  test('random changes to members and arguments give the eager result', async () => {
+    const count = device === 'cpu' ? 160 : 8;
+    const { differences, replays } = await run(differencesUnderChange, range(count));
+    expect(differences).toEqual([]);
+    expect(replays).toBeGreaterThan(count);
+  });
+
+  test('random chains with infinities and large offsets agree in every element', async () => {
+    expect(await run(differencesAtExtremes, range(device === 'cpu' ? 1500 : 24))).toEqual([]);
   });
 });
