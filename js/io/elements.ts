@@ -1,4 +1,4 @@
-// A tensor's elements on their way from a file, or to one.
+// Reads a tensor's elements from a file's bytes, and encodes them for saving.
 import { describe } from '../errors.js';
 import { keep } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
@@ -8,11 +8,11 @@ import type { Tensor } from '../tensor.js';
 import type { DType } from '../types.js';
 import { type ByteReader, fail, type Reading } from './source.js';
 
-/** How a file stores elements: as a dtype, or as one of two more types that load as the nearest. */
+/** How a file stores elements: as a dtype, or as `bfloat16` or `uint64`, which load as the nearest dtype. */
 export type Stored = DType | 'bfloat16' | 'uint64';
 
 /** What a file's header says of a tensor. */
-export interface Described {
+export interface TensorInfo {
   name: string;
   stored: Stored;
   shape: number[];
@@ -33,11 +33,10 @@ const dtypeOf = (stored: Stored): DType => (stored === 'bfloat16' ? 'float32' : 
 const countOf = (shape: number[]): number => shape.reduce((count, size) => count * size, 1);
 
 /** The bytes that a tensor takes once loaded. */
-export const loadedBytes = ({ stored, shape }: Described): number =>
+export const loadedBytes = ({ stored, shape }: TensorInfo): number =>
   countOf(shape) * STORAGE_ARRAYS[dtypeOf(stored)].BYTES_PER_ELEMENT;
 /** The bytes that it takes in the file. */
-export const storedBytes = (described: Described): number =>
-  loadedBytes(described) / (described.stored === 'bfloat16' ? 2 : 1);
+export const storedBytes = (info: TensorInfo): number => loadedBytes(info) / (info.stored === 'bfloat16' ? 2 : 1);
 
 /** The memory of a contiguous CPU tensor, valid until the next call into the library. */
 function memoryOf(host: Tensor, length: number): Uint8Array {
@@ -45,7 +44,7 @@ function memoryOf(host: Tensor, length: number): Uint8Array {
   return new Uint8Array(native('address').memory.buffer, start, length);
 }
 
-export function checkShape(reading: Reading, { name, shape }: Described): void {
+export function checkShape(reading: Reading, { name, shape }: TensorInfo): void {
   if (shape.length <= MAX_RANK && countOf(shape.map((size) => size || 1)) <= MAX_ELEMENTS) return;
   const limits = `a tensor can have at most ${MAX_RANK} dimensions and ${MAX_ELEMENTS} elements`;
   fail(
@@ -70,12 +69,12 @@ export const failAsTruncated = (reading: Reading, inside: string): never =>
 /** Reads elements straight into a new CPU tensor, so that they are never in memory twice. */
 export async function readTensor(
   reader: ByteReader,
-  described: Described,
+  info: TensorInfo,
   onBytes: (count: number) => void,
 ): Promise<Tensor> {
-  const { name, stored, shape, bigEndian = false } = described;
+  const { name, stored, shape, bigEndian = false } = info;
   const { reading } = reader;
-  const length = storedBytes(described);
+  const length = storedBytes(info);
   if (length > (reader.remaining ?? length)) failAsTruncated(reading, name);
   const host = keep(empty.call([shape, dtypeOf(stored), 'cpu'], reading.caller));
   try {

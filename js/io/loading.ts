@@ -5,7 +5,7 @@ import { keep, scope } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
 import type { Tensor } from '../tensor.js';
 import type { Device } from '../types.js';
-import { type Described, readTensor } from './elements.js';
+import { readTensor, type TensorInfo } from './elements.js';
 import type { ByteReader, Reading } from './source.js';
 
 /** How much of the tensors' data has been read, in the file's bytes. */
@@ -63,13 +63,13 @@ export class Load {
   }
 
   /** Reads a tensor, passes it through `arrange`, and keeps it on the device under `key`. */
-  async add(key: string, reader: ByteReader, described: Described, arrange = (host: Tensor) => host): Promise<void> {
-    const host = await readTensor(reader, described, (count) => {
+  async add(key: string, reader: ByteReader, info: TensorInfo, arrange = (host: Tensor) => host): Promise<void> {
+    const host = await readTensor(reader, info, (count) => {
       this.#loaded += count;
       this.options.onProgress?.({ loaded: this.#loaded, total: this.total });
     });
     try {
-      const caller = `${this.reading.caller}: ${described.name}`;
+      const caller = `${this.reading.caller}: ${info.name}`;
       // Kept, so that a large file is not taken for a leaking loop.
       this.tensors.set(key, keep(scope(() => convert.call([arrange(host), null, this.options.device], caller))));
     } finally {

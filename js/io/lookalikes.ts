@@ -4,7 +4,7 @@ export const PICKLE =
   'this is a pickle, such as a .pt or .bin file, which can run code when it loads; in Python, convert it with ' +
   "safetensors.torch.save_file(torch.load(path), 'model.safetensors')";
 
-/** How the files that get mistaken for one another begin. */
+/** The signatures of files that are often loaded by mistake, each with its error message. */
 const BEGINNINGS: [RegExp, string][] = [
   [/^$/, 'the file is empty; download or save it again'],
   [
@@ -23,11 +23,11 @@ const BEGINNINGS: [RegExp, string][] = [
   [/^\x1f\x8b/, 'this is compressed with gzip; unpack it first'],
 ];
 
-/** A file's first bytes, a character for each, left to be read again. */
+/** A file's first bytes, as one character each, without consuming them. */
 export const beginningOf = async (reader: ByteReader): Promise<string> =>
   String.fromCharCode(...(await reader.peek(320)));
 
-/** Refuses a file that does not begin as it should, saying what it is if that is plain. */
+/** Refuses a file with the wrong signature, and names its real format if that is a known one. */
 export function failAsLookalike(reader: ByteReader, beginning: string, otherwise: string): never {
   return fail(reader.reading, BEGINNINGS.find(([pattern]) => pattern.test(beginning))?.[1] ?? otherwise);
 }

@@ -7,14 +7,14 @@ import {
   bytesOf,
   checkShape,
   checkTotal,
-  type Described,
   failAsTruncated,
   type Stored,
   storedBytes,
+  type TensorInfo,
 } from './elements.js';
 import { LOADING, Load, onProgress } from './loading.js';
 import { beginningOf, failAsLookalike } from './lookalikes.js';
-import { deliver, path, type Saver } from './saving.js';
+import { path, type Saver, writeOrJoin } from './saving.js';
 import { type ByteReader, fail, type Source, withReader } from './source.js';
 
 const MAGIC = '\x93NUMPY';
@@ -93,16 +93,16 @@ export async function readNpy(load: Load, reader: ByteReader, key: string): Prom
     const sparse = reading.part === 'format' ? "; if this is SciPy's file, use loadSparseNpz" : '';
     fail(reading, `the array holds ${kind}; save numbers, with astype('float32')${skip}${sparse}`, 'UNSUPPORTED');
   }
-  const described: Described = {
+  const info: TensorInfo = {
     name: 'the array',
     stored,
     shape: fortranOrder ? [...shape].reverse() : shape,
     bigEndian: descr.startsWith('>'),
   };
-  checkShape(reading, described);
-  load.total = storedBytes(described);
+  checkShape(reading, info);
+  load.total = storedBytes(info);
   checkTotal(reading, load.total);
-  await load.add(key, reader, described, (host) =>
+  await load.add(key, reader, info, (host) =>
     fortranOrder ? host.permute([...shape.keys()].reverse()).contiguous() : host,
   );
   if ((await reader.read(1)).length > 0)
@@ -136,5 +136,5 @@ export async function loadNpy(source: Source, ...args: Arguments<typeof LOAD>): 
 /** Saves a tensor, as it is at the call, as a NumPy .npy file. */
 export const saveNpy = (async (tensor: Tensor, ...args: unknown[]) => {
   const destination = options('saveNpy', [path], args).path;
-  return deliver('saveNpy', encodeTensor('saveNpy', tensor), destination);
+  return writeOrJoin('saveNpy', encodeTensor('saveNpy', tensor), destination);
 }) as Saver<Tensor, []>;

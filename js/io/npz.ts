@@ -3,7 +3,7 @@ import { entriesOf, type StateDict, type StateLike, toStateDict } from '../nn/st
 import { type Arguments, kind } from '../ops/parameters.js';
 import { LOADING, Load } from './loading.js';
 import { encodeTensor, readNpy } from './npy.js';
-import { deliver, path, type Saver } from './saving.js';
+import { path, type Saver, writeOrJoin } from './saving.js';
 import { type Source, withReader } from './source.js';
 import { encodeArchive, readArchive } from './zip.js';
 
@@ -33,5 +33,5 @@ export const saveNpz = (async (tensors: StateLike, ...args: unknown[]) => {
     name,
     encodeTensor('saveNpz', tensor),
   ]);
-  return deliver('saveNpz', encodeArchive(arrays, compressed), destination);
+  return writeOrJoin('saveNpz', encodeArchive(arrays, compressed), destination);
 }) as Saver<StateLike, typeof SAVE>;

@@ -2,7 +2,7 @@
 import { describe, TensorweftError } from '../errors.js';
 import { isCount } from '../nn/options.js';
 import { isPlainObject } from '../runtime/lifetime.js';
-import { checkShape, type Described, failAsTruncated, type Stored, storedBytes } from './elements.js';
+import { checkShape, failAsTruncated, type Stored, storedBytes, type TensorInfo } from './elements.js';
 import { beginningOf, failAsLookalike } from './lookalikes.js';
 import { type ByteReader, fail, type Reading } from './source.js';
 
@@ -29,7 +29,7 @@ const TYPES = new Map<unknown, Stored>(Object.entries(CODES).map(([stored, code]
 /** Text by name, which a file can carry beside its tensors. */
 export type Metadata = Record<string, string>;
 
-export interface Entry extends Described {
+export interface Entry extends TensorInfo {
   key: string;
   begin: number;
   end: number;

@@ -16,7 +16,7 @@ import {
   type Metadata,
   readHeader,
 } from './safetensors-format.js';
-import { deliver, path, type Saver } from './saving.js';
+import { path, type Saver, writeOrJoin } from './saving.js';
 import { readIndex, saveShards, shardBeside } from './shards.js';
 import { type ByteReader, fail, type Source, withReader } from './source.js';
 
@@ -111,5 +111,5 @@ export const saveSafetensors = (async (tensors: StateLike, ...args: unknown[]) =
     return { key, stored, shape: tensor.shape, bytes };
   });
   if (maxShardSize) return saveShards(destination, encoded, metadata, maxShardSize);
-  return deliver(caller, encodeFile(encoded, metadata), destination);
+  return writeOrJoin(caller, encodeFile(encoded, metadata), destination);
 }) as Saver<StateLike, typeof SAVE>;

@@ -35,7 +35,7 @@ export async function onDisk(
 }
 
 /** Writes a file's parts to `destination`, or if there is none, joins them. */
-export async function deliver(caller: string, parts: Uint8Array[], destination: Path | null) {
+export async function writeOrJoin(caller: string, parts: Uint8Array[], destination: Path | null) {
   return destination === null
     ? concatenate(parts)
     : onDisk(caller, destination, (files, path) => files.writeAtomically(path, parts));

@@ -60,7 +60,7 @@ export function shardBeside(caller: string, index: Source, name: string): Source
   return location.replace(/[^/?#]*([?#].*)?$/s, () => name.split('/').map(encodeURIComponent).join('/'));
 }
 
-/** Runs of tensors that fit in `limit` bytes. A larger tensor has a shard to itself. */
+/** Splits tensors, in order, into shards of at most `limit` bytes. A larger tensor has a shard to itself. */
 function partition(tensors: Encoded[], limit: number): Encoded[][] {
   const shards: Encoded[][] = [];
   let room = -1;
@@ -76,8 +76,8 @@ function partition(tensors: Encoded[], limit: number): Encoded[][] {
 }
 
 /**
- * Replacing the index is the one step that replaces the model, so no shard that the old index names is overwritten.
- * Those shards are removed afterwards.
+ * Saves atomically: renaming the index is the only step that changes which model is there. So the new shards never
+ * overwrite those that the old index names, which are removed afterwards.
  */
 export function saveShards(
   destination: Path | null,

@@ -59,7 +59,7 @@ function chunksOfStream(stream: ReadableStream<Uint8Array>, size: number | null 
 }
 
 /** Frees each chunk once it has been read, where the engine can. Left to the collector, tens of megabytes pile up. */
-function freeing(chunks: Chunks): Chunks {
+function freeingEachChunk(chunks: Chunks): Chunks {
   let last: Uint8Array | undefined;
   const next = async () => {
     (last?.buffer as { transfer?(length: number): unknown } | undefined)?.transfer?.(0);
@@ -92,7 +92,7 @@ async function chunksOf(caller: string, source: Source, signal: AbortSignal | nu
   // Content-Length counts compressed bytes, and a page may not be told whether they are, so it is no guide to the size.
   const chunks = given.body ? chunksOfStream(given.body) : chunksOfBytes(new Uint8Array(0));
   // A download's chunks are ours alone, even if it was cloned. Those of a Response made by hand may be its maker's.
-  return ['basic', 'cors'].includes(given.type) ? freeing(chunks) : chunks;
+  return ['basic', 'cors'].includes(given.type) ? freeingEachChunk(chunks) : chunks;
 }
 
 export function concatenate(parts: Uint8Array[]): Uint8Array<ArrayBuffer> {

@@ -7,7 +7,7 @@ import { scope } from '../runtime/lifetime.js';
 import { Tensor } from '../tensor.js';
 import { LOADING, Load } from './loading.js';
 import { encodeNpy, encodeTensor, readNpy, readNpyHeader } from './npy.js';
-import { deliver, path, type Saver } from './saving.js';
+import { path, type Saver, writeOrJoin } from './saving.js';
 import { type ByteReader, fail, type Source, withReader } from './source.js';
 import { encodeArchive, readArchive } from './zip.js';
 
@@ -142,5 +142,5 @@ export const saveSparseNpz = (async (sparse: Tensor, ...args: unknown[]) => {
     return Object.entries(arrays).map(([name, array]): [string, Uint8Array[]] => [name, encodeTensor(caller, array)]);
   });
   const format = encodeNpy('|S3', [], new TextEncoder().encode(sparse.layout === 'sparse_csr' ? 'csr' : 'coo'));
-  return deliver(caller, encodeArchive([['format', format], ...files], given.compressed), given.path);
+  return writeOrJoin(caller, encodeArchive([['format', format], ...files], given.compressed), given.path);
 }) as Saver<Tensor, typeof SAVE>;

@@ -1,4 +1,4 @@
-// The bases of the built-in modules, which take their options as ops take their arguments.
+// Base classes for the built-in modules. A module's options are declared and parsed like an op's parameters.
 import { describe } from '../errors.js';
 import { empty } from '../ops/creation.js';
 import { type Arguments, device, type Parameters, refuse, type Values } from '../ops/parameters.js';
@@ -14,56 +14,56 @@ export const bias = toggle('bias', true);
 /** Where a module's members are made, and in what dtype. */
 export const placement = [device, oneOf('float16', 'float32', 'float64')('dtype', 'float32')] as const;
 
-/** Options that only say which members to make. They are no properties: `bias` is a member's name, and modules move. */
-export interface Making {
+/** Options used only to create members. They are not properties: `bias` names a member, and `to` changes the others. */
+export interface FactoryOptions {
   bias: boolean;
   device: Device;
   dtype: Extract<DType, `float${string}`>;
 }
 
-const MAKING = ['bias', 'device', 'dtype'];
+const FACTORY_OPTIONS = ['bias', 'device', 'dtype'];
 const OPTIONS = Symbol('options');
 
 /** The `bias`, `device` and `dtype` that a module was given. */
-export function making(module: Module): Making {
+export function factoryOptions(module: Module): FactoryOptions {
   const { bias, device, dtype } = Reflect.get(module, OPTIONS);
   return { bias, device, dtype };
 }
 
-/** A module that has its options as properties, but for those that `Members` gives another type. */
+/** The class of a module whose options are properties. `Members` adds properties, or overrides their types. */
 export type Configured<P extends Parameters, Members = unknown> = new (
   ...args: Arguments<P>
-) => Module & Omit<Values<P>, keyof Making | keyof Members> & Members;
+) => Module & Omit<Values<P>, keyof FactoryOptions | keyof Members> & Members;
 
-/** The base of a module with these options. `problem` may object to them before anything is allocated. */
+/** The base of a module with these options. `problem` validates them together, before anything is allocated. */
 export function configured<const P extends Parameters>(
   parameters: P,
   problem?: (values: Values<P>) => string | false,
 ): Configured<P> {
   abstract class WithOptions extends Module {
-    /** As an op has, for the API report to find the defaults in. */
+    /** The API report reads the defaults from here. */
     static readonly parameters = parameters;
     readonly [OPTIONS]: Record<string, unknown>;
 
     constructor(...args: unknown[]) {
       super();
       const values = options(new.target.name, parameters, args);
-      const objection = problem?.(values);
-      if (objection) refuse(new.target.name, objection);
+      const violation = problem?.(values);
+      if (violation) refuse(new.target.name, violation);
       this[OPTIONS] = values;
     }
 
     override extraRepr(): string {
       if (this[SUBMODULES]().length > 0) return '';
       return parameters
-        .map(({ name }) => [name, name === 'bias' ? making(this).bias : Reflect.get(this, name)])
+        .map(({ name }) => [name, name === 'bias' ? factoryOptions(this).bias : Reflect.get(this, name)])
         .filter(([, value]) => value !== null && value !== undefined)
         .map(([name, value]) => `${name}=${describe(value)}`)
         .join(', ');
     }
   }
   // Accessors, so that an option is checked when it is assigned, and compiled functions notice.
-  for (const parameter of parameters.filter(({ name }) => !MAKING.includes(name))) {
+  for (const parameter of parameters.filter(({ name }) => !FACTORY_OPTIONS.includes(name))) {
     Object.defineProperty(WithOptions.prototype, parameter.name, {
       get(this: WithOptions) {
         const values = unobserved(this)[OPTIONS];
@@ -85,7 +85,7 @@ type AnyOp = { (...args: never): unknown; parameters: Parameters };
 export const optionsOf = (module: Module, parameters: Parameters) =>
   Object.fromEntries(parameters.map(({ name }) => [name, Reflect.get(module, name)]));
 
-/** What a module of one input has. */
+/** A module with one input. */
 export interface Unary {
   /** Applies the module to `input`. */
   forward(input: Tensor): Tensor;
@@ -113,8 +113,8 @@ export const filledWith =
   (value: number): Fill =>
   (tensor) =>
     tensor.fill_(value);
-/** Uniform within ±1 / √`inputs`, which is where PyTorch's default for most weights comes to. */
-export const scaledTo =
+/** Uniform within ±1 / √`inputs`: PyTorch's default for most weights. */
+export const fanInUniform =
   (inputs: number): Fill =>
   (tensor) => {
     const bound = inputs > 0 ? inputs ** -0.5 : 0;
@@ -123,20 +123,20 @@ export const scaledTo =
 
 /** A parameter on the device, and in the dtype, that `module` was given. */
 export function newParameter(module: Module, shape: readonly number[], fill: Fill): Parameter {
-  const { device, dtype } = making(module);
+  const { device, dtype } = factoryOptions(module);
   return scope(() => new Parameter(fill(empty(shape, { device, dtype }))));
 }
 
 /** The same, or null if `module` was told to have no biases. */
 export const newBias = (module: Module, shape: readonly number[], fill: Fill): Parameter | null =>
-  making(module).bias ? newParameter(module, shape, fill) : null;
+  factoryOptions(module).bias ? newParameter(module, shape, fill) : null;
 
 /** A buffer on the device that `module` was given. */
 export function newBuffer(
   module: Module,
   shape: readonly number[],
   fill: Fill,
-  dtype: DType = making(module).dtype,
+  dtype: DType = factoryOptions(module).dtype,
 ): Buffer {
-  return scope(() => new Buffer(fill(empty(shape, { device: making(module).device, dtype }))));
+  return scope(() => new Buffer(fill(empty(shape, { device: factoryOptions(module).device, dtype }))));
 }

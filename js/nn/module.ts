@@ -210,7 +210,7 @@ export abstract class Module extends Observed {
     const { strict, prefix } = options('loadStateDict', LOADING, args);
     const check = new StateCheck(state, prefix);
     const pairs = persistent(this)
-      // PyTorch also excuses this counter, which older files lack.
+      // Older files lack this counter, and PyTorch does not require it either.
       .filter(([key]) => check.has(key) || !key.endsWith('num_batches_tracked'))
       .map(([key, member]) => ({ key, member, source: check.take(key, member.shape) }));
     for (const { key, member, source } of pairs) {
@@ -254,7 +254,7 @@ export abstract class Module extends Observed {
   }
 }
 
-/** A copy with members of its own, made without the subclass's constructor. What was shared inside stays shared. */
+/** Copies a module and its members without calling its constructor. Members that were tied stay tied in the copy. */
 export function deepCopy<T>(value: T, copies = new Map<unknown, unknown>()): T {
   if (copies.has(value)) return copies.get(value) as T;
   let copy: unknown = Array.isArray(value) ? [...value] : isPlainObject(value) ? { ...value } : value;

@@ -7,7 +7,7 @@ interface Rule {
   accepts(value: unknown): boolean;
 }
 
-/** Gives the parameters that `declare` makes a rule. A default of null is always allowed. */
+/** Adds a validation rule to the parameters that `declare` makes. Null is valid wherever it is the default. */
 export function ruled<Declare>(declare: Declare, expected: string, accepts: Rule['accepts']): Declare {
   const plain = declare as (...args: unknown[]) => Parameter;
   return ((...args: unknown[]) => ({ ...plain(...args), rule: { expected, accepts } })) as Declare;
@@ -30,15 +30,15 @@ export const oneOf = <const Choice extends string>(...choices: Choice[]) =>
   ruled(kind<Choice>(), `one of '${choices.join("', '")}'`, (value) => choices.includes(value as Choice));
 
 /** How a value breaks its parameter's rule, if it does. */
-export function objectionTo({ rule, fallback }: Parameter & { rule?: Rule }, value: unknown): string | null {
+export function violationOf({ rule, fallback }: Parameter & { rule?: Rule }, value: unknown): string | null {
   if (!rule || rule.accepts(value) || (value === null && fallback === null)) return null;
   return `is ${describe(value)}, but must be ${rule.expected}`;
 }
 
 /** Refuses a value that breaks its parameter's rule. */
 export function checkOption(caller: string, parameter: Parameter, value: unknown): void {
-  const objection = objectionTo(parameter, value);
-  if (objection) refuse(caller, `${parameter.name} ${objection}`);
+  const violation = violationOf(parameter, value);
+  if (violation) refuse(caller, `${parameter.name} ${violation}`);
 }
 
 /** `bind`, with each value checked. */

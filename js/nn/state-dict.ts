@@ -1,4 +1,4 @@
-// The one shape in which modules, optimisers, schedules and loaders are saved: tensors by name.
+// State dicts: modules, optimisers, schedules and loaders are all saved as a flat object of tensors by name.
 
 import { describe, TensorweftError } from '../errors.js';
 import { tensor } from '../ops/data.js';
@@ -17,7 +17,7 @@ export type StateLike = Readonly<StateDict> | ReadonlyMap<string, Tensor>;
 /** What a state's keys start with, so that several states can share a file. */
 export const PREFIXED = [text('prefix', '')] as const;
 
-/** It has no prototype, since a tensor may be named `__proto__` or `constructor`. */
+/** The result has no prototype, since a tensor may be named `__proto__` or `constructor`. */
 export function toStateDict(entries: Iterable<readonly [string, Tensor]>, prefix = ''): StateDict {
   const state: StateDict = Object.create(null);
   for (const [key, value] of entries) state[prefix + key] = value;
@@ -38,7 +38,7 @@ export function entriesOf(caller: string, state: StateLike, prefix = ''): Map<st
   return new Map(entries.map(([key, value]) => [String(key).slice(prefix.length), value as Tensor]));
 }
 
-/** A saved number, flag or list of them. Doubles hold JavaScript's numbers exactly. */
+/** A number, a flag or a list of them as a tensor to save. `float64` holds JavaScript's numbers exactly. */
 export const saved = (value: Nested<number | boolean>): Tensor =>
   tensor(value, { dtype: typeof value === 'boolean' ? 'bool' : 'float64' });
 
@@ -73,7 +73,7 @@ export class StateCheck {
     return wanted === actual ? found : this.report(key, `has shape [${actual}], but must have [${wanted}]`);
   }
 
-  /** The value that `saved` stored under `key`, which has the form of `model`. */
+  /** The value that `saved` stored under `key`, which must have the type and length of `model`. */
   read<Value extends number | boolean | readonly number[]>(key: string, model: Value): Value {
     const found = this.take(key, Array.isArray(model) ? [model.length] : []);
     if (found?.dtype === 'float16' || found?.dtype === 'float32')

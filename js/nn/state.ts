@@ -1,6 +1,6 @@
 import { describe, TensorweftError } from '../errors.js';
 import { type Arguments, bind, flag, tensor } from '../ops/parameters.js';
-import { keep, surrender } from '../runtime/lifetime.js';
+import { keep, takeHandle } from '../runtime/lifetime.js';
 import { INTERNAL, Tensor } from '../tensor.js';
 
 const PARAMETER = [tensor('data'), flag('requiresGrad', true)] as const;
@@ -12,7 +12,7 @@ function leafHandle(caller: string, data: Tensor, requiresGrad: boolean): number
     throw new TensorweftError('INVALID_ARGUMENT', `${caller}: data is ${describe(data)}, but must be a tensor`);
   const leaf = data.detach();
   try {
-    return surrender(leaf.requiresGrad_(requiresGrad));
+    return takeHandle(leaf.requiresGrad_(requiresGrad));
   } finally {
     leaf.dispose();
   }

@@ -44,7 +44,6 @@ export class Model implements OnnxModel {
   readonly #defaults: ReadonlyMap<Id, Id>;
   readonly #shared: ReadonlySet<Id>;
   #disposed = false;
-  readonly [GUARDED] = true;
 
   constructor({ root, defaults, newId }: Linker, weights: Weights, metadata: Record<string, string>) {
     const program = new Program(root, weights, newId);
@@ -97,6 +96,10 @@ export class Model implements OnnxModel {
 
   [DISPOSE](): void {
     this.dispose();
+  }
+
+  get [GUARDED](): true {
+    return true;
   }
 
   #inputValues(feeds: Feeds): Value[] {

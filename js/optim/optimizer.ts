@@ -1,7 +1,7 @@
 import { describe, TensorweftError } from '../errors.js';
 import { enableGrad, noGrad } from '../grad-mode.js';
 import { type ZEROING, zeroGradients } from '../nn/module.js';
-import { aFunction, amount, isCount, objectionTo, options, text } from '../nn/options.js';
+import { aFunction, amount, isCount, options, text, violationOf } from '../nn/options.js';
 import { PREFIXED, StateCheck, type StateDict, type StateLike, saved, toStateDict } from '../nn/state-dict.js';
 import { zerosLike } from '../ops/creation.js';
 import { type Arguments, type Parameters, refuse } from '../ops/parameters.js';
@@ -85,8 +85,8 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
     const { params, ...own } = group;
     const given = Object.entries(own).filter(([, value]) => value !== undefined);
     const values = options(name, [...parameters, ...EXTRAS], [{ ...this.#defaults, ...Object.fromEntries(given) }]);
-    const objection = problem?.(values as unknown as Options);
-    if (objection) refuse(name, objection);
+    const violation = problem?.(values as unknown as Options);
+    if (violation) refuse(name, violation);
 
     const tensors = params instanceof Tensor || !(Symbol.iterator in Object(params)) ? [params] : [...params];
     if (!tensors.every((each) => each instanceof Tensor && each.isLeaf))
@@ -204,8 +204,8 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
     const values = [...this.#algorithm.parameters, ...(scheduled ? [EXTRAS[1]] : [])].map((parameter) => {
       const key = optionKey(index, parameter.name);
       const value = check.read(key, (Reflect.get(paramGroup, parameter.name) ?? 0) as OptionValue);
-      const objection = objectionTo(parameter, value);
-      if (objection) check.report(key, objection);
+      const violation = violationOf(parameter, value);
+      if (violation) check.report(key, violation);
       return [parameter.name, value];
     });
     return () => Object.assign(paramGroup, Object.fromEntries(values));

@@ -28,7 +28,7 @@ export class Handle {
 
   /** Releases this handle. Its elements are freed once no view, gradient or graph needs them. */
   dispose(): void {
-    if (this.handle >= 0) native('dispose').module.release(surrender(this));
+    if (this.handle >= 0) native('dispose').module.release(takeHandle(this));
   }
 
   [DISPOSE](): void {
@@ -163,7 +163,7 @@ export function endLoan(tensor: Handle, release: (tensor: Handle) => void): void
 }
 
 /** Takes the handle from a tensor, which counts as disposed from then on. */
-export function surrender(tensor: Handle): number {
+export function takeHandle(tensor: Handle): number {
   const { handle } = tensor;
   disown(tensor);
   tensor.handle = -1;

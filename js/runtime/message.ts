@@ -92,7 +92,7 @@ function read(): unknown {
 
 let callbackError: { thrown: unknown } | undefined;
 
-/** Wraps a function for C++ to call. It reports failure, and the call that led to it then throws what it threw. */
+/** Wraps a function for C++ to call. If it throws, C++ gets false, and the outer call from JavaScript rethrows. */
 export function callback(body: () => void): () => boolean {
   return () => {
     try {

@@ -1,4 +1,4 @@
-// Elements on their way between JavaScript arrays and wasm memory.
+// Copies elements between JavaScript's typed arrays and wasm memory.
 import { TensorweftError } from '../errors.js';
 import type { Tensor } from '../tensor.js';
 import type { DType, TypedArray } from '../types.js';

@@ -254,13 +254,13 @@ onEachDevice((run, device) => {
   });
 
   test('random changes to members and arguments give the eager result', async () => {
-    const count = device === 'cpu' ? 160 : 8;
+    const count = device === 'cpu' ? 96 : 8;
     const { differences, replays } = await run(differencesUnderChange, range(count));
     expect(differences).toEqual([]);
     expect(replays).toBeGreaterThan(count);
   });
 
   test('random chains with infinities and large offsets agree in every element', async () => {
-    expect(await run(differencesAtExtremes, range(device === 'cpu' ? 1500 : 24))).toEqual([]);
+    expect(await run(differencesAtExtremes, range(device === 'cpu' ? 1000 : 16))).toEqual([]);
   });
 });

@@ -2,7 +2,7 @@ import { noGrad } from '../../grad-mode.js';
 import { type Arguments, flag, resolve, tensor } from '../../ops/parameters.js';
 import { NativeFunction } from '../../runtime/message.js';
 import type { Tensor } from '../../tensor.js';
-import { bias, configured, filledWith, making, newBias, newParameter, placement } from '../configured.js';
+import { bias, configured, factoryOptions, filledWith, newBias, newParameter, placement } from '../configured.js';
 import { xavierNormal_, xavierUniform_ } from '../init.js';
 import { fraction, positive, toggle } from '../options.js';
 import type { Parameter } from '../state.js';
@@ -52,7 +52,7 @@ export class MultiheadAttention extends configured(
   in_proj_bias = newBias(this, [3 * this.embedDim], filledWith(0));
   bias_k = this.addBiasKv ? newParameter(this, [1, 1, this.embedDim], xavierNormal_) : null;
   bias_v = this.addBiasKv ? newParameter(this, [1, 1, this.embedDim], xavierNormal_) : null;
-  out_proj = new Linear(this.embedDim, this.embedDim, making(this));
+  out_proj = new Linear(this.embedDim, this.embedDim, factoryOptions(this));
 
   constructor(...args: Arguments<typeof OPTIONS>) {
     super(...args);

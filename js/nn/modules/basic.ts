@@ -1,7 +1,7 @@
 import { type Arguments, byName, flag, ints, kind, number } from '../../ops/parameters.js';
 import { flatten, unflatten } from '../../ops/views.js';
 import { Tensor } from '../../tensor.js';
-import { bias, configured, newBias, newParameter, placement, scaledTo, wrapping } from '../configured.js';
+import { bias, configured, fanInUniform, newBias, newParameter, placement, wrapping } from '../configured.js';
 import * as F from '../functional/index.js';
 import { Module } from '../module.js';
 import { count, fraction, oneOf } from '../options.js';
@@ -19,8 +19,8 @@ export class Identity extends Module {
 
 /** input × weightᵀ + bias. */
 export class Linear extends configured([count('inFeatures'), count('outFeatures'), bias, ...placement]) {
-  weight = newParameter(this, [this.outFeatures, this.inFeatures], scaledTo(this.inFeatures));
-  bias = newBias(this, [this.outFeatures], scaledTo(this.inFeatures));
+  weight = newParameter(this, [this.outFeatures, this.inFeatures], fanInUniform(this.inFeatures));
+  bias = newBias(this, [this.outFeatures], fanInUniform(this.inFeatures));
 
   forward(input: Tensor): Tensor {
     return F.linear(input, this.weight, this.bias);

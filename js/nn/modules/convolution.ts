@@ -7,10 +7,10 @@ import {
   bias,
   type Configured,
   configured,
+  fanInUniform,
   newBias,
   newParameter,
   placement,
-  scaledTo,
   type Unary,
 } from '../configured.js';
 import * as F from '../functional/index.js';
@@ -110,11 +110,11 @@ function spellOut(geometry: Geometry, spatial: number): void {
   }
 }
 
-/** Spells out the module's sizes, and makes its weight and bias. */
+/** Expands each size option to one value for each dimension, and makes its weight and bias. */
 function addKernel(module: Module & Geometry & { outChannels: number }, channels: number[], spatial: number): void {
   spellOut(module, spatial);
   const shape = channels.concat(module.kernelSize);
-  const fill = scaledTo(shape.slice(1).reduce((inputs, size) => inputs * size));
+  const fill = fanInUniform(shape.slice(1).reduce((inputs, size) => inputs * size));
   Object.assign(module, {
     weight: newParameter(module, shape, fill),
     bias: newBias(module, [module.outChannels], fill),

@@ -7,7 +7,7 @@ import { ceilMode, dilation, kernelSize, outputSize, padding, returnIndices, win
 
 /** What the modules that take maxima have. */
 interface Maxima {
-  /** The maxima. With `returnIndices` it gives a pair of them and their positions, so name that type. */
+  /** The maxima. With `returnIndices` the result is [maxima, indices]; give that type as the type argument. */
   forward<Result extends Tensor | [Tensor, Tensor] = Tensor>(input: Tensor): NoInfer<Result>;
 }
 

@@ -1,7 +1,7 @@
 import { type Arguments, input, kind, type Parameters, resolve, tensor, type Values } from '../../ops/parameters.js';
 import { NativeFunction } from '../../runtime/message.js';
 import type { Tensor } from '../../tensor.js';
-import { bias, configured, making, newParameter, placement, scaledTo } from '../configured.js';
+import { bias, configured, factoryOptions, fanInUniform, newParameter, placement } from '../configured.js';
 import type { Module } from '../module.js';
 import { count, fraction, positive, toggle } from '../options.js';
 import type { Parameter } from '../state.js';
@@ -38,12 +38,12 @@ const suffixes = ({ numLayers, bidirectional }: Stack): string[] =>
 function addWeights(stack: Stack, gates: number, projSize = 0): void {
   const { inputSize, hiddenSize, bidirectional } = stack;
   const [rows, width, directions] = [gates * hiddenSize, projSize || hiddenSize, bidirectional ? 2 : 1];
-  const biasShape = making(stack).bias && [rows];
+  const biasShape = factoryOptions(stack).bias && [rows];
   for (const [index, suffix] of suffixes(stack).entries()) {
     const inputs = index < directions ? inputSize : directions * width;
     const shapes = [[rows, inputs], [rows, width], biasShape, biasShape, projSize > 0 && [projSize, hiddenSize]];
     for (const [place, shape] of shapes.entries()) {
-      if (shape) Reflect.set(stack, KINDS[place] + suffix, newParameter(stack, shape, scaledTo(hiddenSize)));
+      if (shape) Reflect.set(stack, KINDS[place] + suffix, newParameter(stack, shape, fanInUniform(hiddenSize)));
     }
   }
 }

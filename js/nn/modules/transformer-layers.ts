@@ -33,14 +33,17 @@ const LAYER = [positive('dModel'), positive('nhead'), ...FEED_FORWARD, ...LAYOUT
 
 type LayerOptions = Values<typeof LAYER>;
 
-const making = ({ bias, device, dtype }: LayerOptions) => ({ bias, device, dtype });
+const factoryOptions = ({ bias, device, dtype }: LayerOptions) => ({ bias, device, dtype });
 const newAttention = (given: LayerOptions) =>
-  new MultiheadAttention(given.dModel, given.nhead, given.dropout, { batchFirst: given.batchFirst, ...making(given) });
-const newNorm = (given: LayerOptions) => new LayerNorm(given.dModel, given.layerNormEps, making(given));
+  new MultiheadAttention(given.dModel, given.nhead, given.dropout, {
+    batchFirst: given.batchFirst,
+    ...factoryOptions(given),
+  });
+const newNorm = (given: LayerOptions) => new LayerNorm(given.dModel, given.layerNormEps, factoryOptions(given));
 const newFeedForward = (given: LayerOptions): [Linear, Dropout, Linear] => [
-  new Linear(given.dModel, given.dimFeedforward, making(given)),
+  new Linear(given.dModel, given.dimFeedforward, factoryOptions(given)),
   new Dropout(given.dropout),
-  new Linear(given.dimFeedforward, given.dModel, making(given)),
+  new Linear(given.dimFeedforward, given.dModel, factoryOptions(given)),
 ];
 const resolveActivation = ({ activation }: LayerOptions): Activation =>
   activation === 'relu' ? F.relu : activation === 'gelu' ? F.gelu : activation;
