@@ -15,8 +15,8 @@ function withGradMode<T>(caller: string, enabled: boolean, body: () => T): T {
 /** Runs `body` without recording anything for `backward`. */
 export const noGrad = <T>(body: () => T): T => withGradMode('noGrad', false, body);
 
-/** Runs `body` with recording on, even inside `noGrad`. */
+/** Runs `body` with gradient recording on, even inside `noGrad`. */
 export const enableGrad = <T>(body: () => T): T => withGradMode('enableGrad', true, body);
 
-/** Whether ops are being recorded. */
+/** Whether ops are being recorded for `backward`. */
 export const isGradEnabled: () => boolean = nativeFunction('is_grad_enabled', 'isGradEnabled');

@@ -5,13 +5,13 @@ import type { Tensor } from './tensor.js';
 const PREFIX = 'tensor(';
 const LINE_WIDTH = 80;
 const PRECISION = 4;
-/** A tensor with more elements shows only those near its edges. */
+/** A tensor with more elements than this shows only the first and last `EDGE_ITEMS` along each dimension. */
 const THRESHOLD = 1000;
-const EDGE = 3;
+const EDGE_ITEMS = 3;
 
 type Value = number | bigint;
 
-/** One notation for all of a tensor's floats. */
+/** Chooses one notation (integer, fixed or scientific) that suits all of a tensor's floats. */
 function floatFormat(values: number[]): (value: number) => string {
   const sizes = values.filter((value) => Number.isFinite(value) && value !== 0).map(Math.abs);
   const [smallest, largest] = [
@@ -35,10 +35,10 @@ function shownValues(tensor: Tensor, elided: boolean[]): Value[] {
   return scope(() => {
     let shown = tensor.detach();
     for (const [dim, elides] of elided.entries()) {
-      // Two windows of the edge's size, one at each end.
+      // This step makes `unfold` give exactly two windows: the first items and the last.
       if (elides)
         shown = shown
-          .unfold(dim, EDGE, shown.size(dim) - EDGE)
+          .unfold(dim, EDGE_ITEMS, shown.size(dim) - EDGE_ITEMS)
           .movedim(-1, dim + 1)
           .flatten(dim, dim + 1);
     }
@@ -49,7 +49,7 @@ function shownValues(tensor: Tensor, elided: boolean[]): Value[] {
 function layOut(texts: string[], shape: number[], elided: boolean[], margin: number, dim = 0): string {
   const size = shape[dim];
   if (size === undefined) return texts[0] ?? '';
-  const count = elided[dim] ? 2 * EDGE : size;
+  const count = elided[dim] ? 2 * EDGE_ITEMS : size;
   const each = texts.length / count;
   const items = Array.from({ length: count }, (_, i) =>
     layOut(texts.slice(i * each, (i + 1) * each), shape, elided, margin, dim + 1),
@@ -57,7 +57,7 @@ function layOut(texts: string[], shape: number[], elided: boolean[], margin: num
   const indent = ' '.repeat(margin + dim + 1);
   const isLast = dim === shape.length - 1;
   const perLine = Math.max(1, Math.floor((LINE_WIDTH - indent.length + 1) / ((items[0]?.length ?? 0) + 2)));
-  if (elided[dim]) items.splice(EDGE, 0, isLast ? ' ...' : '...');
+  if (elided[dim]) items.splice(EDGE_ITEMS, 0, isLast ? ' ...' : '...');
   if (!isLast) return `[${items.join(`,${'\n'.repeat(shape.length - dim - 1)}${indent}`)}]`;
   const lines = Array.from({ length: Math.ceil(items.length / perLine) }, (_, i) =>
     items.slice(i * perLine, (i + 1) * perLine).join(', '),
@@ -69,7 +69,7 @@ function layOut(texts: string[], shape: number[], elided: boolean[], margin: num
 function formatElements(tensor: Tensor, margin: number): string {
   if (tensor.numel() === 0) return '[]';
   const { shape, dtype } = tensor;
-  const elided = shape.map((size) => tensor.numel() > THRESHOLD && size > 2 * EDGE);
+  const elided = shape.map((size) => tensor.numel() > THRESHOLD && size > 2 * EDGE_ITEMS);
   const values = shownValues(tensor, elided);
   const format = dtype.startsWith('float')
     ? floatFormat(values as number[])
@@ -82,7 +82,7 @@ function formatElements(tensor: Tensor, margin: number): string {
   return layOut(padded, shape, elided, margin);
 }
 
-/** A line for each of the tensors that a sparse one is made of, and the start of a last line. */
+/** A sparse tensor's indices and values, each on its own line, followed by its shape, nnz and layout. */
 function formatSparse(tensor: Tensor): string {
   const lines = scope(() => {
     const indices =

@@ -3,7 +3,9 @@ import { dim, dtype, input, scalar, tensor } from './ops/parameters.js';
 
 /** The product of a sparse matrix and a dense one, in either order. */
 export const mm = op('mm', [tensor('mat1'), tensor('mat2')]);
-/** beta × input + alpha × mat1 mat2, computed only at the stored entries of `input`, whose pattern it has. */
+/**
+ * beta × input + alpha × mat1 mat2, computed only at the stored entries of `input`. The result has the same pattern.
+ */
 export const sampledAddmm = op('sampledAddmm', [
   input,
   tensor('mat1'),

@@ -7,7 +7,7 @@ export type DType =
 /** Where a tensor's elements live. */
 export type Device = 'cpu' | 'webgl';
 
-/** How a tensor's elements are stored: all of them, or only some, by coordinates or in compressed rows. */
+/** How a tensor's elements are stored: dense (`strided`), or sparse in COO or CSR form. */
 export type Layout = 'strided' | 'sparse_coo' | 'sparse_csr';
 
 /** A single value. A safe integer counts as a Python `int`, and any other number as a `float`. */

@@ -4,7 +4,7 @@ import { hubFile } from '../lib/hub.js';
 export const downloadWeights = () => hubFile('timm/resnet18.a1_in1k', 'model.safetensors');
 
 /**
- * The names of ImageNet's classes, which timm's repository lacks and this one's configuration lists.
+ * The names of ImageNet's classes. timm's repository lacks them, so they come from another model's configuration.
  * @returns {Promise<Record<number, string>>}
  */
 export async function downloadLabels() {

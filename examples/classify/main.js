@@ -1,4 +1,4 @@
-// Names what a photo shows, with a pretrained ResNet-18.
+// Classifies a photo, with a pretrained ResNet-18.
 import { parseArgs } from 'node:util';
 import * as tw from 'tensorweft';
 import { loadSafetensors } from 'tensorweft/io';

@@ -1,14 +1,14 @@
 import sharp from 'sharp';
 import * as tw from 'tensorweft';
 
-// What the model was trained on, from its configuration.
+// The preprocessing that the model was trained with, from its configuration.
 const SIZE = 224;
 const CROP_FRACTION = 0.95;
 const MEAN = [0.485, 0.456, 0.406];
 const DEVIATION = [0.229, 0.224, 0.225];
 
 /**
- * The middle of a photo, upright and normalised, as [1, 3, 224, 224].
+ * A centre crop of a photo, upright and normalised, as [1, 3, 224, 224].
  * @param {string} path
  */
 export async function loadPhoto(path) {

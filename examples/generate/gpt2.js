@@ -98,7 +98,7 @@ export class GPT2 extends nn.Module {
   }
 
   /**
-   * A model with the weights of a checkpoint, which it then disposes of.
+   * Builds a model from a checkpoint's weights, and disposes of the checkpoint's tensors.
    * @param {Config} config
    * @param {tw.nn.StateDict} state
    */
@@ -112,7 +112,7 @@ export class GPT2 extends nn.Module {
   }
 
   /**
-   * Room for the keys and values of `capacity` tokens. Its shape is fixed, so every decoding step does the same work.
+   * A key-value cache for `capacity` tokens. Its shape is fixed, so every decoding step does the same work.
    * @param {number} capacity
    * @returns {LayerCache[]}
    */
@@ -138,7 +138,7 @@ export class GPT2 extends nn.Module {
   }
 
   /**
-   * The likeliest next token, again and again, until there are `count` or the text ends.
+   * Greedy decoding: yields the likeliest next token until there are `count` tokens or the text ends.
    * @param {number[]} prompt
    * @param {number} count
    */

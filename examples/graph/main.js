@@ -1,5 +1,5 @@
-// Trains a graph network on Zachary's karate club, on each device, and sets its losses beside PyTorch's from the same
-// weights. `npm run graph -- cpu` leaves out the GPU, for which it opens Chromium.
+// Trains a graph network on Zachary's karate club, on each device, and compares its losses with PyTorch's from the same
+// weights. `npm run graph -- cpu` skips the WebGL run, which needs Chromium.
 import { readFileSync } from 'node:fs';
 import * as tw from 'tensorweft';
 import { openPage } from '../../scripts/lib/browser.js';

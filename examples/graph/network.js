@@ -11,8 +11,8 @@ const { nn } = tw;
 
 /**
  * @typedef {object} Recipe
- * @property {Record<string, tw.Nested<number>>} weights What to start from.
- * @property {number[]} labelled The members whose clubs the network is told.
+ * @property {Record<string, tw.Nested<number>>} weights The initial weights.
+ * @property {number[]} labelled The members whose clubs are the training labels.
  * @property {number} lr
  * @property {number} steps
  */
@@ -47,7 +47,7 @@ export function train({ friendships, clubs }, { weights, labelled, lr, steps }, 
     /** @param {number[][]} edges */
     const matrixOf = (edges) =>
       tw.sparseCooTensor(edges, tw.ones(edges[0].length), [clubs.length, clubs.length], { device }).toSparseCsr();
-    // Nothing is known of a member but who they are, so the features are the identity.
+    // Members have no features, so each gets a one-hot vector: a row of the identity matrix.
     const identity = matrixOf([members, members]);
     const oneWay = matrixOf(friendships);
     const links = oneWay.add(oneWay.t()).add(identity);

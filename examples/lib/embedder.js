@@ -4,11 +4,11 @@ import * as tw from 'tensorweft';
 import { loadOnnx } from 'tensorweft/onnx';
 import { hubFile } from './hub.js';
 
-/** MiniLM was trained on no more than this. The end of a longer text is left out. */
+/** The longest input that MiniLM was trained on. Longer texts are truncated. */
 const MAX_TOKENS = 256;
 
 /**
- * A function that gives a row of unit length for each of some texts, so that similar texts have a large dot product.
+ * Returns a function that embeds each text as a unit vector. Similar texts have a large dot product.
  * @param {(name: string) => string | Promise<string>} fileOf The path of one of the model's files.
  */
 export async function loadEmbedder(fileOf = (name) => hubFile('Xenova/all-MiniLM-L6-v2', name)) {

@@ -19,7 +19,7 @@ const optimizer = new tw.optim.Adam(net.parameters(), { lr: PEAK_LEARNING_RATE }
 /** @param {tw.Tensor} images */
 const predict = (images) => net.forward(images.div(255));
 
-// One pass over the training set.
+// Train for one epoch.
 const training = loadDigits('train');
 const batches = new DataLoader(new TensorDataset(training.images, training.labels), BATCH_SIZE, { shuffle: true });
 const schedule = new tw.optim.lrScheduler.LambdaLR(optimizer, (step) => 1 - step / batches.length);
@@ -36,7 +36,7 @@ for (const [images, labels] of batches) {
     progress.increment({ loss: loss.item().toFixed(3) });
   });
   schedule.step();
-  await new Promise(setImmediate); // The bar draws from the event loop.
+  await new Promise(setImmediate); // Yield to the event loop, so that the progress bar can draw.
 }
 progress.stop();
 

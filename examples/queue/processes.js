@@ -7,7 +7,7 @@ import { setTimeout } from 'node:timers/promises';
 import { valkey } from '../../scripts/lib/toolchain.js';
 import { exitWith } from './shared.js';
 
-/** More than this, and something kills every worker, such as a lack of memory. */
+/** Give up after replacing this many workers: something, such as a lack of memory, is killing them all. */
 const MAX_REPLACEMENTS = 20;
 
 /** @type {Set<import('node:child_process').ChildProcess>} */
@@ -19,7 +19,7 @@ process.on('exit', () => {
 });
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
 
-/** Starts a server that keeps nothing on disk, and gives the socket that only this user can reach it by. */
+/** Starts a server that keeps nothing on disk, and returns the path of its socket, which only this user can open. */
 export async function startServer() {
   const program = await valkey();
   const folder = mkdtempSync(join(tmpdir(), 'queue-'));

@@ -1,4 +1,4 @@
-// What the coordinator and the workers agree on.
+// The code that the coordinator and the workers share.
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import * as tw from 'tensorweft';
@@ -8,7 +8,7 @@ export const QUEUE = 'embeddings';
 
 /** @param {string} address A redis:// URL, or the path of a socket. */
 export async function connect(address) {
-  // BullMQ wants commands to wait out a broken connection, and not fail.
+  // BullMQ requires that commands wait for a broken connection to recover, instead of failing.
   const connection = new Redis(address, { lazyConnect: true, maxRetriesPerRequest: null });
   await new Promise((resolve, reject) => connection.once('error', reject).connect().then(resolve, reject)).catch(
     (cause) => {

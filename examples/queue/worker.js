@@ -6,7 +6,7 @@ import { connect, exitWith, QUEUE, startModel } from './shared.js';
 
 const USAGE = 'Usage: node examples/queue/worker.js redis://host:6379 [--model folder]';
 
-/** A worker that has not been heard from for this long loses its batch to another. It must outlast one batch. */
+/** A worker that has not been heard from for this long loses its batch to another. It must exceed a batch's time. */
 const LOCK_MS = 10_000;
 
 async function main() {
@@ -27,6 +27,6 @@ async function main() {
   worker.once('completed', () => console.log(`Worker ${process.pid} has finished its first batch.`));
 }
 
-// One that the coordinator started must not outlive it.
+// A worker that the coordinator started exits when the coordinator does.
 process.on('disconnect', () => process.exit());
 main().catch(exitWith);

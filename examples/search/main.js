@@ -17,7 +17,7 @@ async function main() {
   const question = words.join(' ').trim();
   if (!question || !Number.isInteger(top) || top < 1) throw new Error(USAGE);
 
-  // Texts of about one length need little padding to share a batch.
+  // Sort by length, so that the texts in a batch need little padding.
   const passages = (await readPassages(path)).sort((a, b) => a.text.length - b.text.length);
   if (passages.length === 0) throw new Error(`${path} has no text.`);
   await tw.init();

@@ -4,7 +4,7 @@ import { readFile } from 'node:fs/promises';
 const MAX_WORDS = 120;
 
 /**
- * A text's paragraphs or, if no blank line parts any, its lines. Long ones are cut into several.
+ * Splits a text into paragraphs, or into lines if it has no blank lines. Long ones are cut into several.
  * @param {string} text
  * @returns {{ line: number, text: string }[]}
  */

@@ -2,7 +2,7 @@
 import { describe, TensorweftError } from '../errors.js';
 import { noGrad } from '../grad-mode.js';
 import { randLike } from '../ops/creation.js';
-import { mutator } from '../ops/op.js';
+import { inPlaceOp } from '../ops/op.js';
 import {
   type Arguments,
   kind,
@@ -66,8 +66,8 @@ function initializer<const P extends Parameters>(
 
 const NORMAL = [number('mean', 0), number('std', 1)] as const;
 const TRUNCATED = [...NORMAL, number('a', -2), number('b', 2)] as const;
-const truncNormal = mutator('truncNormal_', [tensor('tensor'), ...TRUNCATED]);
-const orthogonal = mutator('orthogonal_', [tensor('tensor'), number('gain')]);
+const truncNormal = inPlaceOp('truncNormal_', [tensor('tensor'), ...TRUNCATED]);
+const orthogonal = inPlaceOp('orthogonal_', [tensor('tensor'), number('gain')]);
 const MATRIX = [2, 2] as const;
 const WEIGHT = [2, Infinity] as const;
 

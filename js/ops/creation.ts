@@ -16,21 +16,21 @@ import {
   tensor,
 } from './parameters.js';
 
-const sized = (name: string) => factory(name, [spread('size'), floatDtype, device]);
-const alike = (name: string) => factory(name, [input, dtype, anyDevice]);
+const sizedFactory = (name: string) => factory(name, [spread('size'), floatDtype, device]);
+const likeFactory = (name: string) => factory(name, [input, dtype, anyDevice]);
 
-/** A tensor whose elements are not set. */
-export const empty = sized('empty');
+/** A tensor whose elements are uninitialised. */
+export const empty = sizedFactory('empty');
 /** A tensor of zeros. */
-export const zeros = sized('zeros');
+export const zeros = sizedFactory('zeros');
 /** A tensor of ones. */
-export const ones = sized('ones');
+export const ones = sizedFactory('ones');
 /** `empty`, with the shape of `input` and by default its dtype and device. */
-export const emptyLike = alike('emptyLike');
+export const emptyLike = likeFactory('emptyLike');
 /** `zeros`, with the shape of `input` and by default its dtype and device. */
-export const zerosLike = alike('zerosLike');
+export const zerosLike = likeFactory('zerosLike');
 /** `ones`, with the shape of `input` and by default its dtype and device. */
-export const onesLike = alike('onesLike');
+export const onesLike = likeFactory('onesLike');
 /** `full`, with the shape of `input` and by default its dtype and device. */
 export const fullLike = factory('fullLike', [input, scalar('fillValue'), dtype, anyDevice]);
 
@@ -50,20 +50,20 @@ export const linspace = factory('linspace', [number('start'), number('end'), num
 /** An `n` by `m` matrix with ones on its diagonal. */
 export const eye = factory('eye', [number('n'), number('m', null), floatDtype, device]);
 
-/** Restarts the random numbers. A seed gives the same stream on both devices and at any thread count. */
+/** Seeds the random number generator. A seed gives the same stream on both devices and at any thread count. */
 export const manualSeed = opReturning<void>()('manualSeed', [kind<number | bigint>()('seed')]);
-/** Where the random numbers have got to, as a small tensor that can be saved. */
+/** The state of the random number generator, as a small tensor that can be saved. */
 export const getRngState = op('getRngState', []);
-/** Makes the random numbers go on from what `getRngState` gave. */
+/** Restores the random number generator to a state from `getRngState`. */
 export const setRngState = opReturning<void>()('setRngState', [tensor('newState')]);
 /** Uniform random numbers in [0, 1). */
-export const rand = sized('rand');
+export const rand = sizedFactory('rand');
 /** Standard normal random numbers. */
-export const randn = sized('randn');
+export const randn = sizedFactory('randn');
 /** `rand`, with the shape of `input` and by default its dtype and device. */
-export const randLike = alike('randLike');
+export const randLike = likeFactory('randLike');
 /** `randn`, with the shape of `input` and by default its dtype and device. */
-export const randnLike = alike('randnLike');
+export const randnLike = likeFactory('randnLike');
 
 const indexDtype = kind<DType>()('dtype', 'int64');
 const bound = kind<number | bigint>();

@@ -1,4 +1,4 @@
-// Tensors from JavaScript's own data.
+// Makes tensors from JavaScript numbers, arrays and buffers.
 import { describe, type ErrorCode, TensorweftError } from '../errors.js';
 import { scope } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
@@ -11,7 +11,7 @@ import { anyDevice, dtype, kind, number } from './parameters.js';
 /** Single values, typed arrays, or arrays of either nested to any depth; or a tensor to copy. */
 export type TensorData = Nested<Scalar | TypedArray | Uint8ClampedArray> | Tensor;
 
-/** By `Symbol.toStringTag`, because `instanceof` fails across realms. */
+/** Each typed array's dtype. The keys are `Symbol.toStringTag`s, because `instanceof` fails across realms. */
 const ARRAY_DTYPES: Record<string, DType | undefined> = {
   Uint8Array: 'uint8',
   Uint8ClampedArray: 'uint8',
@@ -57,7 +57,7 @@ function flatten(data: unknown): { values: Scalar[]; shape: number[]; dtype: DTy
   const values: Scalar[] = [];
   const path: number[] = [];
   const found = { number: false, bigint: false, boolean: false };
-  // Those of the innermost arrays, where a plain array has none.
+  // The dtypes of the innermost arrays. A plain array contributes `undefined`.
   const dtypes = new Set<DType | undefined>();
   const visit = (value: unknown, depth: number): void => {
     const size = shape[depth];
@@ -87,17 +87,17 @@ function flatten(data: unknown): { values: Scalar[]; shape: number[]; dtype: DTy
   return { values, shape, dtype: shared ?? suggested };
 }
 
-/** Refuses what PyTorch would not silently wrap into an integer dtype. */
+/** Throws if a value does not fit in an integer dtype, as PyTorch does, instead of letting it wrap around. */
 function checkRange(values: Scalar[], dtype: DType): void {
   const [, unsigned, bits] = /^(u?)int(8|16|32|64)$/.exec(dtype) ?? [];
   if (!bits) return;
   const limit = 2 ** (Number(bits) - (unsigned ? 0 : 1));
   const lowest = unsigned ? 0 : -limit;
-  const stray = values.find(
+  const outOfRange = values.find(
     (value) =>
       !((value as number) < limit && (typeof value === 'number' ? Math.trunc(value) : (value as bigint)) >= lowest),
   );
-  if (stray !== undefined) refuse('INVALID_ARGUMENT', `${stray} does not fit in ${dtype}`);
+  if (outOfRange !== undefined) refuse('INVALID_ARGUMENT', `${outOfRange} does not fit in ${dtype}`);
 }
 
 function fromNested(data: unknown, wanted: DType | null, wantedShape: number[] | null): [Tensor, DType] {
@@ -117,7 +117,7 @@ function fromNested(data: unknown, wanted: DType | null, wantedShape: number[] |
 
 /**
  * A copy of `data`. Numbers make `float32`, booleans `bool` and bigints `int64`; a typed array gives its own dtype.
- * `shape` arranges the values differently.
+ * If `shape` is given, the values are reshaped to it.
  */
 export const tensor = factory(
   'tensor',
@@ -143,7 +143,7 @@ export const tensor = factory(
 );
 
 /**
- * A 1-d copy of `count` elements of raw little-endian data, from byte `offset`; all that remain if `count` is -1.
+ * A 1-d copy of `count` elements of raw little-endian data, from byte `offset`. A `count` of -1 reads to the end.
  * `bfloat16` data becomes `float32`.
  */
 export const frombuffer = factory(

@@ -46,9 +46,9 @@ export const floor = unary('floor');
 export const ceil = unary('ceil');
 /** Rounds towards zero. */
 export const trunc = unary('trunc');
-/** What `trunc` removes. */
+/** The fractional part, input - trunc(input). */
 export const frac = unary('frac');
-/** Rounds to `decimals` places, and halves to even. */
+/** Rounds to `decimals` places, with ties to even. */
 export const round = op('round', [input, number('decimals', 0)]);
 /** 2 to the power of input. */
 export const exp2 = unary('exp2');
@@ -60,7 +60,7 @@ export const log1p = unary('log1p');
 export const log2 = unary('log2');
 /** The base-10 logarithm. */
 export const log10 = unary('log10');
-/** The inverse of `sigmoid`, after keeping input `eps` away from 0 and 1. */
+/** The inverse of `sigmoid`, after clamping input to [eps, 1 - eps]. */
 export const logit = op('logit', [input, number('eps', null)]);
 /** The tangent. */
 export const tan = unary('tan');
@@ -117,11 +117,11 @@ export const le = binary('le');
 export const gt = binary('gt');
 /** input ≥ other. */
 export const ge = binary('ge');
-/** Whether both are not zero. */
+/** Whether both are non-zero. */
 export const logicalAnd = binary('logicalAnd');
-/** Whether either is not zero. */
+/** Whether either is non-zero. */
 export const logicalOr = binary('logicalOr');
-/** Whether exactly one is not zero. */
+/** Whether exactly one is non-zero. */
 export const logicalXor = binary('logicalXor');
 /** The bits set in both. */
 export const bitwiseAnd = binary('bitwiseAnd');
@@ -145,7 +145,7 @@ export const atan2 = binary('atan2');
 export const hypot = binary('hypot');
 /** log(e^input + e^other). */
 export const logaddexp = op('logaddexp', [input, tensor('other')]);
-/** input × log(other), and zero where input is. */
+/** input × log(other), or zero where input is zero. */
 export const xlogy = binary('xlogy');
 /** Whether each pair differs by at most atol + rtol × abs(other). */
 export const isclose = op('isclose', [

@@ -1,4 +1,4 @@
-// The ops that are functions only: no tensor is their natural subject.
+// The ops that are only functions, and not also methods of Tensor.
 import type { Tensor } from '../tensor.js';
 import type { Ints } from '../types.js';
 import { op, opReturning } from './op.js';
@@ -39,14 +39,16 @@ export const gemm = op('gemm', [
 export const cat = op('cat', [tensors('tensors'), number('dim', 0)]);
 /** Joins tensors along a new dimension. */
 export const stack = op('stack', [tensors('tensors'), number('dim', 0)]);
-/** A grid of coordinates for each of some vectors. */
+/** Coordinate grids, one for each of the given vectors. */
 export const meshgrid = opReturning<Tensor[]>()('meshgrid', [
   spreadTensors('tensors'),
   kind<'ij' | 'xy'>()('indexing', 'ij'),
 ]);
 /** Sums of products over labelled dimensions, as in 'ij,jk->ik', from left to right. */
 export const einsum = op('einsum', [kind<string>()('equation'), spreadTensors('operands')]);
-/** Contracts the last `dims` dimensions of `a` with the first of `b`, or two lists of them. */
+/**
+ * Contracts the last `dims` dimensions of `a` with the first `dims` of `b`. `dims` may also be two lists of dimensions.
+ */
 export const tensordot = op('tensordot', [tensor('a'), tensor('b'), kind<number | readonly Ints[]>()('dims', 2)]);
 /** The p-norm distance between each row of `x1` and each of `x2`. */
 export const cdist = op('cdist', [
@@ -58,7 +60,7 @@ export const cdist = op('cdist', [
     'use_mm_for_euclid_dist_if_necessary',
   ),
 ]);
-/** Where each value would go in the last dimension of a sorted tensor. */
+/** The index at which each value would be inserted in the last dimension of a sorted tensor, to keep it sorted. */
 export const searchsorted = op('searchsorted', [
   tensor('sortedSequence'),
   operand('input'),
@@ -67,7 +69,10 @@ export const searchsorted = op('searchsorted', [
   kind<'left' | 'right'>()('side', null),
   tensor('sorter', null),
 ]);
-/** activation((input - mean) / √(variance + eps) × scale + bias), in one pass. The parameters span the dimensions that are not in `reduceDims`; by default, the channels. */
+/**
+ * activation((input - mean) / √(variance + eps) × scale + bias), in one pass. The parameters span the dimensions that
+ * are not in `reduceDims`; by default, the channels.
+ */
 export const batchNormInference = op('batchNormInference', [
   input,
   tensor('mean'),

@@ -3,9 +3,9 @@ import { dim, flag, input, number, tensor } from './parameters.js';
 
 const index = tensor('index');
 
-/** For each element of `index`, the element of `input` at the same place but for its position along `dim`. */
+/** Picks elements along `dim`. For `dim` 0 of a matrix, `out[i][j]` is `input[index[i][j]][j]`. */
 export const gather = op('gather', [input, dim, index]);
-/** The positions of `dim` that the 1-d `index` lists. */
+/** The slices along `dim` at the positions in the 1-d `index`. */
 export const indexSelect = op('indexSelect', [input, dim, index]);
 /** `gather`, with `indices` broadcast against `input`. */
 export const takeAlongDim = op('takeAlongDim', [input, tensor('indices'), number('dim', null)]);
@@ -18,7 +18,10 @@ export const sliceScatter = op('sliceScatter', [
   number('end', null),
   number('step', 1),
 ]);
-/** The elements where `mask` is true. It reads back their count. */
+/** The elements where `mask` is true. On the GPU it waits to read their count. */
 export const maskedSelect = op('maskedSelect', [input, tensor('mask')]);
-/** A row of coordinates for each element that is not zero, or `asTuple` a tensor for each dimension. It reads back their count. */
+/**
+ * The coordinates of the non-zero elements: a row for each, or with `asTuple` a tensor for each dimension. On the GPU
+ * it waits to read their count.
+ */
 export const nonzero = opWithOutputs('nonzero', [input, flag('asTuple', false)], 'asTuple');

@@ -5,7 +5,7 @@ import type { DType, Operand } from '../types.js';
 import * as elementwise from './elementwise.js';
 import { where } from './functions.js';
 import * as indexing from './indexing.js';
-import { mutator, type Op, type Outputs, overwriting, reshaping } from './op.js';
+import { inPlaceByCopy, inPlaceOp, inPlaceViewOp, type Op, type Outputs } from './op.js';
 import * as ordering from './ordering.js';
 import { type Arguments, bind, other, type Parameters, tensor } from './parameters.js';
 import * as products from './products.js';
@@ -18,7 +18,7 @@ import * as tensorOnly from './tensor-only.js';
 import * as views from './views.js';
 
 /**
- * A position, a slice such as '1:-1:2' or '::-1', '...' for all the dimensions not named, null for a new dimension, or a
+ * An index, a slice such as '1:-1:2' or '::-1', '...' for all the remaining dimensions, null for a new dimension, or a
  * tensor of indices or of bools.
  */
 export type Subscript = number | string | null | Tensor;
@@ -54,7 +54,7 @@ export interface TensorMethods
     Methods<typeof scattering>,
     InPlaceMethods<typeof scattering & Pick<typeof rearranging, 'tril' | 'triu'>>,
     InPlaceMethods<Pick<typeof products, 'addmm' | 'baddbmm'>>,
-    InPlaceMethods<Pick<typeof reductions, 'cumsum' | 'cumprod'> & typeof RESHAPING>,
+    InPlaceMethods<Pick<typeof reductions, 'cumsum' | 'cumprod'> & typeof VIEW_OPS>,
     Methods<typeof products>,
     Methods<typeof reductions>,
     Methods<typeof sparse>,
@@ -66,12 +66,12 @@ export interface TensorMethods
   /** Assignment to square brackets: `x[1:, -1] = y` is `x.setAt(['1:', -1], y)`. It returns this tensor. */
   setAt(indices: Subscript | readonly Subscript[], value: Operand): this;
   /** This tensor where `condition` is true, and `other` elsewhere. */
-  where(...args: Arguments<typeof CHOICE>): Tensor;
+  where(...args: Arguments<typeof WHERE_PARAMETERS>): Tensor;
 }
 
-const CHOICE = [tensor('condition'), other] as const;
+const WHERE_PARAMETERS = [tensor('condition'), other] as const;
 const NEVER_IN_PLACE = ['isnan', 'isinf', 'isfinite', 'isclose', 'logaddexp', 'maximum', 'minimum'] as const;
-const RESHAPING = { squeeze: views.squeeze, unsqueeze: views.unsqueeze, transpose: views.transpose, t: views.t };
+const VIEW_OPS = { squeeze: views.squeeze, unsqueeze: views.unsqueeze, transpose: views.transpose, t: views.t };
 type NeverInPlace = (typeof NEVER_IN_PLACE)[number];
 
 function install(name: string, method: (this: Tensor, ...args: never[]) => unknown): void {
@@ -102,7 +102,7 @@ for (const family of [
 }
 for (const [name, op] of Object.entries(elementwise)) {
   if (!NEVER_IN_PLACE.includes(name as NeverInPlace))
-    installOp(`${name}_`, mutator(`${name}_`, (op as unknown as Op).parameters));
+    installOp(`${name}_`, inPlaceOp(`${name}_`, (op as unknown as Op).parameters));
 }
 for (const [name, op] of Object.entries({
   ...scattering,
@@ -113,9 +113,9 @@ for (const [name, op] of Object.entries({
   addmm: products.addmm,
   baddbmm: products.baddbmm,
 })) {
-  installOp(`${name}_`, overwriting(name, op.parameters));
+  installOp(`${name}_`, inPlaceByCopy(name, op.parameters));
 }
-for (const [name, op] of Object.entries(RESHAPING)) installOp(`${name}_`, reshaping(name, op.parameters));
+for (const [name, op] of Object.entries(VIEW_OPS)) installOp(`${name}_`, inPlaceViewOp(name, op.parameters));
 for (const [name, dtype] of Object.entries<DType>(CONVERSIONS)) {
   install(name, function () {
     return this.to(dtype);
@@ -132,6 +132,6 @@ install('setAt', function (indices: unknown, value: Operand) {
   return this;
 });
 install('where', function (...args) {
-  const { condition, other } = bind('where', CHOICE, args);
+  const { condition, other } = bind('where', WHERE_PARAMETERS, args);
   return where(condition, this, other);
 });

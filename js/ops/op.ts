@@ -12,7 +12,7 @@ export interface Op<P extends Parameters = Parameters, Result = Tensor> {
   readonly parameters: P;
 }
 
-/** PyTorch's name for an op, which is also C++'s. */
+/** An op's name in PyTorch, which is also the name that the C++ bindings register. */
 const snakeCase = (name: string): string => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 
 export function nativeOp<Result = Tensor>(name: string, parameters: Parameters, nativeName = snakeCase(name)) {
@@ -23,26 +23,29 @@ export function nativeOp<Result = Tensor>(name: string, parameters: Parameters, 
   );
 }
 
-const deliverOne = new NativeFunction('deliver_', 'out', ['out', 'the result']);
+const copyToOut = new NativeFunction('deliver_', 'out', ['out', 'the result']);
 
 /** Copies an op's result into `out`: a tensor, or an array with one for each result. */
-function deliver(caller: string, compute: () => unknown, out: unknown): unknown {
+function computeInto(caller: string, compute: () => unknown, out: unknown): unknown {
   return scope(() => {
     const result = compute();
     if (!Array.isArray(result)) {
-      deliverOne.call([out, result], caller);
+      copyToOut.call([out, result], caller);
       return out;
     }
     const outs: unknown[] = Array.isArray(out) && out.length === result.length ? out : [];
-    for (const [i, each] of result.entries()) deliverOne.call([outs[i] ?? null, each], caller);
-    // A named tuple keeps its names.
+    for (const [i, each] of result.entries()) copyToOut.call([outs[i] ?? null, each], caller);
+    // A named tuple's names, such as `values` and `indices`, now refer to the tensors of `out`.
     const names = Object.getOwnPropertyNames(result).slice(result.length + 1);
     const named = names.map((name) => [name, { value: outs[result.indexOf(Reflect.get(result, name))] }]);
     return Object.defineProperties([...outs], Object.fromEntries(named));
   });
 }
 
-/** An op that does something of its own with the values of its parameters. */
+/**
+ * An op implemented by `run`, which receives one value for each parameter. Parsing arguments and `out` are handled
+ * here.
+ */
 export function customOp<const P extends Parameters, Result>(
   name: string,
   parameters: P,
@@ -55,7 +58,7 @@ export function customOp<const P extends Parameters, Result>(
       return run(resolve(name, parameters, args));
     const { out, ...named } = last;
     const compute = () => call(...args.slice(0, -1), named);
-    return out == null ? compute() : (deliver(name, compute, out) as Result);
+    return out == null ? compute() : (computeInto(name, compute, out) as Result);
   };
   return Object.defineProperties(call, { name: { value: name }, parameters: { value: parameters } }) as unknown as Op<
     P,
@@ -71,11 +74,11 @@ export function opReturning<Result>() {
   };
 }
 
-/** The C++ op of this name, with the names and defaults of its parameters. */
+/** Declares an op that calls the C++ op of the same name, given its parameters' names and defaults. */
 export const op = opReturning<Tensor>();
 
 /** An op that writes to its first argument, and returns it. */
-export function mutator<const P extends Parameters>(name: string, parameters: P): Op<P> {
+export function inPlaceOp<const P extends Parameters>(name: string, parameters: P): Op<P> {
   const target = nativeOp(name, parameters);
   return customOp(name, parameters, (values) => {
     target.call(values);
@@ -83,7 +86,7 @@ export function mutator<const P extends Parameters>(name: string, parameters: P)
   });
 }
 
-/** An op that makes a leaf, with a last parameter `requiresGrad`. */
+/** An op that creates a leaf tensor. It gets `requiresGrad` as an extra last parameter. */
 export function factory<const P extends Parameters>(name: string, parameters: P, make?: (values: unknown[]) => Tensor) {
   const target = nativeOp(name, parameters);
   return customOp(name, [...parameters, requiresGrad], (values): Tensor => {
@@ -98,44 +101,50 @@ export function factory<const P extends Parameters>(name: string, parameters: P,
   });
 }
 
-/** An op with `inplace` after PyTorch's other parameters, and before any `extras` of ours. */
+/**
+ * An activation with an `inplace` flag. The flag follows PyTorch's `parameters`, and precedes Tensorweft's own
+ * `extras`.
+ */
 export function activation<const P extends Parameters, const Extras extends Parameters = []>(
   name: string,
   parameters: P,
   extras?: Extras,
 ) {
-  const taken = [...parameters, ...(extras ?? [])];
-  const [fresh, inPlace] = [nativeOp(name, taken), nativeOp(name, taken, `${snakeCase(name)}_`)];
+  const nativeParameters = [...parameters, ...(extras ?? [])];
+  const [outOfPlace, inPlace] = [
+    nativeOp(name, nativeParameters),
+    nativeOp(name, nativeParameters, `${snakeCase(name)}_`),
+  ];
   return customOp(name, [...parameters, flag('inplace', false), ...((extras ?? []) as Extras)], (values): Tensor => {
     const [inplace] = values.splice(parameters.length, 1);
-    if (inplace === false) return fresh.call(values);
+    if (inplace === false) return outOfPlace.call(values);
     if (inplace !== true) refuse(name, `inplace is ${describe(inplace)}, but must be a boolean`);
     inPlace.call(values);
     return values[0] as Tensor;
   });
 }
 
-/** Gives several tensors when one of `Flags` is true, and otherwise one. */
+/** An op that returns several tensors if one of `Flags` is true, and otherwise one tensor. */
 export type OpWithOutputs<P extends Parameters, Flags extends string> = { parameters: P; flags: Flags } & (<
   const A extends Arguments<P>,
 >(
   ...args: A
 ) => Outputs<A, P, Flags>);
 
-/** Whether an argument, given for `Its` parameter or as the named arguments, sets one of `Flags`. */
-type Sets<Argument, Its, Flags extends string> = [Argument, Its] extends
+/** Whether `Argument` sets one of `Flags` to true, either by position (as the value of `Param`) or by name. */
+type SetsFlag<Argument, Param, Flags extends string> = [Argument, Param] extends
   | [true, { name: Flags }]
   | [{ [Flag in Flags]: Record<Flag, true> }[Flags], unknown]
   ? true
   : false;
 
 export type Outputs<A extends readonly unknown[], P, Flags extends string> = true extends {
-  [Index in keyof A]: Sets<A[Index], Index extends keyof P ? P[Index] : null, Flags>;
+  [Index in keyof A]: SetsFlag<A[Index], Index extends keyof P ? P[Index] : null, Flags>;
 }[number]
   ? [Tensor, Tensor, ...Tensor[]]
   : Tensor;
 
-/** An op whose `_flags` ask for more outputs. They matter only to its type. */
+/** An op with boolean parameters, named by `_flags`, that ask for more outputs. Only the return type uses `_flags`. */
 export function opWithOutputs<const P extends Parameters, Flags extends string>(
   name: string,
   parameters: P,
@@ -146,8 +155,10 @@ export function opWithOutputs<const P extends Parameters, Flags extends string>(
 
 const overwrite = new NativeFunction('update_', 'update_');
 
-/** The in-place form of an op that has no fused one: its result, copied over its first argument. */
-export function overwriting(name: string, parameters: Parameters): Op {
+/**
+ * The in-place form of an op with no in-place kernel: it computes the result, and copies it over the first argument.
+ */
+export function inPlaceByCopy(name: string, parameters: Parameters): Op {
   const target = nativeOp(`${name}_`, parameters, snakeCase(name));
   return customOp(`${name}_`, parameters, ([self, ...rest]) =>
     scope(() => {
@@ -160,13 +171,13 @@ export function overwriting(name: string, parameters: Parameters): Op {
   );
 }
 
-const become = new NativeFunction('become_', 'become_');
+const replaceView = new NativeFunction('become_', 'become_');
 
-/** The in-place form of an op that gives a view. */
-export function reshaping(name: string, parameters: Parameters): Op {
+/** The in-place form of a view op, such as `squeeze_`: the first argument takes on the view's shape and strides. */
+export function inPlaceViewOp(name: string, parameters: Parameters): Op {
   const target = nativeOp(`${name}_`, parameters, snakeCase(name));
   return customOp(`${name}_`, parameters, (values) => {
-    scope(() => become.call([values[0], target.call(values)], `${name}_`));
+    scope(() => replaceView.call([values[0], target.call(values)], `${name}_`));
     return values[0] as Tensor;
   });
 }

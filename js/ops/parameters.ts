@@ -1,4 +1,4 @@
-// A parameter is declared once, and gives both the run-time name and default and the compile-time type.
+// Ops' parameters. One declaration gives a parameter's name and default at run time, and also its static type.
 import { TensorweftError } from '../errors.js';
 import { Handle, isPlainObject } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
@@ -8,11 +8,11 @@ export interface Parameter<Name extends string = string, Type = unknown, Optiona
   readonly name: Name;
   readonly optional: Optional;
   readonly fallback?: Type;
-  /** Whether its items may be given as separate arguments. */
+  /** Whether it is variadic, so that `zeros(2, 3)` means `zeros([2, 3])`. */
   readonly spreads?: boolean;
-  /** Whether it, and so those after it, can be given only by name. */
+  /** Whether it is keyword-only. If so, all later parameters are too. */
   readonly byName?: boolean;
-  /** Whether a plain object in its place is its value, and not the named arguments. */
+  /** Whether its value can be a plain object, which would otherwise be taken for the object of named arguments. */
   readonly takesObject?: boolean;
   /** Its name in another of PyTorch's overloads. */
   readonly alias?: string;
@@ -30,7 +30,10 @@ type Named<P extends Parameters, Extra = unknown> = object &
     [Each in P[number] as Each['optional'] extends true ? never : Each['name']]: TypeOf<Each>;
   } & { [Each in P[number] as Each['optional'] extends true ? Each['name'] : never]?: TypeOf<Each> };
 
-/** Every way to call: some arguments by position, and the rest by name in a trailing object, with any `Extra` names. */
+/**
+ * Every valid argument list: some arguments by position, and the rest by name in a trailing object, with any `Extra`
+ * names.
+ */
 export type Arguments<P extends Parameters, Extra = unknown> = P extends readonly [
   infer First extends Parameter,
   ...infer Rest extends Parameters,
@@ -47,7 +50,7 @@ export type Arguments<P extends Parameters, Extra = unknown> = P extends readonl
 
 /** What an op takes by name besides its parameters. */
 export interface Out {
-  /** Where to put the result, or each of several. */
+  /** The tensor to write the result to, or one tensor for each result. */
   out?: Tensor | readonly Tensor[] | null;
 }
 
@@ -57,7 +60,7 @@ export interface Kind<Type> {
   <const Name extends string>(name: Name, fallback: null): Parameter<Name, Type | null, true>;
 }
 
-/** Declares parameters of a type: required, or with a default. */
+/** Returns a function that declares parameters of type `Type`. A parameter is required unless it is given a default. */
 export function kind<Type>(): Kind<Type> {
   return ((name: string, ...fallback: unknown[]) => ({
     name,
@@ -78,7 +81,9 @@ export const spread = <const Name extends string>(name: Name) => ({ ...ints(name
 
 export const spreadTensors = <const Name extends string>(name: Name) => ({ ...tensors(name), spreads: true as const });
 
-/** For a parameter whose position in PyTorch belongs to one that we lack, which leaves that position free. */
+/**
+ * Makes a parameter keyword-only. Used where PyTorch has an earlier parameter that we lack, to keep its position free.
+ */
 export const byName = <P extends Parameter>(parameter: P) => ({ ...parameter, byName: true as const });
 
 export const fusedActivation = kind<'relu' | 'relu6' | 'sigmoid' | 'tanh' | 'silu' | 'hardswish' | 'gelu'>()(
@@ -99,7 +104,7 @@ export function refuse(caller: string, problem: string): never {
   throw new TensorweftError('INVALID_ARGUMENT', `${caller}: ${problem}`);
 }
 
-/** One value for each parameter, from a call's arguments, which it may reuse. */
+/** Matches a call's positional and named arguments to `parameters`, and fills in defaults. It overwrites `args`. */
 export function resolve(caller: string, parameters: Parameters, args: unknown[]): unknown[] {
   const last = args[args.length - 1];
   const named =
@@ -131,7 +136,7 @@ export function resolve(caller: string, parameters: Parameters, args: unknown[])
   return args;
 }
 
-/** Like `resolve`, by name. */
+/** Like `resolve`, but returns the values keyed by parameter name. */
 export function bind<const P extends Parameters>(caller: string, parameters: P, args: readonly unknown[]): Values<P> {
   const values = resolve(caller, parameters, [...args]);
   return Object.fromEntries(parameters.map(({ name }, index) => [name, values[index]])) as Values<P>;

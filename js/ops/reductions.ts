@@ -5,7 +5,7 @@ import { dtype, flag, input, ints, keepdim, kind, number, tensor } from './param
 const dims = ints('dim', null);
 // For sparse tensors: whether to leave absent entries out, and not count them as zeros.
 const storedOnly = flag('storedOnly', false);
-const dispersion = [
+const varianceParameters = [
   input,
   kind<Ints | boolean>()('dim', null),
   flag('unbiased', true),
@@ -46,14 +46,14 @@ export const meanSquare = op('meanSquare', [input, dims, keepdim, storedOnly]);
 /** The logarithm of the sum. */
 export const logSum = op('logSum', [input, dims, keepdim, storedOnly]);
 /** The standard deviation. */
-export const std = op('std', dispersion);
+export const std = op('std', varianceParameters);
 /** Running sums along `dim`. */
 export const cumsum = op('cumsum', [input, number('dim'), dtype]);
 /** Running products along `dim`. */
 export const cumprod = op('cumprod', [input, number('dim'), dtype]);
-/** Whether the shapes and all the elements are equal. It reads back the answer. */
+/** Whether the shapes and all the elements are equal. On the GPU it waits to read the answer. */
 export const equal = opReturning<boolean>()('equal', [input, tensor('other')]);
-/** Whether `isclose` holds everywhere. It reads back the answer. */
+/** Whether `isclose` holds everywhere. On the GPU it waits to read the answer. */
 export const allclose = opReturning<boolean>()('allclose', [
   input,
   tensor('other'),
@@ -62,6 +62,6 @@ export const allclose = opReturning<boolean>()('allclose', [
   flag('equalNan', false),
 ]);
 /** The variance. */
-const variance = op('var', dispersion);
+const variance = op('var', varianceParameters);
 
 export { variance as var };

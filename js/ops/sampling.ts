@@ -1,7 +1,7 @@
 import { op } from './op.js';
 import { flag, input, number } from './parameters.js';
 
-/** Ones with the probabilities in `input`, or with probability `p`. */
+/** Random zeros and ones. The probability of a 1 is each element of `input`, or `p` if it is given. */
 export const bernoulli = op('bernoulli', [input, number('p', null)]);
-/** Random indices, as likely as the weights in each row. */
+/** Samples indices from each row, with probabilities in proportion to the row's weights. */
 export const multinomial = op('multinomial', [input, number('numSamples'), flag('replacement', false)]);

@@ -4,7 +4,7 @@ import { dim, flag, input, kind, operand, scalar, tensor } from './parameters.js
 
 const index = tensor('index');
 
-/** `input` with each element of `src` put where `index` sends it along `dim`. */
+/** `input` with each element of `src` written at the position along `dim` that `index` gives. */
 export const scatter = op('scatter', [
   input,
   dim,
@@ -12,9 +12,9 @@ export const scatter = op('scatter', [
   { ...operand('src'), alias: 'value' },
   kind<'add' | 'multiply'>()('reduce', null),
 ]);
-/** `input` with each element of `src` added where `index` sends it along `dim`. */
+/** `input` with each element of `src` added at the position along `dim` that `index` gives. */
 export const scatterAdd = op('scatterAdd', [input, dim, index, tensor('src')]);
-/** `input` combined with each element of `src` where `index` sends it along `dim`. */
+/** `input` combined with each element of `src`, at the position along `dim` that `index` gives. */
 export const scatterReduce = op('scatterReduce', [
   input,
   dim,
@@ -29,7 +29,10 @@ export const indexAdd = op('indexAdd', [input, dim, index, tensor('source'), sca
 export const indexCopy = op('indexCopy', [input, dim, index, tensor('source')]);
 /** `input` with `value` at the positions that `index` lists. */
 export const indexFill = op('indexFill', [input, dim, index, operand('value')]);
-/** `input` with `values` put, or added, at `indices`. A mask among them reads back its count. */
+/**
+ * `input` with `values` put, or added, at `indices`. For a mask on the GPU, it waits to read the number of true
+ * elements.
+ */
 export const indexPut = op('indexPut', [
   input,
   kind<readonly (Tensor | null)[]>()('indices'),

@@ -11,7 +11,10 @@ import { anyDevice, dtype, kind, type Parameters } from './parameters.js';
 const data = kind<TensorData>();
 const convert = new NativeFunction<Tensor>('to', 'to', ['values', 'dtype', 'device']);
 
-/** Plain numbers go as `float64`, which keeps every index exact. Rows that are typed arrays keep their dtype. */
+/**
+ * Converts indices to a tensor. Plain numbers become `float64`, which holds any index exactly. Typed arrays keep their
+ * dtype.
+ */
 function indexTensor(indices: unknown): Tensor {
   if (indices instanceof Tensor) return indices;
   if (ArrayBuffer.isView(indices)) return tensor(indices as TensorData);
@@ -20,8 +23,8 @@ function indexTensor(indices: unknown): Tensor {
   return scope(() => stack(indices.map(indexTensor)));
 }
 
-/** Says which argument `make` failed on, in place of the name of the function that it used. */
-function argument(caller: string, name: string, make: () => Tensor): Tensor {
+/** Runs `make`, and rewrites any error's prefix to name the caller and the argument that was being converted. */
+function convertArgument(caller: string, name: string, make: () => Tensor): Tensor {
   try {
     return make();
   } catch (error) {
@@ -36,19 +39,19 @@ function sparseFactory<const P extends Parameters>(name: string, indexParameters
   return factory(name, [...parameters, dtype, anyDevice], (given) =>
     scope(() => {
       const [values, size, dtype, device] = given.slice(indexParameters.length);
-      const indices = indexParameters.map((each, i) => argument(name, each.name, () => indexTensor(given[i])));
-      const source = argument(name, 'values', () =>
+      const indices = indexParameters.map((each, i) => convertArgument(name, each.name, () => indexTensor(given[i])));
+      const source = convertArgument(name, 'values', () =>
         values instanceof Tensor ? values : tensor(values as TensorData, dtype as DType | null),
       );
-      const home = device ?? [source, ...indices].find((each) => each.device !== 'cpu')?.device ?? null;
-      return target.call([...indices, convert.call([source, dtype, home], name), size]);
+      const resultDevice = device ?? [source, ...indices].find((each) => each.device !== 'cpu')?.device ?? null;
+      return target.call([...indices, convert.call([source, dtype, resultDevice], name), size]);
     }),
   );
 }
 
 /**
- * A sparse tensor with `values[e]` at the coordinates `indices[:, e]`. They may be in any order, and repeats are summed.
- * Further dimensions of `values` are dense. `size` defaults to the smallest that fits.
+ * A sparse tensor with `values[e]` at the coordinates `indices[:, e]`. They may be in any order, and duplicates are
+ * summed. Further dimensions of `values` are dense. `size` defaults to the smallest that fits.
  */
 export const sparseCooTensor = sparseFactory('sparseCooTensor', [data('indices')]);
 

@@ -15,13 +15,15 @@ export const toSparse = op('toSparse', [input, number('sparseDim', null)]);
 export const toSparseCsr = op('toSparseCsr', [input, number('denseDim', null)]);
 /** The dense form, with zeros for the absent entries. */
 export const toDense = op('toDense', [input]);
-/** The same tensor: entries are sorted, and repeats summed, as soon as a sparse tensor is made. */
+/**
+ * Returns the same tensor, since a sparse tensor is always coalesced: its entries are sorted and have no duplicates.
+ */
 export const coalesce = op('coalesce', [input]);
 /** Always true of a sparse tensor. */
 export const isCoalesced = opReturning<boolean>()('isCoalesced', [input]);
 /** A copy of the entries' coordinates, as `int32` of shape [sparse dimensions, nnz], in row-major order. */
 export const indices = op('indices', [input]);
-/** Where each row of a CSR tensor starts among its entries, and then their number, as `int32`. */
+/** A CSR tensor's row pointers, as `int32`: the index of each row's first entry, followed by the number of entries. */
 export const crowIndices = op('crowIndices', [input]);
 /** A copy of the column of each entry of a CSR tensor, as `int32`. */
 export const colIndices = op('colIndices', [input]);

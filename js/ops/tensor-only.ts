@@ -2,7 +2,7 @@
 import { describe } from '../errors.js';
 import { scope } from '../runtime/lifetime.js';
 import { Tensor } from '../tensor.js';
-import { customOp, mutator, nativeOp, op, opReturning } from './op.js';
+import { customOp, inPlaceOp, nativeOp, op, opReturning } from './op.js';
 import { flag, input, kind, number, operand, refuse, spread, tensor } from './parameters.js';
 
 export type MemoryFormat = 'contiguous_format' | 'channels_last' | 'channels_last_3d';
@@ -12,33 +12,36 @@ const memoryFormat = kind<MemoryFormat>()('memoryFormat', 'contiguous_format');
 export const view = op('view', [input, spread('shape')]);
 /** Repeats dimensions of size 1 without copying. A size of -1 stays as it is. */
 export const expand = op('expand', [input, spread('size')]);
-/** The same values in row-major order, or another format; copied only if they are not already. */
+/** The same values, laid out in row-major order or in `memoryFormat`. They are copied only if their layout differs. */
 export const contiguous = op('contiguous', [input, memoryFormat]);
 /** Whether the elements lie in row-major order, or in another format. */
 export const isContiguous = opReturning<boolean>()('isContiguous', [input, memoryFormat]);
 
 /** Overwrites the elements with `src`, broadcast, from any device and dtype. */
-export const copy_ = mutator('copy_', [input, tensor('src')]);
+export const copy_ = inPlaceOp('copy_', [input, tensor('src')]);
 /** Sets every element to `value`. */
-export const fill_ = mutator('fill_', [input, operand('value')]);
+export const fill_ = inPlaceOp('fill_', [input, operand('value')]);
 /** Sets every element to zero. */
-export const zero_ = mutator('zero_', [input]);
+export const zero_ = inPlaceOp('zero_', [input]);
 /** Fills with uniform random numbers. */
-export const uniform_ = mutator('uniform_', [input, number('from', 0), number('to', 1)]);
+export const uniform_ = inPlaceOp('uniform_', [input, number('from', 0), number('to', 1)]);
 /** Fills with normal random numbers. */
-export const normal_ = mutator('normal_', [input, number('mean', 0), number('std', 1)]);
+export const normal_ = inPlaceOp('normal_', [input, number('mean', 0), number('std', 1)]);
 
 const BERNOULLI = [input, kind<number | Tensor>()('p', 0.5)] as const;
 const draw = nativeOp('bernoulli_', BERNOULLI, 'bernoulli');
 const write = nativeOp('bernoulli_', BERNOULLI, 'copy_');
-/** Fills with ones at probability `p`, which may be a tensor, and with zeros. */
+/** Sets each element to 1 with probability `p`, and otherwise to 0. `p` may be a tensor. */
 export const bernoulli_ = customOp('bernoulli_', BERNOULLI, (values): Tensor => {
   const [self, p] = values as [Tensor, number | Tensor];
   scope(() => write.call([self, draw.call(p instanceof Tensor ? [expand(p, self.shape), null] : [self, p])]));
   return self;
 });
 
-/** Adds this tensor's gradients to the `grad` of the leaves that it came from. A single element needs no `gradient`. */
+/**
+ * Backpropagates from this tensor, adding to the `grad` of the leaves that it depends on. `gradient` is optional if it
+ * has one element.
+ */
 export const backward = opReturning<void>()('backward', [
   input,
   tensor('gradient', null),
@@ -49,7 +52,7 @@ export const backward = opReturning<void>()('backward', [
 
 /** Repeats the whole tensor along each dimension. */
 export const repeat = op('repeat', [input, spread('repeats')]);
-/** A view of windows along `dimension`, as a new last dimension. */
+/** A view of sliding windows along `dimension`, as a new last dimension. */
 export const unfold = op('unfold', [input, number('dimension'), number('size'), number('step')]);
 /** `expand`, to the shape of `other`. */
 export const expandAs = customOp('expandAs', [input, tensor('other')], ([self, other]): Tensor => {

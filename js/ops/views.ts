@@ -20,9 +20,9 @@ export const transpose = op('transpose', [input, number('dim0'), number('dim1')]
 export const t = op('t', [input]);
 /** Moves dimensions to new places, keeping the order of the rest. */
 export const movedim = op('movedim', [input, ints('source'), ints('destination')]);
-/** `length` positions of `dim`, from `start`. */
+/** A view of `length` slices along `dim`, from `start`. */
 export const narrow = op('narrow', [input, dim, number('start'), number('length')]);
-/** One position of `dim`, without that dimension. */
+/** A view of the slice at `index` along `dim`, with that dimension removed. */
 export const select = op('select', [input, dim, number('index')]);
 /** A copy of the elements, through which gradients still flow. */
 export const clone = op('clone', [input]);
@@ -32,9 +32,9 @@ export const detach = op('detach', [input]);
 export const broadcastTo = op('broadcastTo', [input, ints('size')], 'expand');
 /** A diagonal of two dimensions, as a new last dimension. */
 export const diagonal = op('diagonal', [input, number('offset', 0), number('dim1', 0), number('dim2', 1)]);
-/** Views of `dim` in parts of one size, or of each size listed. */
+/** Splits along `dim` into views, all of one size or of the sizes listed. */
 export const split = opReturning<Tensor[]>()('split', [input, ints('splitSizeOrSections'), number('dim', 0)]);
-/** Views of `dim` in at most `chunks` equal parts. */
+/** Splits along `dim` into at most `chunks` views of equal size. The last may be smaller. */
 export const chunk = opReturning<Tensor[]>()('chunk', [input, number('chunks'), number('dim', 0)]);
-/** A view of each position of `dim`. */
+/** A view of each slice along `dim`, with that dimension removed. */
 export const unbind = opReturning<Tensor[]>()('unbind', [input, number('dim', 0)]);

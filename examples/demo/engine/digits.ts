@@ -10,7 +10,7 @@ const STEPS_PER_CALL = 5;
 const STEPS_PER_TEST = 100;
 const BATCH_SIZE = 64;
 const PEAK_LEARNING_RATE = 0.006;
-/** MNIST's digits fit a box of 20 pixels, with their centre of mass in the middle of one of 28. */
+/** MNIST's digits fit a 20-pixel box, and are centred by their centre of mass in a 28-pixel image. */
 const [BOX, SIDE] = [20, 28];
 
 export interface TrainingReport {
@@ -18,7 +18,7 @@ export interface TrainingReport {
   step: number;
   steps: number;
   msPerStep: number;
-  /** On digits that it is not trained on, when last tested. */
+  /** The latest accuracy on the test set. */
   accuracy: number | null;
 }
 
@@ -45,7 +45,7 @@ class Trainer {
     this.device = device;
   }
 
-  /** Logits for [count, 28, 28] images whose levels run to 255. */
+  /** Logits for [count, 28, 28] images with values from 0 to 255. */
   logits(images: tw.Tensor): tw.Tensor {
     return this.net.forward(images.to(this.device).div(255).unsqueeze(1));
   }
@@ -99,7 +99,7 @@ export function forgetDigits(): void {
   trainer = undefined;
 }
 
-/** Crops, shrinks and centres [height, width] ink as MNIST's was. */
+/** Crops, shrinks and centres a [height, width] drawing, as MNIST's digits were preprocessed. */
 function likeMnist(ink: tw.Tensor): tw.Tensor {
   const marked = ink.nonzero();
   const [[top, left], [bottom, right]] = [marked.amin(0), marked.amax(0).add(1)].map((at) => at.tolist() as number[]);

@@ -5,7 +5,7 @@ import { forgetDigits, readDigit, train } from './digits.js';
 import { forgetOnnxModel, inspectOnnx, runOnnx } from './onnx.js';
 import { classify, forgetPhotoModel } from './photo.js';
 
-/** Starts the library, and says how it runs here. */
+/** Starts the library, and reports how it is running in this browser. */
 async function start() {
   await tw.init();
   return { ...tw.info(), devices: tw.devices() };

@@ -3,7 +3,7 @@ import * as tw from 'tensorweft';
 import { loadOnnx, type OnnxModel, type ValueInfo } from 'tensorweft/onnx';
 
 export interface Inspection {
-  /** Each with a shape that is likely to work. */
+  /** The model's inputs, each with a suggested shape that is likely to work. */
   inputs: (ValueInfo & { suggested: number[] })[];
   outputs: readonly ValueInfo[];
 }
@@ -27,7 +27,7 @@ async function modelOn(device: tw.Device): Promise<OnnxModel> {
   return model;
 }
 
-/** Where a size can vary: a batch of one, of a usual photo or of a short sequence. */
+/** Fills in an input's dynamic dimensions, assuming a batch of one photo or of one short sequence. */
 function suggestShape({ shape }: ValueInfo): number[] {
   const usual = shape?.length === 4 ? [1, 3, 224, 224] : [1];
   return shape?.map((size, dim) => (typeof size === 'number' ? size : (usual[dim] ?? 16))) ?? usual;

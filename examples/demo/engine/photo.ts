@@ -1,4 +1,4 @@
-// Names what a picture shows, with a pretrained ResNet-18.
+// Classifies a picture, with a pretrained ResNet-18.
 import * as tw from 'tensorweft';
 import { loadSafetensors } from 'tensorweft/io';
 import { ResNet18 } from '../../classify/resnet.js';
@@ -33,7 +33,7 @@ async function load(onProgress: OnProgress) {
 
 let loading: ReturnType<typeof load> | undefined;
 
-/** The middle square of a picture, at the model's size. */
+/** A square centre crop of a picture, at the model's size. */
 function crop(picture: ImageBitmap): OffscreenCanvas {
   const canvas = new OffscreenCanvas(SIZE, SIZE);
   const context = canvas.getContext('2d') as OffscreenCanvasRenderingContext2D;

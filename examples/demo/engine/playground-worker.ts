@@ -44,11 +44,11 @@ function evaluateOn(device: tw.Device, source: string): Evaluation {
   });
 }
 
-/** The value of `source` on `device`, and its shaders whatever the device. */
+/** The value of `source` on `device`, and the shaders that it uses on 'webgl', whichever device is chosen. */
 async function evaluate(source: string, device: tw.Device): Promise<Evaluation> {
   await tw.init({ threads: 1, gl });
   const first = evaluateOn(device, source);
-  // The second time, nothing has to be compiled.
+  // Time a second run, which has no shaders to compile.
   const { ms } = evaluateOn(device, source);
   if (device === 'webgl') return { ...first, ms };
   try {

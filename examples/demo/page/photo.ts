@@ -16,7 +16,7 @@ export function setUpPhoto(models: Remote<Models>): void {
     const [picture, on] = [await createImageBitmap(source), device()];
     let isWaiting = true;
     const showProgress = (loaded: number, total: number) => {
-      if (!isWaiting) return; // Progress has a channel of its own, and can arrive late.
+      if (!isWaiting) return; // Progress comes on its own channel, so it can arrive after the result.
       Object.assign(progress, { hidden: false, max: total, value: loaded });
       status.textContent = `Downloaded ${megabytes(loaded)} of ${megabytes(total)} MB`;
     };
@@ -44,7 +44,7 @@ export function setUpPhoto(models: Remote<Models>): void {
       await video.play();
       while (camera) await classify(video);
     } catch (error) {
-      if (camera) throw error; // Stopping it interrupts whatever was under way.
+      if (camera) throw error; // An error after the camera was stopped is only the interruption.
     } finally {
       showCamera(null);
     }

@@ -2,8 +2,8 @@ import { wrap } from 'comlink';
 import type { Playground } from '../engine/playground-worker.js';
 import { device, element, onDeviceChange, Panel } from './widgets.js';
 
-/** Where a shader's own work starts, after the helpers that all of them have. */
-const HEART = /^(V evaluate|void main)\(/m;
+/** Matches the start of a shader's own code, after the helper functions that all shaders share. */
+const END_OF_PRELUDE = /^(V evaluate|void main)\(/m;
 
 function startEngine() {
   const worker = new Worker(new URL('../engine/playground-worker.ts', import.meta.url), { type: 'module' });
@@ -11,7 +11,7 @@ function startEngine() {
 }
 
 function shaderListing(source: string, index: number, all: string[]): HTMLDetailsElement {
-  const start = Math.max(0, source.search(HEART));
+  const start = Math.max(0, source.search(END_OF_PRELUDE));
   const heart = element('mark', source.slice(start));
   const listing = element('pre', source.slice(0, start), heart);
   const summary = element(

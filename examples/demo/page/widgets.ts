@@ -1,4 +1,4 @@
-// The parts that the panels share. All text goes in as text, since some comes from a visitor's files.
+// The parts that the panels share. Strings are never inserted as HTML, since some comes from a visitor's files.
 import type { Device } from 'tensorweft';
 
 const DEVICE_NAMES: Record<Device, string> = { cpu: 'CPU', webgl: 'WebGL' };
@@ -56,7 +56,7 @@ export class Panel {
     return this.#queue;
   }
 
-  /** Shows a device's time beside the other's. */
+  /** Shows a device's time beside the other device's. */
   showTiming(device: Device, ms: number): void {
     const chips = [...this.#timings.set(device, ms)].map(
       ([each, time]) => `${DEVICE_NAMES[each]} ${milliseconds(time)}`,
