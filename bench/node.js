@@ -14,7 +14,7 @@ await tw.init({ threads, wasm });
 if (threads === 1 && !SUITES[suite].cold) {
   setThreadsCount(1);
   tf.enableProdMode();
-  await tf.setBackend('wasm');
+  if (!(await tf.setBackend('wasm'))) throw new Error('TensorFlow.js could not start its wasm back end');
 }
 const rows = await runSuite(suite, nodeSetting(threads), check);
 const runtime = `Node.js ${Number.parseInt(process.versions.node, 10)}`;

@@ -39,11 +39,19 @@ function gpuRenderer() {
   return String(gl.getParameter(gl.getExtension('WEBGL_debug_renderer_info')?.UNMASKED_RENDERER_WEBGL ?? gl.RENDERER));
 }
 
+/**
+ * TensorFlow.js would otherwise fall back to a slower back end, which would flatter us.
+ * @param {string} backend
+ */
+async function startTensorflow(backend) {
+  if (!(await tf.setBackend(backend))) throw new Error(`TensorFlow.js could not start its ${backend} back end`);
+}
+
 /** Starts TensorFlow.js and jax-js on the CPU, and returns the latter. */
 async function startCpuPeers() {
   setWasmPaths(locate('peers/'));
   setThreadsCount(threads);
-  await tf.setBackend('wasm');
+  await startTensorflow('wasm');
   // This is the only way to set jax-js's thread count, which it reads as it loads.
   Object.defineProperty(navigator, 'hardwareConcurrency', { value: threads });
   const jax = await import('@jax-js/jax');
@@ -65,7 +73,8 @@ async function runSuites() {
   await tw.init({ threads, wasm: locate(`dist/wasm/${binary}${threads > 1 ? '-threads' : ''}.wasm`) });
   if (tw.info().threads !== threads) throw new Error(`Too few threads: ${tw.info().threadsLimitedBy}`);
   tf.enableProdMode();
-  if (onGpu && !isCold) await tf.setBackend('webgl');
+  tf.env().set('SOFTWARE_WEBGL_ENABLED', check);
+  if (onGpu && !isCold) await startTensorflow('webgl');
   /** @type {import('./harness.js').Setting} */
   const setting = {
     device: onGpu ? host : 'cpu',
