@@ -10,14 +10,14 @@ namespace {
 
 struct Visit {
   Ref<Node> node;
-  std::vector<Tensor> gradients;  ///< By output.
+  std::vector<Tensor> gradients;  ///< One for each of the node's outputs.
   bool is_target = false;
   bool leads_to_target = false;
 
   bool is_wanted() const { return is_target || leads_to_target; }
 };
 
-/// The nodes behind some roots, each after all that it leads to.
+/// The nodes that the roots depend on, in topological order: each node comes after those that made its inputs.
 class Graph {
  public:
   explicit Graph(std::span<const Tensor> roots) {
@@ -71,13 +71,13 @@ std::vector<BackwardPass::Result> BackwardPass::run(std::span<const Tensor> root
 
   const GradMode mode(create_graph);
   const Override restore(Saved::running, nullptr);  // A custom function may start a backward pass of its own.
-  const auto send = [&](const Edge& edge, const Tensor& gradient, const Form& form) {
+  const auto accumulate = [&](const Edge& edge, const Tensor& gradient, const Form& form) {
     std::vector<Tensor>& sums = graph.find(edge)->gradients;
     sums.resize(edge.node->output_count);
     Tensor& sum = sums[edge.output];
     sum = sum ? add(sum, conform(gradient, form)) : conform(gradient, form);
   };
-  for (size_t i = 0; i < roots.size(); ++i) send(roots[i].edge(), seeds[i], roots[i].form());
+  for (size_t i = 0; i < roots.size(); ++i) accumulate(roots[i].edge(), seeds[i], roots[i].form());
 
   for (auto next = graph.order.rbegin(); next != graph.order.rend(); ++next) {
     Visit& visit = **next;
@@ -93,7 +93,7 @@ std::vector<BackwardPass::Result> BackwardPass::run(std::span<const Tensor> root
     visit.node->is_spent |= !retain_graph;
     if (!retain_graph) visit.node->release_saved();
     for (size_t i = 0; i < inputs.size(); ++i) {
-      if (wanted[i] && gradients[i]) send(inputs[i].edge, gradients[i], inputs[i].form);
+      if (wanted[i] && gradients[i]) accumulate(inputs[i].edge, gradients[i], inputs[i].form);
     }
   }
 

@@ -5,7 +5,7 @@
 namespace tw {
 
 struct BackwardPass {
-  /// The ops that the pass itself needs.
+  /// The two ops that the pass needs, which cpp/ops supplies: summing gradients, and bringing one to an input's `Form`.
   Tensor (*add)(const Tensor& a, const Tensor& b);
   Tensor (*conform)(const Tensor& gradient, const Form& form);
 
@@ -17,8 +17,8 @@ struct BackwardPass {
     Tensor gradient;  ///< Undefined if none reached the target.
   };
 
-  /// Carries each seed back from its root. Gives the gradients of `targets` in order or, if there are none, those of
-  /// every leaf reached.
+  /// Backpropagates from `roots`, whose own gradients are `seeds`. Returns the gradients of `targets`, in order. If
+  /// `targets` is empty, it returns those of every leaf that it reaches.
   std::vector<Result> run(std::span<const Tensor> roots, std::span<const Tensor> seeds,
                           std::span<const Tensor> targets) const;
 };

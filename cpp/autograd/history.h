@@ -1,12 +1,12 @@
-// How an op records itself:
+// How an op records its gradient formulas for the backward pass:
 //
 //   return History("mul")
 //       .input(a, [b = Saved(b)](const Tensor& g) { return g * *b; })
 //       .input(b, [a = Saved(a)](const Tensor& g) { return g * *a; })
 //       .output(out);
 //
-// Formulas are ordinary ops, so they can be differentiated again. The backward pass sums away any broadcasting and
-// restores each input's dtype and device.
+// Formulas are made of ordinary ops, so they can be differentiated again. The backward pass sums away any broadcasting
+// and restores each input's dtype and device.
 #pragma once
 
 #include <functional>
@@ -15,12 +15,12 @@
 
 namespace tw {
 
-/// A tensor, perhaps undefined, kept for the backward pass. Reading it throws if its elements have changed.
+/// A tensor saved for the backward pass. It may be undefined. Reading it throws if it has since been changed in place.
 class Saved {
  public:
   Saved() = default;
   explicit Saved(const Tensor& input);
-  /// The op's own result. Its edge is not held, since a node that held itself would never be freed.
+  /// Saves the op's own result. It does not keep the result's edge, which would be a reference cycle through the node.
   static Saved output(const Tensor& result, int index = 0);
 
   Tensor operator*() const;
@@ -55,8 +55,8 @@ class History {
  public:
   explicit History(std::string_view name) : name_(name) {}
 
-  /// Keeps `formula`, and what it has saved, only if `tensor` needs a gradient.
-  /// A formula that `saves` tensors is freed by the backward pass; the others can be used again.
+  /// Records `formula` as the gradient for the input `tensor`, if that requires a gradient.
+  /// If a formula `saves` tensors, the backward pass frees the node's formulas. Otherwise the node can run again.
   template <class Formula>
   History& input(const Tensor& tensor, Formula formula, bool saves = !std::is_trivially_destructible_v<Formula>) {
     if (is_tracked(tensor)) node().add(tensor, std::move(formula), saves);

@@ -14,10 +14,10 @@ Node::Node(std::string_view name, int output_count)
 
 void Node::add_input(const Tensor& input) {
   inputs_.push_back({input.edge(), input.form()});
-  sequence_ = ++last_sequence;  // Asking a view for its edge may have made a newer node.
+  sequence_ = ++last_sequence;  // If `input` is a view, `edge()` may have just made a newer node.
 }
 
-// Deleting a node releases those behind it. They queue here, since recursion would overflow the stack on a deep graph.
+// Deleting a node releases its inputs' nodes. They are queued, since recursion would overflow on a deep graph.
 void Node::destroy() {
   static Node* queue = nullptr;
   static bool draining = false;

@@ -17,7 +17,7 @@ struct Edge {
   int output = 0;
 };
 
-/// What a gradient must be brought to before it travels along an edge.
+/// An input's shape, dtype and device, which its gradient is converted to before it is accumulated.
 struct Form {
   Dims shape;
   DType dtype;
@@ -34,19 +34,19 @@ class Node : public RefCounted {
 
   explicit Node(std::string_view name, int output_count = 1);
 
-  /// From the outputs' gradients, some perhaps undefined, to those of the inputs that are `wanted`.
+  /// Computes the gradients of the `wanted` inputs from those of the outputs, some of which may be undefined.
   virtual std::vector<Tensor> backward(std::span<const Tensor> gradients, const std::vector<bool>& wanted) = 0;
-  /// Lets go of what was saved for `backward`.
+  /// Frees the tensors that were saved for `backward`.
   virtual void release_saved() {}
 
   void add_input(const Tensor& input);
   const std::vector<Input>& inputs() const { return inputs_; }
-  /// Unique, and greater than that of every node that this one leads to.
+  /// A unique number that is greater than those of the inputs' nodes, so sorting by it gives a topological order.
   uint64_t sequence() const { return sequence_; }
 
   const std::string_view name;
   const int output_count;
-  /// How many backward passes have gone through it, and whether one of them did not retain the graph.
+  /// How many backward passes have run this node, and whether any of them ran without `retain_graph`.
   uint32_t passes = 0;
   bool is_spent = false;
 

@@ -6,17 +6,17 @@ namespace tw {
 
 struct TensorBody;
 
-/// A view with its history. Copies refer to the same tensor, as variables do in Python.
+/// A `View` with its autograd history. Copies refer to the same tensor, as variables do in Python.
 class Tensor {
  public:
   Tensor() = default;
   explicit Tensor(View view);
-  /// A 0-d CPU tensor that stands for a plain number, and so counts for least in promotion.
+  /// A 0-d CPU tensor that stands for a plain number, and so has the lowest priority in dtype promotion.
   static Tensor number(View view);
 
   explicit operator bool() const { return static_cast<bool>(body_); }
   bool is(const Tensor& other) const { return body_ == other.body_; }
-  /// Whether no other tensor can see this one or its elements.
+  /// Whether this is the only reference to the tensor, and nothing else shares its storage.
   bool is_unique() const;
 
   const View& view() const;
@@ -29,7 +29,7 @@ class Tensor {
   Device device() const { return view().device(); }
   Form form() const { return {shape(), dtype(), device()}; }
   bool is_number() const;
-  /// Swaps the elements for others, keeping the tensor's identity.
+  /// Points the tensor at other data, keeping its identity.
   void set_view(View view) const;
 
   /// Empty unless the tensor requires a gradient.
@@ -40,11 +40,11 @@ class Tensor {
   bool is_leaf() const;
   Tensor& grad() const;
 
-  /// The tensor that this one is a view of, if writes here belong in that one's history.
+  /// The tensor that this one is a view of, if in-place writes to this view must be recorded in its history.
   const Tensor& base() const;
   /// Makes this a view of `source`, or of its base.
   void set_base(const Tensor& source) const;
-  /// A view's own history is outdated once its base has been written. `ops` provides this, to derive it afresh.
+  /// Rebuilds a view's edge, which goes stale when its base is written in place. cpp/ops sets this.
   static inline Edge (*derive_view_edge)(const Tensor& base, const View& view) = nullptr;
 
  private:
@@ -52,7 +52,7 @@ class Tensor {
   Ref<TensorBody> body_;
 };
 
-/// Where the gradients of a tensor with no history end up.
+/// The node that receives a leaf tensor's gradient, like PyTorch's AccumulateGrad.
 class Leaf final : public Node {
  public:
   explicit Leaf(TensorBody* body) : Node("leaf"), body_(body) {}
@@ -60,7 +60,7 @@ class Leaf final : public Node {
     return {};
   }
 
-  /// Undefined if the tensor is gone. The link is weak, or a gradient with a history would keep its own leaf alive.
+  /// Undefined if the leaf has been freed. The pointer is weak, since a `grad` with a history would form a cycle.
   Tensor tensor() const;
   void forget() { body_ = nullptr; }
 
@@ -80,14 +80,14 @@ struct TensorBody final : RefCounted {
   Ref<Leaf> leaf;
   Tensor grad;
   Tensor base;
-  uint64_t base_sequence = 0;  ///< Of the base's node, when `edge` was made.
+  uint64_t base_sequence = 0;  ///< The sequence number of the base's node when `edge` was made.
 };
 
 inline const View& Tensor::view() const { return body_->view; }
 inline bool Tensor::is_number() const { return body_->is_number; }
 inline Tensor& Tensor::grad() const { return body_->grad; }
 
-/// Whether ops record themselves, for the lifetime of this object.
+/// Turns gradient recording on or off for the lifetime of this object.
 class GradMode {
  public:
   explicit GradMode(bool on) : previous_(std::exchange(enabled, on)) {}

@@ -10,32 +10,33 @@
 namespace tw::sparse {
 namespace {
 
-/// Operands whose values broadcast against each other, to give those of a result in the pattern and layout of `a`.
+/// Two operands aligned on one pattern, so that a dense op on their values gives the result's values. `a` carries the
+/// result's pattern and layout.
 struct Aligned {
   AnyTensor a;
   Tensor b;
 };
 
-/// The pairs of entries, one from each of two patterns, that meet when the patterns are broadcast together.
-struct Meetings {
+/// The pairs of entries, one from each of two patterns, that land on the same position after broadcasting.
+struct EntryPairs {
   std::vector<int32_t> a;
   std::vector<int32_t> b;
 };
 
-/// A join on the dimensions that neither pattern broadcasts, so that no entry is repeated only to meet nothing.
-Meetings meetings(const Pattern& a, const Pattern& b) {
+/// A sort-merge join on the dimensions that neither pattern broadcasts, which avoids expanding entries with no match.
+EntryPairs join_patterns(const Pattern& a, const Pattern& b) {
   Dims shared = a.shape;
   for (int d = 0; d < shared.size(); ++d) shared[d] = a.shape[d] == b.shape[d] ? shared[d] : 1;
-  Keys sought = a.keys(shared);
-  Keys offered = b.keys(shared);
+  Keys a_keys = a.keys(shared);
+  Keys b_keys = b.keys(shared);
   const IndexTable a_order = IndexTable::iota(a.size());
   const IndexTable b_order = IndexTable::iota(b.size());
-  sort_by_key(sought, a_order.items());
-  sort_by_key(offered, b_order.items());
+  sort_by_key(a_keys, a_order.items());
+  sort_by_key(b_keys, b_order.items());
   const auto for_each_run = [&](const auto& visit) {
-    for (size_t i = 0, begin = 0, end = 0; i < sought.size(); ++i) {
-      while (begin < offered.size() && offered[begin] < sought[i]) ++begin;
-      while (end < offered.size() && offered[end] <= sought[i]) ++end;
+    for (size_t i = 0, begin = 0, end = 0; i < a_keys.size(); ++i) {
+      while (begin < b_keys.size() && b_keys[begin] < a_keys[i]) ++begin;
+      while (end < b_keys.size() && b_keys[end] <= a_keys[i]) ++end;
       visit(i, begin, end);
     }
   };
@@ -43,7 +44,7 @@ Meetings meetings(const Pattern& a, const Pattern& b) {
   double count = 0;
   for_each_run([&](size_t /*i*/, size_t begin, size_t end) { count += static_cast<double>(end - begin); });
   check_entry_count(count, broadcast_shapes(a.shape, b.shape));
-  Meetings pairs;
+  EntryPairs pairs;
   for (std::vector<int32_t>* side : {&pairs.a, &pairs.b}) side->reserve(static_cast<size_t>(count));
   for_each_run([&, a_entries = a_order.items(), b_entries = b_order.items()](size_t i, size_t begin, size_t end) {
     for (size_t j = begin; j < end; ++j) {
@@ -54,12 +55,12 @@ Meetings meetings(const Pattern& a, const Pattern& b) {
   return pairs;
 }
 
-/// `input` with `rank` dimensions, of which no more are dense than in `other`.
-Sparse matched(const AnyTensor& input, const AnyTensor& other, int rank) {
+/// Pads `input` to `rank` dimensions, and makes dense ones sparse until it has no more of them than `other`.
+Sparse match_dims(const AnyTensor& input, const AnyTensor& other, int rank) {
   return with_sparse_dims(with_rank({input}, rank), rank - other.dense_dims());
 }
 
-/// The values of `source` at the entries of `target`, to whose sparse sizes it broadcasts.
+/// The values of `source` at the entries of `target`. `source` is broadcast over the sparse dimensions of `target`.
 Tensor values_at(const AnyTensor& source, const Sparse& target) {
   const Pattern& pattern = *target.pattern;
   if (!source.is_sparse()) {
@@ -67,13 +68,13 @@ Tensor values_at(const AnyTensor& source, const Sparse& target) {
     const Dims shape = Dims::filled(target.rank() - source.rank(), 1) + source.shape();
     const Dims kept = shape.first(pattern.rank());
     const Tensor rows = tw::reshape(source.values, Dims{numel(kept)} + shape.from(pattern.rank()));
-    return numel(kept) == 1 ? rows : fetch(rows, pattern.projection(kept));
+    return numel(kept) == 1 ? rows : gather_rows(rows, pattern.projection(kept));
   }
-  const Sparse given = matched(source, target, target.rank());
+  const Sparse given = match_dims(source, target, target.rank());
   if (*given.pattern == pattern) return given.values;
-  const auto [places, entries] = meetings(pattern, *given.pattern);
-  return sum_into(fetch(given.values, make_row_map(IndexTable(entries), given.pattern->size())),
-                  make_row_map(IndexTable(places), pattern.size()));
+  const auto [places, entries] = join_patterns(pattern, *given.pattern);
+  return segment_sum(gather_rows(given.values, make_row_map(IndexTable(entries), given.pattern->size())),
+                     make_row_map(IndexTable(places), pattern.size()));
 }
 
 Dims result_shape(const AnyTensor& a, const AnyTensor& b) {
@@ -83,39 +84,39 @@ Dims result_shape(const AnyTensor& a, const AnyTensor& b) {
   return shape;
 }
 
-/// Onto every entry that either operand has, which for a dense one is every position.
-Aligned on_union(const AnyTensor& a, const AnyTensor& b) {
+/// Aligns on the union of the patterns. If either operand is dense, both become dense.
+Aligned align_on_union(const AnyTensor& a, const AnyTensor& b) {
   const Dims shape = result_shape(a, b);
   if (!a.is_sparse() || !b.is_sparse()) return {{to_dense(a)}, to_dense(b)};
-  const std::vector<Sparse> united = unite(
-      {broadcast_entries(matched(a, b, shape.size()), shape), broadcast_entries(matched(b, a, shape.size()), shape)});
+  const std::vector<Sparse> united = to_union_pattern({broadcast_entries(match_dims(a, b, shape.size()), shape),
+                                                       broadcast_entries(match_dims(b, a, shape.size()), shape)});
   return {united[0], united[1].values};
 }
 
-/// Onto the entries of the first sparse operand.
-Aligned on_first(const AnyTensor& a, const AnyTensor& b) {
+/// Aligns on the pattern of the first sparse operand.
+Aligned align_on_first(const AnyTensor& a, const AnyTensor& b) {
   const Dims shape = result_shape(a, b);
   if (!a.is_sparse()) {
-    const Sparse frame = broadcast_entries({b}, shape);
-    return {{values_at(a, frame), frame.pattern, frame.layout}, frame.values};
+    const Sparse target = broadcast_entries({b}, shape);
+    return {{values_at(a, target), target.pattern, target.layout}, target.values};
   }
-  const Sparse frame = broadcast_entries(b.is_sparse() ? matched(a, b, shape.size()) : Sparse{a}, shape);
-  return {frame, values_at(b, frame)};
+  const Sparse target = broadcast_entries(b.is_sparse() ? match_dims(a, b, shape.size()) : Sparse{a}, shape);
+  return {target, values_at(b, target)};
 }
 
-/// Onto the entries that every sparse operand has.
-Aligned on_intersection(const AnyTensor& a, const AnyTensor& b) {
-  if (!a.is_sparse() || !b.is_sparse()) return on_first(a, b);
+/// Aligns on the intersection of the sparse operands' patterns.
+Aligned align_on_intersection(const AnyTensor& a, const AnyTensor& b) {
+  if (!a.is_sparse() || !b.is_sparse()) return align_on_first(a, b);
   const Dims whole = result_shape(a, b);
-  const Sparse left = matched(a, b, whole.size());
-  const Sparse right = matched(b, a, whole.size());
+  const Sparse left = match_dims(a, b, whole.size());
+  const Sparse right = match_dims(b, a, whole.size());
   if (*left.pattern == *right.pattern) return {left, right.values};
 
   const Dims shape = whole.first(left.sparse_dims());
   const Dims strides = contiguous_strides(shape);
   Dims added = strides;
   for (int d = 0; d < shape.size(); ++d) added[d] = left.pattern->shape[d] == shape[d] ? 0 : strides[d];
-  const auto [lefts, rights] = meetings(*left.pattern, *right.pattern);
+  const auto [lefts, rights] = join_patterns(*left.pattern, *right.pattern);
   const Keys left_keys = left.pattern->offsets(strides);
   const Keys right_keys = right.pattern->offsets(added);
   Keys keys(lefts.size());
@@ -125,7 +126,7 @@ Aligned on_intersection(const AnyTensor& a, const AnyTensor& b) {
   const auto values = [&](const Sparse& side, const std::vector<int32_t>& entries) {
     IndexTable sources(order.size());
     std::ranges::transform(order.items(), sources.items().begin(), [&](int32_t pair) { return entries[pair]; });
-    return fetch(side.values, make_row_map(std::move(sources), side.pattern->size()));
+    return gather_rows(side.values, make_row_map(std::move(sources), side.pattern->size()));
   };
   return {sparse_like(left, Pattern::from_keys(shape, keys), values(left, lefts)), values(right, rights)};
 }
@@ -143,23 +144,23 @@ AnyTensor combine(const AnyTensor& input, const Aligned& operands, Into into, co
 }  // namespace
 
 AnyTensor add(const AnyOperand& input, const AnyOperand& other, Scalar alpha, Scalar beta, Into into) {
-  return combine(input, on_union(input, other), into,
+  return combine(input, align_on_union(input, other), into,
                  [&](const Tensor& a, const Tensor& b) { return scaled_add(a, b, alpha, beta, into); });
 }
 
 AnyTensor sub(const AnyOperand& input, const AnyOperand& other, Scalar alpha, Scalar beta, Into into) {
-  return combine(input, on_union(input, other), into,
+  return combine(input, align_on_union(input, other), into,
                  [&](const Tensor& a, const Tensor& b) { return scaled_sub(a, b, alpha, beta, into); });
 }
 
 AnyTensor mul(const AnyOperand& input, const AnyOperand& other, Scalar alpha, Into into) {
-  return combine(input, on_intersection(input, other), into,
+  return combine(input, align_on_intersection(input, other), into,
                  [&](const Tensor& a, const Tensor& b) { return scaled_mul(a, b, alpha, into); });
 }
 
 AnyTensor div(const AnyOperand& input, const AnyOperand& other, const std::optional<std::string>& mode, Scalar alpha,
               Into into) {
-  return combine(input, on_first(input, other), into,
+  return combine(input, align_on_first(input, other), into,
                  [&](const Tensor& a, const Tensor& b) { return divide(a, b, mode, alpha, into); });
 }
 
@@ -167,9 +168,9 @@ Sparse sparse_mask(const AnyTensor& input, const Sparse& mask) {
   check(input.shape() == mask.shape(), kShapeMismatch, "shape ", input.shape(), " does not match the mask's ",
         mask.shape());
   const Device device = common_device({input.values, mask.values});
-  const Sparse frame = with_sparse_dims(mask, input.sparse_dims());
-  const Tensor values = to(values_at(input, frame), input.values.dtype(), device);
-  return with_values(mask, clone(tw::reshape(expand(values, frame.values.shape()), mask.values.shape())));
+  const Sparse target = with_sparse_dims(mask, input.sparse_dims());
+  const Tensor values = to(values_at(input, target), input.values.dtype(), device);
+  return with_values(mask, clone(tw::reshape(expand(values, target.values.shape()), mask.values.shape())));
 }
 
 }  // namespace tw::sparse

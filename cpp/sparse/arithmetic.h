@@ -1,5 +1,5 @@
-// Elementwise ops of which at least one operand is sparse. They bring the operands to one pattern, and leave the
-// arithmetic to the dense ops.
+// Elementwise ops of which at least one operand is sparse. They align the operands on one sparsity pattern, and then
+// run the dense op on the values.
 #pragma once
 
 #include "ops/pointwise.h"
@@ -7,12 +7,12 @@
 
 namespace tw::sparse {
 
-/// Sparse only if both operands are.
+/// The result is sparse only if both operands are.
 AnyTensor add(const AnyOperand& input, const AnyOperand& other, Scalar alpha, Scalar beta, Into into);
 AnyTensor sub(const AnyOperand& input, const AnyOperand& other, Scalar alpha, Scalar beta, Into into);
-/// Has the entries that every sparse operand has.
+/// The result's pattern is the intersection of the sparse operands' patterns.
 AnyTensor mul(const AnyOperand& input, const AnyOperand& other, Scalar alpha, Into into);
-/// Has the entries of the first sparse operand.
+/// The result has the pattern of the first sparse operand.
 AnyTensor div(const AnyOperand& input, const AnyOperand& other, const std::optional<std::string>& mode, Scalar alpha,
               Into into);
 

@@ -8,7 +8,7 @@
 namespace tw::sparse {
 namespace {
 
-/// The gradient for the values of `root`, from one of any layout for the whole of it.
+/// Converts a gradient for `root`, in any layout, to the gradient for `root.values`.
 OptionalTensor seed_for(const AnyTensor& root, const MaybeAnyTensor& gradient) {
   if (gradient) return root.is_sparse() ? sparse_mask(*gradient, {root}).values : to_dense(*gradient);
   check(!root.is_sparse() || numel(root.shape()) == 1, kAutogradError, "an output of shape ", root.shape(),

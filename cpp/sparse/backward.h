@@ -10,7 +10,7 @@ namespace tw::sparse {
 using AnyTensors = std::vector<AnyTensor>;
 using MaybeAnyTensor = std::optional<AnyTensor>;
 
-/// Each dense tensor itself, and the stored values of each sparse one.
+/// Replaces each sparse tensor with its stored values, and leaves dense tensors as they are.
 Tensors values_of(const AnyTensors& tensors);
 
 void backward(const AnyTensor& root, const MaybeAnyTensor& gradient, std::optional<bool> retain_graph,

@@ -1,5 +1,6 @@
-// The differentiable steps of which sparse ops are made. Each one's gradient is another of them. They work on dense
-// tensors, whose first dimension counts either the entries of a `RowMap` or its rows.
+// The differentiable primitives that sparse ops are built from. Their gradients are made of the same primitives.
+// A `RowMap` assigns each entry to a row, and a row's entries are its segment. The operands are dense tensors, whose
+// first dimension runs over either the entries or the rows.
 #pragma once
 
 #include "ops/operands.h"
@@ -7,19 +8,20 @@
 
 namespace tw {
 
-/// For each entry, its row.
-Tensor fetch(const Tensor& rows, const RowMapRef& map);
+/// For each entry, a copy of the row that `map` assigns it to.
+Tensor gather_rows(const Tensor& rows, const RowMapRef& map);
 
 /// For each row, the sum of its entries.
-Tensor sum_into(const Tensor& entries, const RowMapRef& map);
+Tensor segment_sum(const Tensor& entries, const RowMapRef& map);
 
-/// For each row, the reduction of its entries, with no history. With no entries it is 1 for `Prod`, and otherwise 0.
-Tensor reduce_into(const Tensor& entries, const RowMapRef& map, Reduction reduction);
+/// For each row, the reduction of its entries, without recording gradients. An empty row gives
+/// 1 for `Prod`, and otherwise 0.
+Tensor segment_reduce(const Tensor& entries, const RowMapRef& map, Reduction reduction);
 
-/// The product of `matrix` and the sparse matrix that has `weights` in the rows `to` and the columns `from`.
-Tensor weighted_sums(const Tensor& weights, const RowMapRef& to, const RowMapRef& from, const Tensor& matrix);
+/// Sparse times dense (SpMM). The sparse matrix has the values `weights`, in the rows `to` and the columns `from`.
+Tensor spmm(const Tensor& weights, const RowMapRef& to, const RowMapRef& from, const Tensor& matrix);
 
-/// For each entry, the dot product of its row of `a` and its row of `b`.
-Tensor sampled_product(const Tensor& a, const RowMapRef& a_rows, const Tensor& b, const RowMapRef& b_rows);
+/// Sampled dense times dense (SDDMM): for each entry, the dot product of its row of `a` and its row of `b`.
+Tensor sddmm(const Tensor& a, const RowMapRef& a_rows, const Tensor& b, const RowMapRef& b_rows);
 
 }  // namespace tw

@@ -34,7 +34,7 @@ View read_indices(const Tensor& indices, std::string_view name, int rank) {
   return host;
 }
 
-/// The smallest size that holds these indices, or one that is past the limit.
+/// The smallest size that holds these indices. It saturates, so that a later check can refuse a huge index.
 int64_t size_to_hold(const View& indices) {
   int64_t largest = -1;
   for_each_index(indices, [&](size_t /*position*/, int64_t index) { largest = std::max(largest, index); });
@@ -64,24 +64,24 @@ void check_parts(const Dims& size, int sparse_dims, int64_t count, const Tensor&
 
 Dims dense_shape(const Tensor& values) { return values.shape().from(std::min(1, values.rank())); }
 
-/// Orders the entries and sums the repeats. The values are always copied, so that sharing does not depend on the data.
-Sparse assemble(const Dims& shape, Keys keys, const Tensor& values, Layout layout) {
+/// Sorts the entries and sums duplicates. The values are always copied, so that aliasing does not depend on the data.
+Sparse coalesce_entries(const Dims& shape, Keys keys, const Tensor& values, Layout layout) {
   const int64_t count = std::ssize(keys);
   if (std::ranges::adjacent_find(keys, std::greater_equal()) == keys.end()) {
     return {{clone(values), Pattern::from_keys(shape, keys), layout}};
   }
   IndexTable order = IndexTable::iota(count);
   sort_by_key(keys, order.items());
-  Tensor sorted = fetch(values, make_row_map(std::move(order), count));
+  Tensor sorted = gather_rows(values, make_row_map(std::move(order), count));
   if (std::ranges::adjacent_find(keys) != keys.end()) {
     IndexTable places = deduplicate(keys);
-    sorted = sum_into(sorted, make_row_map(std::move(places), std::ssize(keys)));
+    sorted = segment_sum(sorted, make_row_map(std::move(places), std::ssize(keys)));
   }
   return {{sorted, Pattern::from_keys(shape, keys), layout}};
 }
 
-/// Each entry's row.
-Keys expand_rows(const View& pointers, int64_t count) {
+/// Expands CSR row pointers to the row index of each entry.
+Keys decompress_rows(const View& pointers, int64_t count) {
   Keys rows;
   rows.reserve(count);
   int64_t previous = 0;
@@ -97,8 +97,8 @@ Keys expand_rows(const View& pointers, int64_t count) {
   return rows;
 }
 
-/// An entry for each position whose value, over the dense dimensions, is not all zero.
-Sparse compress(const Tensor& input, int sparse_dims, Layout layout) {
+/// Makes an entry for each position in the sparse dimensions that holds any non-zero element.
+Sparse from_dense(const Tensor& input, int sparse_dims, Layout layout) {
   const Dims shape = input.shape().first(sparse_dims);
   const Tensor rows = reshape(input, Dims{numel(shape)} + input.shape().from(sparse_dims));
   const View kept = read_values(any(detach(rows), Dims::iota(rows.rank()).from(1)), DType::Bool);
@@ -108,11 +108,11 @@ Sparse compress(const Tensor& input, int sparse_dims, Layout layout) {
     if (flags[key]) keys.push_back(key);
   }
   const PatternRef pattern = Pattern::from_keys(shape, keys);
-  return {{fetch(rows, pattern->projection(shape)), pattern, layout}};
+  return {{gather_rows(rows, pattern->projection(shape)), pattern, layout}};
 }
 
 Sparse convert_layout(const AnyTensor& input, int sparse_dims, Layout layout) {
-  if (!input.is_sparse()) return compress(input.values, sparse_dims, layout);
+  if (!input.is_sparse()) return from_dense(input.values, sparse_dims, layout);
   if (sparse_dims < input.sparse_dims())
     refuse_sparse(input, concat("cannot have only ", sparse_dims, " sparse dimensions"));
   if (sparse_dims == input.sparse_dims() && layout == input.layout) return {input};
@@ -140,7 +140,7 @@ Sparse sparse_coo_tensor(const Tensor& indices, const Tensor& values, const std:
   check_parts(shape, sparse_dims, host.shape[1], values);
   Keys keys(host.shape[1]);
   for (int d = 0; d < sparse_dims; ++d) append_indices(keys, host.select(0, d), d, shape);
-  return assemble(shape.first(sparse_dims), std::move(keys), values, Layout::SparseCoo);
+  return coalesce_entries(shape.first(sparse_dims), std::move(keys), values, Layout::SparseCoo);
 }
 
 Sparse sparse_csr_tensor(const Tensor& crow_indices, const Tensor& col_indices, const Tensor& values,
@@ -152,9 +152,9 @@ Sparse sparse_csr_tensor(const Tensor& crow_indices, const Tensor& col_indices, 
   check_parts(shape, 2, columns.numel(), values);
   check(pointers.numel() == shape[0] + 1, kShapeMismatch, "crowIndices must have ", shape[0] + 1, " elements for size ",
         shape, ", but has ", pointers.numel());
-  Keys keys = expand_rows(pointers, columns.numel());
+  Keys keys = decompress_rows(pointers, columns.numel());
   append_indices(keys, columns, 1, shape);
-  return assemble(shape.first(2), std::move(keys), values, Layout::SparseCsr);
+  return coalesce_entries(shape.first(2), std::move(keys), values, Layout::SparseCsr);
 }
 
 Sparse to_sparse(const AnyTensor& input, std::optional<int64_t> sparse_dim) {
@@ -174,7 +174,7 @@ Sparse to_sparse_csr(const AnyTensor& input, std::optional<int64_t> dense_dim) {
 Tensor to_dense(const AnyTensor& input) {
   if (!input.is_sparse()) return input.values;
   checked_numel(input.shape());
-  return view(sum_into(input.values, input.pattern->projection(input.pattern->shape)), input.shape());
+  return view(segment_sum(input.values, input.pattern->projection(input.pattern->shape)), input.shape());
 }
 
 Tensor indices(const Sparse& input) { return copy_to(input.pattern->coordinates, input.values.device()); }
@@ -199,7 +199,8 @@ Sparse with_values(const Sparse& input, const Tensor& values) {
         pattern.size(), " entries, but got shape ", values.shape());
   check_sparse_shape(pattern.shape + values.shape().from(1));
   if (values.device() == input.values.device()) return {{values, input.pattern, input.layout}};
-  // Each device has caches of its own, so that a GPU's memory is freed with its tensors.
+  // Each device gets its own `Pattern`, and so its own caches,
+  // so that a GPU's memory is freed with its tensors.
   return {{values, std::make_shared<Pattern>(pattern.shape, pattern.coordinates), input.layout}};
 }
 

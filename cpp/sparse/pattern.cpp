@@ -4,7 +4,7 @@ namespace tw {
 namespace {
 
 template <class Value, class Make>
-Value remembered(std::vector<std::pair<Dims, Value>>& cache, const Dims& key, const Make& make) {
+Value memoized(std::vector<std::pair<Dims, Value>>& cache, const Dims& key, const Make& make) {
   const auto found = std::ranges::find(cache, key, &std::pair<Dims, Value>::first);
   return found != cache.end() ? found->second : cache.emplace_back(key, make()).second;
 }
@@ -58,7 +58,7 @@ Keys Pattern::keys(const Dims& kept) const {
 }
 
 RowMapRef Pattern::projection(const Dims& kept) const {
-  return remembered(projections_, kept, [&] {
+  return memoized(projections_, kept, [&] {
     const int64_t rows = checked_numel(kept);
     // With one dimension kept, the targets are its coordinates.
     const auto only = static_cast<int>(std::ranges::find(kept, rows) - kept.begin());
@@ -70,7 +70,7 @@ RowMapRef Pattern::projection(const Dims& kept) const {
 }
 
 RowMapRef Pattern::lines(int dim) const {
-  return remembered(lines_, {dim}, [&] {
+  return memoized(lines_, {dim}, [&] {
     Keys distinct = keys(shape.with(dim, 1));
     IndexTable targets = deduplicate(distinct);
     return make_row_map(std::move(targets), std::ssize(distinct));
@@ -81,10 +81,10 @@ Selection Pattern::transposed(int a, int b) const {
   const auto swapped = [&](const Dims& dims) { return dims.with(a, dims[b]).with(b, dims[a]); };
   const auto make = [&]() -> Selection {
     if (std::max(a, b) > 1) {
-      return arrange(swapped(shape), offsets(swapped(contiguous_strides(swapped(shape)))), IndexTable::iota(size()),
-                     size());
+      return sorted_selection(swapped(shape), offsets(swapped(contiguous_strides(swapped(shape)))),
+                              IndexTable::iota(size()), size());
     }
-    // Swapping the first two only takes the order by columns, which products and reductions share.
+    // Swapping the first two dimensions needs only the entries' order by column, which products and reductions cache.
     const IndexTable order = slices(1)->order();
     const View moved = View::empty(coordinates.shape, DType::Int32, Device::Cpu);
     for (int d = 0; d < rank(); ++d) {
@@ -93,9 +93,9 @@ Selection Pattern::transposed(int a, int b) const {
     }
     return {std::make_shared<Pattern>(swapped(shape), moved), make_row_map(order, size())};
   };
-  // Otherwise, transposing again and again would grow a chain of caches.
+  // A cached transpose does not cache its own, or repeated transposing would grow an endless chain of patterns.
   if (!cached_by_.expired()) return make();
-  Selection result = remembered(transposes_, {std::min(a, b), std::max(a, b)}, make);
+  Selection result = memoized(transposes_, {std::min(a, b), std::max(a, b)}, make);
   result.pattern->cached_by_ = weak_from_this();
   return result;
 }
@@ -118,7 +118,7 @@ void check_entry_count(double count, const Dims& shape) {
         " entries, but can store at most ", most);
 }
 
-Selection arrange(const Dims& shape, Keys keys, IndexTable sources, int64_t source_count) {
+Selection sorted_selection(const Dims& shape, Keys keys, IndexTable sources, int64_t source_count) {
   sort_by_key(keys, sources.items());
   return {Pattern::from_keys(shape, keys), make_row_map(std::move(sources), source_count)};
 }

@@ -1,4 +1,4 @@
-// Where a sparse tensor's entries are. All of this is worked out on the CPU, whichever device holds the values.
+// Sparsity patterns: the positions of a tensor's entries. They are computed on the CPU, wherever the values are.
 #pragma once
 
 #include "lowering/row_map.h"
@@ -12,15 +12,15 @@ inline RowMapRef make_row_map(IndexTable targets, int64_t rows) {
   return std::make_shared<RowMap>(std::move(targets), rows);
 }
 
-/// A pattern whose entries each come from one of another's, which is its row in `sources`.
+/// A pattern derived from another. `sources` maps each of its entries to the original entry that gives its value.
 struct Selection {
   PatternRef pattern;
   RowMapRef sources;
 };
 
-/// The distinct positions of the entries in the sparse dimensions, in row-major order. A position's key is its rank in
-/// that order among all the positions. A pattern never changes, so it keeps what products and reductions derive from
-/// it.
+/// The distinct positions of the entries in the sparse dimensions, in row-major order. A position's key is its linear
+/// index in a dense tensor of the same shape. A pattern is immutable, so it caches the indexes that products and
+/// reductions derive from it.
 class Pattern : public std::enable_shared_from_this<Pattern> {
  public:
   Pattern(const Dims& shape, View coordinates) : shape(shape), coordinates(std::move(coordinates)) {}
@@ -37,11 +37,11 @@ class Pattern : public std::enable_shared_from_this<Pattern> {
   /// Each entry's key in `kept`, which is the shape with 1 for the dimensions to ignore.
   Keys keys(const Dims& kept) const;
 
-  /// Sends each entry to its element of a dense tensor of shape `kept`.
+  /// Maps each entry to its element of a dense tensor of shape `kept`.
   RowMapRef projection(const Dims& kept) const;
-  /// Sends each entry to its coordinate along `dim`.
+  /// Maps each entry to its coordinate along `dim`.
   RowMapRef slices(int dim) const { return projection(Dims::filled(rank(), 1).with(dim, shape[dim])); }
-  /// Sends the entries that differ only along `dim` to one row, and leaves no row empty.
+  /// Groups the entries that differ only along `dim` into one row each. No row is empty.
   RowMapRef lines(int dim) const;
   Selection transposed(int a, int b) const;
 
@@ -63,10 +63,11 @@ void check_sparse_shape(const Dims& shape);
 /// Refuses more entries than a tensor of their indices can hold.
 void check_entry_count(double count, const Dims& shape);
 
-/// The pattern with these distinct `keys`, in any order, whose entries come from `sources` among `source_count`.
-Selection arrange(const Dims& shape, Keys keys, IndexTable sources, int64_t source_count);
+/// Sorts the distinct `keys` into a pattern. `sources` gives each key's entry in the original pattern, which has
+/// `source_count` entries.
+Selection sorted_selection(const Dims& shape, Keys keys, IndexTable sources, int64_t source_count);
 
-/// Sorts `keys` and drops the repeats. Gives the place in the result of each original key.
+/// Sorts `keys` and drops duplicates. Returns each original key's index in the result.
 IndexTable deduplicate(Keys& keys);
 
 }  // namespace tw

@@ -10,7 +10,7 @@
 namespace tw::sparse {
 namespace {
 
-Tensor flipped(const Tensor& matrices) { return tw::transpose(matrices, -2, -1); }
+Tensor matrix_transpose(const Tensor& matrices) { return tw::transpose(matrices, -2, -1); }
 
 Dims batch_of(const Dims& shape) { return shape.first(std::max(shape.size() - 2, 0)); }
 
@@ -23,7 +23,7 @@ void check_rank(const AnyTensor& tensor, int rank, std::string_view name) {
   check(tensor.rank() == rank, kShapeMismatch, name, " must be ", rank, "-d, but has shape ", tensor.shape());
 }
 
-/// Sends each entry to a row of `matrices`, which broadcast over the pattern's batch: the row that `dim` indexes.
+/// Maps each entry to the row of `matrices` that its coordinate along `dim` selects, broadcasting over the batch.
 RowMapRef rows_of(const Dims& matrices, const Pattern& pattern, int dim) {
   const Dims batch = Dims::filled(pattern.rank() - matrices.size(), 1) + batch_of(matrices);
   return pattern.projection((batch + Dims{1, 1}).with(dim, pattern.shape[dim]));
@@ -49,30 +49,31 @@ Tensor product(const Sparse& input, bool transposed, const Tensor& matrices) {
   const int inner = batch.size() + (transposed ? 0 : 1);
   const Dims shape = batch + Dims{pattern.shape[outer], matrices.size(-1)};
   checked_numel(shape);
-  return view(weighted_sums(whole.values, rows_of(shape, pattern, outer), rows_of(matrices.shape(), pattern, inner),
-                            stacked_rows(matrices)),
+  return view(spmm(whole.values, rows_of(shape, pattern, outer), rows_of(matrices.shape(), pattern, inner),
+                   stacked_rows(matrices)),
               shape);
 }
 
-/// input * other, or with `flips_other`, input * other's transpose.
-Tensor multiply(const AnyTensor& input, const AnyTensor& other, bool flips_other) {
+/// input * other, or with `transpose_other`, input * other's transpose.
+Tensor multiply(const AnyTensor& input, const AnyTensor& other, bool transpose_other) {
   if (input.is_sparse() && other.is_sparse()) refuse_sparse(other, "cannot be multiplied by another sparse tensor");
   check(input.rank() > 0 && other.rank() > 0, kShapeMismatch, "expected at least 1-d tensors, but got shapes ",
         input.shape(), " and ", other.shape(), "; use mul() to scale");
   check_operands({input.values, other.values});
-  const int64_t depth = other.shape()[other.rank() - (other.rank() == 1 || flips_other ? 1 : 2)];
+  const int64_t depth = other.shape()[other.rank() - (other.rank() == 1 || transpose_other ? 1 : 2)];
   check(input.shape().back() == depth, kShapeMismatch, "shapes ", input.shape(), " and ", other.shape(),
         " cannot be multiplied: the first has ", input.shape().back(), " columns, and the second ", depth, " rows");
 
-  // A vector counts as a row, so on the right it is one that is flipped.
-  const bool is_flipped = flips_other || other.rank() == 1;
+  // A vector counts as a row, so as the right operand it is transposed.
+  const bool is_transposed = transpose_other || other.rank() == 1;
   const auto matrices = [](const Tensor& each) { return each.rank() == 1 ? unsqueeze(each, 0) : each; };
   const auto entries = [](const AnyTensor& each) {
     return with_rank(with_sparse_dims({each}, each.rank()), std::max(each.rank(), 2));
   };
-  Tensor out = input.is_sparse()
-                   ? product(entries(input), false, is_flipped ? flipped(matrices(other.values)) : other.values)
-                   : flipped(product(entries(other), !is_flipped, flipped(matrices(input.values))));
+  Tensor out =
+      input.is_sparse()
+          ? product(entries(input), false, is_transposed ? matrix_transpose(matrices(other.values)) : other.values)
+          : matrix_transpose(product(entries(other), !is_transposed, matrix_transpose(matrices(input.values))));
   if (input.rank() == 1) out = squeeze(out, Dims{-2});
   if (other.rank() == 1) out = squeeze(out, Dims{-1});
   return contiguous(out);
@@ -125,10 +126,10 @@ Sparse sampled_addmm(const Sparse& input, const Tensor& mat1, const Tensor& mat2
             is_broadcastable(batch_of(mat1.shape()), batch_of(shape)) &&
             is_broadcastable(batch_of(mat2.shape()), batch_of(shape)),
         kShapeMismatch, "the product of shapes ", mat1.shape(), " and ", mat2.shape(), " does not have shape ", shape);
-  const Sparse frame = with_sparse_dims(input, shape.size());
+  const Sparse all_sparse = with_sparse_dims(input, shape.size());
   const Tensor sampled =
-      sampled_product(stacked_rows(mat1), rows_of(mat1.shape(), *frame.pattern, shape.size() - 2),
-                      stacked_rows(flipped(mat2)), rows_of(mat2.shape(), *frame.pattern, shape.size() - 1));
+      sddmm(stacked_rows(mat1), rows_of(mat1.shape(), *all_sparse.pattern, shape.size() - 2),
+            stacked_rows(matrix_transpose(mat2)), rows_of(mat2.shape(), *all_sparse.pattern, shape.size() - 1));
   return with_values(input, scaled_sum(input.values, view(sampled, input.values.shape()), beta, alpha));
 }
 

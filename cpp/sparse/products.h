@@ -12,7 +12,7 @@ Tensor mv(const AnyTensor& input, const AnyTensor& vector);
 Tensor addmm(const Tensor& input, const AnyTensor& mat1, const AnyTensor& mat2, Scalar beta, Scalar alpha);
 Tensor linear(const AnyTensor& input, const AnyTensor& weight, const OptionalTensor& bias);
 
-/// beta * input + alpha * mat1 mat2, at the entries of `input` alone. Their values are not read if `beta` is 0.
+/// beta * input + alpha * mat1 mat2, at the entries of `input` alone. Its values are not read if `beta` is 0.
 Sparse sampled_addmm(const Sparse& input, const Tensor& mat1, const Tensor& mat2, Scalar beta, Scalar alpha);
 
 }  // namespace tw::sparse

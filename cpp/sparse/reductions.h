@@ -16,7 +16,7 @@ Tensor mean_square(const Sparse& input, const ReducedDims& dims, bool keepdim, b
 Tensor log_sum(const Sparse& input, const ReducedDims& dims, bool keepdim, bool stored_only);
 Tensor logsumexp(const Sparse& input, const ReducedDims& dims, bool keepdim, bool stored_only);
 
-/// Over the stored entries, as if the others were minus infinity.
+/// Softmax over the stored entries, as if the absent ones were minus infinity.
 Sparse softmax(const Sparse& input, int64_t dim, MaybeDType dtype);
 Sparse log_softmax(const Sparse& input, int64_t dim, MaybeDType dtype);
 

@@ -11,16 +11,16 @@
 namespace tw::sparse {
 namespace {
 
-Sparse selected(const Sparse& input, const Selection& selection) {
-  return sparse_like(input, selection.pattern, fetch(input.values, selection.sources));
+Sparse select_entries(const Sparse& input, const Selection& selection) {
+  return sparse_like(input, selection.pattern, gather_rows(input.values, selection.sources));
 }
 
-/// Keys do not depend on how their positions are divided into dimensions.
+/// Keys are linear indices, so a reshape leaves them unchanged.
 PatternRef reshaped(const PatternRef& pattern, const Dims& shape) {
   return shape == pattern->shape ? pattern : Pattern::from_keys(shape, pattern->keys(pattern->shape));
 }
 
-/// Where a dense dimension is in the values.
+/// The dimension of `input.values` that corresponds to the dense dimension `dim`.
 int value_dim(const Sparse& input, int dim) { return dim - input.sparse_dims() + 1; }
 
 int existing_dim(const AnyTensor& input, int64_t dim) {
@@ -63,7 +63,7 @@ Sparse repeat_entries(const Sparse& input, const Dims& repeats) {
   IndexTable sources(std::ssize(keys));
   std::ranges::generate(sources.items(),
                         [next = 0, count = static_cast<int>(pattern.size())]() mutable { return next++ % count; });
-  return selected(input, arrange(shape, std::move(keys), std::move(sources), pattern.size()));
+  return select_entries(input, sorted_selection(shape, std::move(keys), std::move(sources), pattern.size()));
 }
 
 Tensors values_of(const std::vector<Sparse>& tensors) {
@@ -76,7 +76,7 @@ Tensors values_of(const std::vector<Sparse>& tensors) {
 
 Sparse reshape(const Sparse& input, const Dims& shape) {
   const Dims target = infer_shape(shape, numel(input.shape()));
-  // The dense dimensions stay dense if some of the last new ones hold exactly their elements.
+  // The dense dimensions stay dense if some trailing dimensions of the new shape hold exactly as many elements.
   const int64_t block = numel(input.values.shape().from(1));
   int split = target.size();
   const auto fits = [&] { return numel(target.from(split)) == block; };
@@ -96,7 +96,7 @@ Sparse transpose(const Sparse& input, int64_t dim0, int64_t dim1) {
     return with_values(input, clone(tw::transpose(input.values, value_dim(input, a), value_dim(input, b))));
   }
   const Sparse source = with_sparse_dims(input, std::max(a, b) + 1);
-  return selected(source, source.pattern->transposed(a, b));
+  return select_entries(source, source.pattern->transposed(a, b));
 }
 
 Sparse t(const Sparse& input) {
@@ -123,7 +123,7 @@ Sparse cat(const std::vector<AnyTensor>& tensors, int64_t dim) {
   parts.reserve(tensors.size());
   for (const AnyTensor& tensor : tensors) parts.push_back(with_sparse_dims({tensor}, sparse_dims));
   if (d >= sparse_dims) {
-    parts = unite(parts);
+    parts = to_union_pattern(parts);
     return with_values(parts[0], tw::cat(values_of(parts), value_dim(parts[0], d)));
   }
 
@@ -137,7 +137,8 @@ Sparse cat(const std::vector<AnyTensor>& tensors, int64_t dim) {
     for (const uint64_t offset : part.pattern->offsets(strides)) keys.push_back(offset + start * strides[d]);
     start += part.pattern->shape[d];
   }
-  return selected(joined, arrange(shape.first(sparse_dims), std::move(keys), IndexTable::iota(count), count));
+  return select_entries(joined,
+                        sorted_selection(shape.first(sparse_dims), std::move(keys), IndexTable::iota(count), count));
 }
 
 Sparse repeat(const Sparse& input, const Dims& repeats) {
@@ -158,7 +159,7 @@ Sparse index_select(const Sparse& input, int64_t dim, const Tensor& index) {
   const Dims shape = pattern.shape.with(d, picks.size());
   check_sparse_shape(shape + input.values.shape().from(1));
 
-  // Through the pattern's cached index, so that picking a few rows does not visit the others.
+  // Use the pattern's cached index, so that picking a few rows does not visit the others.
   const RowMapRef slices = pattern.slices(d);
   double count = 0;
   for (const int32_t pick : picks.items()) count += slices->count_entries(pick);
@@ -176,7 +177,7 @@ Sparse index_select(const Sparse& input, int64_t dim, const Tensor& index) {
         key += (k == d ? place : coordinates[k * pattern.size() + entry]) * strides[k];
     });
   }
-  return selected(input, arrange(shape, std::move(keys), std::move(sources), pattern.size()));
+  return select_entries(input, sorted_selection(shape, std::move(keys), std::move(sources), pattern.size()));
 }
 
 Sparse with_rank(const Sparse& input, int rank) {
@@ -191,7 +192,7 @@ Sparse broadcast_entries(const Sparse& input, const Dims& shape) {
   return repeat_entries(padded, repeats);
 }
 
-std::vector<Sparse> unite(const std::vector<Sparse>& tensors) {
+std::vector<Sparse> to_union_pattern(const std::vector<Sparse>& tensors) {
   const Pattern& first = *tensors[0].pattern;
   if (std::ranges::all_of(tensors, [&](const Sparse& each) { return *each.pattern == first; })) return tensors;
   Keys keys;
@@ -206,7 +207,7 @@ std::vector<Sparse> unite(const std::vector<Sparse>& tensors) {
   for (const Sparse& tensor : tensors) {
     const int64_t count = tensor.pattern->size();
     const RowMapRef own = make_row_map(IndexTable(places.on(Device::Cpu).slice(0, start, count)), pattern->size());
-    united.push_back(sparse_like(tensor, pattern, sum_into(tensor.values, own)));
+    united.push_back(sparse_like(tensor, pattern, segment_sum(tensor.values, own)));
     start += count;
   }
   return united;

@@ -13,13 +13,13 @@ Sparse cat(const std::vector<AnyTensor>& tensors, int64_t dim);
 Sparse repeat(const Sparse& input, const Dims& repeats);
 Sparse index_select(const Sparse& input, int64_t dim, const Tensor& index);
 
-/// With sparse dimensions of size 1 in front, to reach `rank`. It shares the values.
+/// Prepends sparse dimensions of size 1 until the tensor has `rank` dimensions. The values are not copied.
 Sparse with_rank(const Sparse& input, int rank);
 
 /// Repeats the entries along the sparse dimensions that broadcast to `shape`. Dense dimensions stay as they are.
 Sparse broadcast_entries(const Sparse& input, const Dims& shape);
 
-/// Tensors of the same sparse shape, with zeros added so that they all have one pattern.
-std::vector<Sparse> unite(const std::vector<Sparse>& tensors);
+/// Adds explicit zeros to tensors of the same sparse shape, so that each has the union of their patterns.
+std::vector<Sparse> to_union_pattern(const std::vector<Sparse>& tensors);
 
 }  // namespace tw::sparse

@@ -21,12 +21,12 @@ using PatternRef = std::shared_ptr<const Pattern>;
 
 /// A tensor of any layout.
 struct AnyTensor {
-  Tensor values;       ///< A dense tensor itself, or [entries, dense dimensions...].
+  Tensor values;       ///< The tensor itself if dense. If sparse, its values: [entries, dense dimensions...].
   PatternRef pattern;  ///< Null if the tensor is dense.
   Layout layout = Layout::Strided;
 
   bool is_sparse() const { return pattern != nullptr; }
-  /// The tensor itself. Every op that has no sparse form refuses a sparse tensor here.
+  /// The dense tensor. It throws for a sparse one, which is how ops with no sparse form refuse it.
   const Tensor& dense() const;
   Dims shape() const;
   int rank() const { return shape().size(); }
@@ -41,7 +41,7 @@ struct Sparse : AnyTensor {};
 /// A tensor of any layout, or a number that stands for a dense one.
 struct AnyOperand : AnyTensor {};
 
-/// What every op says of a sparse tensor that it cannot take.
+/// Throws the error for an op that cannot take this sparse tensor.
 [[noreturn]] void refuse_sparse(const AnyTensor& tensor, std::string_view what = "is not supported here");
 
 inline const Tensor& AnyTensor::dense() const {
