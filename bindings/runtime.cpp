@@ -4,7 +4,6 @@
 #include "backend/webgl/webgl_backend.h"
 #include "bindings/registry.h"
 #include "ops/copying.h"
-#include "ops/encoding.h"
 #include "ops/transfer.h"
 #include "sparse/dispatch.h"
 
@@ -26,8 +25,8 @@ void define_properties() {
   define("set_grad", any_layout::set_grad);
 }
 
-/// JavaScript has no arrays of half floats.
-DType readable(DType dtype) { return dtype == DType::Float16 ? DType::Float32 : dtype; }
+/// JavaScript has no arrays of 16-bit floats.
+DType readable(DType dtype) { return is_16_bit_float(dtype) ? DType::Float32 : dtype; }
 
 Tensor host_copy(const Tensor& self) { return Tensor(read_values(self, readable(self.dtype()))); }
 
@@ -51,7 +50,6 @@ void define_transfers() {
   define("poll_read", poll_read);
   define("bind_image",
          [](int64_t height, int64_t width, Device /*webgl*/) { return Tensor(webgl::bind_image(height, width)); });
-  define("float_from_bfloat16", float_from_bfloat16);
 }
 
 void define_state() {

@@ -25,6 +25,12 @@ uvec4 to_half(vec4 value) {
 
 uvec4 encode_float32(V a) { return floatBitsToUint(vec4(a)); }
 uvec4 encode_float16(V a) { return to_half(vec4(a)); }
+vec4 decode_bfloat16(uvec4 bits) { return uintBitsToFloat(bits << 16); }
+uvec4 encode_bfloat16(V a) {
+  uvec4 bits = floatBitsToUint(vec4(a));
+  uvec4 rounded = (bits + 0x7fffu + ((bits >> 16) & 1u)) >> 16;
+  return select(greaterThan(bits & 0x7fffffffu, uvec4(0x7f800000u)), uvec4(0x7fc0u), rounded);
+}
 uvec4 encode_bool(V a) { return uvec4(nonzero(a)); }
 #if FLOATING
 // Converting a negative float to unsigned is undefined.

@@ -2,7 +2,18 @@ import type { Tensor } from './tensor.js';
 
 /** The type of a tensor's elements. */
 export type DType =
-  'bool' | 'uint8' | 'int8' | 'uint16' | 'int16' | 'uint32' | 'int32' | 'int64' | 'float16' | 'float32' | 'float64';
+  | 'bool'
+  | 'uint8'
+  | 'int8'
+  | 'uint16'
+  | 'int16'
+  | 'uint32'
+  | 'int32'
+  | 'int64'
+  | 'float16'
+  | 'bfloat16'
+  | 'float32'
+  | 'float64';
 
 /** Where a tensor's elements live. */
 export type Device = 'cpu' | 'webgl';

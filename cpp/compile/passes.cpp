@@ -29,10 +29,22 @@ void remove_dead_code(Commands& commands) {
   commands.assign(std::move_iterator(live.rbegin()), std::move_iterator(live.rend()));
 }
 
+/// Whether a command's outputs are larger than its inputs by the size of a weight, as when it widens one. Folding it
+/// would hold that memory for as long as the program lives.
+bool inflates(Command& command) {
+  constexpr int64_t kWeightBytes = 256 << 10;
+  int64_t growth = 0;
+  for (const auto& [view, reads, writes] : uses_of(command)) {
+    const int64_t bytes = std::min(view->numel(), view->storage->count) * item_size(view->dtype());
+    growth += (writes ? bytes : 0) - (reads ? bytes : 0);
+  }
+  return growth > kWeightBytes;
+}
+
 bool can_fold(Command& command) {
   // An immediate check is folded along with the command that relies on it. A deferred check must report in every call.
   const bool reports_later = std::holds_alternative<Require>(command) && capabilities(device_of(command)).defers_errors;
-  return !std::holds_alternative<Random>(command) && !reports_later &&
+  return !std::holds_alternative<Random>(command) && !reports_later && !inflates(command) &&
          std::ranges::all_of(uses_of(command), [](const Use& use) { return Buffer::of(*use.view).is_invariant; });
 }
 

@@ -138,7 +138,8 @@ struct Epilogue {
   Uses& declare(Uses& uses) { return uses.reads(bias, offset, scale, shift, addend); }
 };
 
-/// [batch..., m, k] times [batch..., k, n], all of one compute type. Transposes, leading dimensions and broadcast
+/// [batch..., m, k] times [batch..., k, n], all of one compute type, except that in a float32 product `b` may
+/// be a 16-bit float, which the kernel widens as it reads. Transposes, leading dimensions and broadcast
 /// batches are all just the operands' strides.
 struct Gemm {
   View a;
@@ -158,7 +159,8 @@ struct Sliding {
   Dims dilation;
 };
 
-/// [n, c, spatial...] correlated with [o, c / groups, kernel...], in float32 or float64.
+/// [n, c, spatial...] correlated with [o, c / groups, kernel...], in any compute type. As in `Gemm`, the weight
+/// may be a 16-bit float.
 struct Convolution {
   View input;
   View weight;

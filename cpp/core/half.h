@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <concepts>
 #include <cstdint>
 
 namespace tw {
@@ -32,5 +33,22 @@ struct Half {
     return (bits & 0x8000U) != 0 ? -value : value;
   }
 };
+
+/// The top half of a float32: storage only.
+struct BFloat16 {
+  uint16_t bits;
+
+  /// Rounds to nearest, ties to even. `encode_bfloat16` in glsl/dtypes.glsl does the same on the GPU.
+  static constexpr BFloat16 from_float(float value) {
+    const auto word = std::bit_cast<uint32_t>(value);
+    const bool is_nan = (word & 0x7fffffffU) > 0x7f800000U;
+    return {static_cast<uint16_t>(is_nan ? 0x7fc0U : (word + 0x7fffU + ((word >> 16) & 1U)) >> 16)};
+  }
+
+  constexpr float to_float() const { return std::bit_cast<float>(uint32_t{bits} << 16); }
+};
+
+template <class T>
+concept Float16Storage = std::same_as<T, Half> || std::same_as<T, BFloat16>;
 
 }  // namespace tw

@@ -41,7 +41,8 @@ Tensor Relation::output(const Tensor& input, const Tensor& weight, const Tensor&
   const Tensor addend = bias ? along(bias, 1, out.rank()) : Tensor();
   const Epilogue epilogue{.bias = bias ? computable(addend.view()).expand(output_shape) : View(),
                           .activation = activation};
-  dispatch(Convolution{computable(input.view()), computable(weight.view()), sliding, groups, epilogue, false, out});
+  dispatch(
+      Convolution{computable(input.view()), computable_weight(weight.view()), sliding, groups, epilogue, false, out});
   return History("convolution")
       .input(input, [*this, w = Saved(weight)](const Tensor& g) { return this->input(g, *w); })
       .input(weight, [*this, x = Saved(input)](const Tensor& g) { return this->weight(g, *x); })
@@ -51,7 +52,7 @@ Tensor Relation::output(const Tensor& input, const Tensor& weight, const Tensor&
 
 Tensor Relation::input(const Tensor& output, const Tensor& weight) const {
   const View out = allocate_images(input_shape, output, weight);
-  dispatch(ConvolutionInputGradient{computable(output.view()), computable(weight.view()), sliding, groups, out});
+  dispatch(ConvolutionInputGradient{computable(output.view()), computable_weight(weight.view()), sliding, groups, out});
   return History("transposed convolution")
       .input(output, [*this, w = Saved(weight)](const Tensor& g) { return this->output(g, *w); })
       .input(weight, [*this, y = Saved(output)](const Tensor& g) { return this->weight(*y, g); })
@@ -68,7 +69,7 @@ Tensor Relation::weight(const Tensor& output, const Tensor& input) const {
 }
 
 void check_operands(const Tensor& images, const Tensor& weight, const Tensor& bias, int64_t groups, bool transposed) {
-  check_alike({images, weight, bias});
+  check_weighted(images, weight, bias);
   check_rank(weight, images.rank(), "weight");
   check(images.dtype() != DType::Bool, kInvalidDType, "bool tensors are not supported; convert with to()");
   check(groups > 0 && weight.size(0) % groups == 0, kInvalidArgument, "a weight of shape ", weight.shape(),

@@ -135,7 +135,7 @@ Tensor logit(const Tensor& input, std::optional<double> eps, Into into) {
 
 Tensor nan_to_num(const Tensor& input, std::optional<double> nan, std::optional<double> posinf,
                   std::optional<double> neginf, Into into) {
-  const double largest = input.dtype() == DType::Float64 ? DBL_MAX : input.dtype() == DType::Float16 ? 65504 : FLT_MAX;
+  const double largest = largest_finite(input.dtype());
   const auto formula = [&](Term x) {
     if (!is_floating(input.dtype())) return x;
     return where(

@@ -2,8 +2,6 @@
 
 #include "ops/transfer.h"
 
-#include <bit>
-#include <cmath>
 #include <cstring>
 
 namespace tw {
@@ -18,13 +16,6 @@ void widen_bfloat16(std::byte* bytes, size_t count) {
   }
 }
 
-uint16_t nearest_bfloat16(float value) {
-  constexpr uint16_t kNaN = 0x7FC0;
-  const auto bits = std::bit_cast<uint32_t>(value);
-  const uint32_t tie_to_even = (bits >> 16) & 1;
-  return std::isnan(value) ? kNaN : (bits + 0x7FFF + tie_to_even) >> 16;
-}
-
 }  // namespace
 
 void decode_(const Tensor& self, std::string_view stored, bool big_endian) {
@@ -35,7 +26,7 @@ void decode_(const Tensor& self, std::string_view stored, bool big_endian) {
   if (big_endian) {
     for (size_t i = 0; i < count; ++i) std::reverse(bytes + i * size, bytes + (i + 1) * size);
   }
-  if (stored == "bfloat16") widen_bfloat16(bytes, count);
+  if (stored == "bfloat16" && view.dtype() == DType::Float32) widen_bfloat16(bytes, count);
   if (stored == "bool")
     std::replace_if(bytes, bytes + count, [](std::byte each) { return each > std::byte{1}; }, std::byte{1});
   if (stored == "uint64") {
@@ -44,19 +35,8 @@ void decode_(const Tensor& self, std::string_view stored, bool big_endian) {
   }
 }
 
-Tensor float_from_bfloat16(const Tensor& bits) {
-  const View out = View::empty(bits.shape(), DType::Float32, Device::Cpu);
-  std::memcpy(out.bytes(), bits.view().bytes(), out.numel() * sizeof(uint16_t));
-  widen_bfloat16(out.bytes(), out.numel());
-  return Tensor(out);
-}
-
 Tensor encode(const Tensor& input, bool as_bfloat16) {
-  const View host = read_values(input, as_bfloat16 ? DType::Float32 : input.dtype());
-  if (!as_bfloat16) return Tensor(host);
-  const View out = View::empty(host.shape, DType::UInt16, Device::Cpu);
-  std::transform(host.data<float>(), host.data<float>() + host.numel(), out.data<uint16_t>(), nearest_bfloat16);
-  return Tensor(out);
+  return Tensor(read_values(input, as_bfloat16 ? DType::BFloat16 : input.dtype()));
 }
 
 }  // namespace tw

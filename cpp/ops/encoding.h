@@ -9,10 +9,7 @@ namespace tw {
 /// the tensor's dtype, or 'bfloat16' for a float32 tensor, or 'uint64' for an int64 one.
 void decode_(const Tensor& self, std::string_view stored, bool big_endian);
 
-/// The float32 values of a contiguous uint16 CPU tensor that holds the bits of bfloat16 numbers.
-Tensor float_from_bfloat16(const Tensor& bits);
-
-/// The elements in row-major order on the CPU; if `as_bfloat16`, rounded to that and held in a uint16 tensor.
+/// The elements in row-major order on the CPU; if `as_bfloat16`, rounded to that dtype.
 Tensor encode(const Tensor& input, bool as_bfloat16);
 
 }  // namespace tw

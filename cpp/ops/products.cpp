@@ -24,13 +24,15 @@ Tensor product(const Tensor& a, const Tensor& b, const Scaling& scaling, bool b_
 
 /// alpha * left right, laid out as the operand that it is the gradient of, so that a leaf can take it without a copy.
 Tensor product_like(bool column_major, const Tensor& left, const Tensor& right, Scalar alpha) {
-  return column_major ? flipped(product(flipped(right), flipped(left), {.alpha = alpha}))
-                      : product(left, right, {.alpha = alpha});
+  // A 16-bit weight must stay on the right of a float32 gradient.
+  return column_major && left.dtype() == right.dtype()
+             ? flipped(product(flipped(right), flipped(left), {.alpha = alpha}))
+             : product(left, right, {.alpha = alpha});
 }
 
 Tensor product(const Tensor& a, const Tensor& b, const Scaling& scaling, bool b_is_weight) {
   const auto& [c, alpha, beta] = scaling;
-  check_alike({a, b, c});
+  check_weighted(a, b, c);
   check(a.dtype() != DType::Bool, kInvalidDType, "bool tensors are not supported; convert with to()");
   check(a.size(-1) == b.size(-2), kShapeMismatch, "shapes ", a.shape(), " and ", b.shape(),
         " cannot be multiplied: the first has ", a.size(-1), " columns, and the second ", b.size(-2), " rows");
@@ -48,7 +50,7 @@ Tensor product(const Tensor& a, const Tensor& b, const Scaling& scaling, bool b_
   }
   dispatch(Gemm{
       .a = computable(a.view()).expand(batch + a.shape().from(a.rank() - 2)),
-      .b = computable(b.view()).expand(batch + b.shape().from(b.rank() - 2)),
+      .b = computable_weight(b.view()).expand(batch + b.shape().from(b.rank() - 2)),
       .epilogue = std::move(epilogue),
       .b_is_weight = b_is_weight,
       .out = out,
@@ -77,6 +79,14 @@ Tensor product_of_rows(const Tensor& rows, const Tensor& matrix, const Tensor& a
 
 View computable(const View& view) {
   return view.dtype() == compute_type(view.dtype()) ? view : dense(view, compute_type(view.dtype()));
+}
+
+View computable_weight(const View& view) { return is_floating(view.dtype()) ? view : computable(view); }
+
+void check_weighted(const Tensor& input, const Tensor& weight, const Tensor& bias) {
+  if (input.dtype() != DType::Float32 || !is_16_bit_float(weight.dtype())) return check_alike({input, weight, bias});
+  common_device({input, weight, bias});
+  if (bias && bias.dtype() != DType::Float32) check_alike({weight, bias});
 }
 
 Tensor gemm(const Tensor& a, const Tensor& b, const OptionalTensor& c, Scalar alpha, Scalar beta, bool trans_a,

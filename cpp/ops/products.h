@@ -24,4 +24,10 @@ Tensor linear(const Tensor& input, const Tensor& weight, const OptionalTensor& b
 /// `view` in the type that products run in, copied only if that differs from its own.
 View computable(const View& view);
 
+/// The same for a weight, but one of 16-bit floats stays as it is.
+View computable_weight(const View& view);
+
+/// Like `check_alike`, except that a float32 input may meet a weight and a bias of 16-bit floats.
+void check_weighted(const Tensor& input, const Tensor& weight, const Tensor& bias);
+
 }  // namespace tw

@@ -9,7 +9,7 @@ import type { DType } from '../types.js';
 import { type ByteReader, fail, type Reading } from './source.js';
 
 /** How a file stores elements: as a dtype, or as `bfloat16` or `uint64`, which load as the nearest dtype. */
-export type Stored = DType | 'bfloat16' | 'uint64';
+export type Stored = DType | 'uint64';
 
 /** What a file's header says of a tensor. */
 export interface TensorInfo {

@@ -30,7 +30,6 @@ const MAX_RANK = 12;
 const MAX_NESTED_ELEMENTS = 2 ** 27;
 
 const convert = new NativeFunction<Tensor>('to', 'tensor', ['data', 'dtype', 'device']);
-const widenBfloat16 = new NativeFunction<Tensor>('float_from_bfloat16', 'frombuffer');
 
 const arrayDtype = (value: unknown): DType | undefined =>
   ArrayBuffer.isView(value) ? ARRAY_DTYPES[(value as TypedArray)[Symbol.toStringTag]] : undefined;
@@ -150,18 +149,13 @@ export const frombuffer = factory(
   'frombuffer',
   [
     kind<ArrayBufferLike | ArrayBufferView>()('buffer'),
-    kind<DType | 'bfloat16'>()('dtype'),
+    kind<DType>()('dtype'),
     number('count', -1),
     number('offset', 0),
   ],
   (values) => {
-    const [source, dtype, count, offset] = values as [
-      ArrayBufferLike | ArrayBufferView,
-      DType | 'bfloat16',
-      number,
-      number,
-    ];
-    const stored = dtype === 'bfloat16' ? 'uint16' : dtype === 'bool' ? 'uint8' : dtype;
+    const [source, dtype, count, offset] = values as [ArrayBufferLike | ArrayBufferView, DType, number, number];
+    const stored = dtype === 'bool' ? 'uint8' : dtype;
     const size = STORAGE_ARRAYS[stored]?.BYTES_PER_ELEMENT;
     if (!size || typeof source?.byteLength !== 'number') {
       throw new TensorweftError(
@@ -182,7 +176,7 @@ export const frombuffer = factory(
     const [buffer, start] = ArrayBuffer.isView(source) ? [source.buffer, source.byteOffset] : [source, 0];
     return scope(() => {
       const raw = fromBytes('frombuffer', new Uint8Array(buffer, start + offset, length * size), [length], stored);
-      return dtype === 'bfloat16' ? widenBfloat16.call([raw]) : raw.to(dtype);
+      return raw.to(dtype === 'bfloat16' ? 'float32' : dtype);
     });
   },
 );

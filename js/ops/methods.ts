@@ -39,6 +39,7 @@ const CONVERSIONS = {
   float: 'float32',
   double: 'float64',
   half: 'float16',
+  bfloat16: 'bfloat16',
   long: 'int64',
   int: 'int32',
   bool: 'bool',

@@ -23,6 +23,7 @@ export const STORAGE_ARRAYS: Record<DType, TypedArrayConstructor> = {
   int32: Int32Array,
   int64: BigInt64Array,
   float16: Uint16Array,
+  bfloat16: Uint16Array,
   float32: Float32Array,
   float64: Float64Array,
 };

@@ -8,7 +8,7 @@ namespace tw::webgl {
 namespace {
 
 int64_t texel_count(int64_t elements) { return std::max<int64_t>(1, ceil_div(elements, 4)); }
-int64_t stored_bytes(DType dtype, int64_t count) { return count * (dtype == DType::Float16 ? 2 : 4); }
+int64_t stored_bytes(DType dtype, int64_t count) { return count * (is_16_bit_float(dtype) ? 2 : 4); }
 
 /// Nearly square, since GPUs shade and cache in two-dimensional blocks.
 int row_shift(DType dtype, int64_t count) {

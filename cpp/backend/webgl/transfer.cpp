@@ -72,7 +72,7 @@ class Region {
     View stored{words.storage, offset_, shape_, contiguous_strides(shape_)};
     if (stored.dtype() == dtype_) return stored;
     View out = View::empty(shape_, dtype_, Device::Cpu);
-    if (dtype_ == DType::Float16) {
+    if (is_16_bit_float(dtype_)) {
       std::copy_n(stored.data<int32_t>(), stored.numel(), out.data<uint16_t>());
     } else {
       copy(stored, out);
@@ -186,7 +186,7 @@ void upload(const View& source, const View& out) {
   const auto write = [&](size_t y, size_t width, size_t rows, const std::byte* from) {
     if (width == 0 || rows == 0) return;
     glTexSubImage2D(GL_TEXTURE_2D, 0, 0, static_cast<GLint>(y), static_cast<GLsizei>(width), static_cast<GLsizei>(rows),
-                    GL_RGBA_INTEGER, out.dtype() == DType::Float16 ? GL_UNSIGNED_SHORT : GL_UNSIGNED_INT, from);
+                    GL_RGBA_INTEGER, is_16_bit_float(out.dtype()) ? GL_UNSIGNED_SHORT : GL_UNSIGNED_INT, from);
   };
   write(0, storage.format.width, full_rows, stored.bytes());
   write(full_rows, last_row.size() / texel_bytes, 1, last_row.data());

@@ -165,7 +165,7 @@ class Depthwise {
 
 bool try_depthwise(const Convolution& command) {
   const View& weight = command.weight;
-  if (!is_depthwise_2d(command) || weight.dtype() != DType::Float32) return false;
+  if (!is_depthwise_2d(command) || command.out.dtype() != DType::Float32) return false;
   if (numel(weight.shape.from(2)) > kMaxTaps) return false;
   Depthwise(command).run();
   return true;

@@ -51,7 +51,7 @@ class BlockedGemm {
     const View& b = product_.b;
     if (packed_b || depth_ == 0) {
       packed_b_ = packed_b;
-    } else if (product_.b_is_weight) {
+    } else if (product_.b_is_weight && b.dtype() == product_.out.dtype()) {  // A 16-bit weight is not kept widened.
       packed_b_ = b.storage->packed(b.offset, b.shape, b.strides, depth_block_, [&] { return pack_all_of_b(); });
     } else if (row_blocks > 1 && batches_ * depth_ * round_up(columns_, kWidth) <= kMaxSharedElements) {
       packed_b_ = pack_all_of_b();
@@ -71,7 +71,7 @@ class BlockedGemm {
   }
 
   Ref<Storage> pack_all_of_b() const {
-    const View packed = View::empty({batches_, depth_, round_up(columns_, kWidth)}, product_.b.dtype(), Device::Cpu);
+    const View packed = View::empty({batches_, depth_, round_up(columns_, kWidth)}, product_.out.dtype(), Device::Cpu);
     const int64_t depth_blocks = ceil_div(depth_, depth_block_);
     const int64_t column_blocks = ceil_div(columns_, column_block_);
     const int64_t blocks = batches_ * depth_blocks * column_blocks;
@@ -124,9 +124,13 @@ class BlockedGemm {
   }
 
   void pack_b(int64_t batch, int64_t k, int64_t column, T* to) const {
-    pack_panels<kWidth>(product_.b.data<T>() + b_.batch.offset(batch),
-                        Lanes(b_.columns, column, column_count(column), kWidth), Depths(b_.rows, k, depth_count(k)),
-                        to);
+    const auto pack = [&]<class Stored>(Stored) {
+      pack_panels<kWidth>(product_.b.data<Stored>() + b_.batch.offset(batch),
+                          Lanes(b_.columns, column, column_count(column), kWidth), Depths(b_.rows, k, depth_count(k)),
+                          to);
+    };
+    if constexpr (std::is_same_v<T, float>) return visit_float32_storage(product_.b.dtype(), pack);
+    pack(T{});
   }
 
   T* packed_block(const Storage& packed, int64_t batch, int64_t k, int64_t column) const {

@@ -49,24 +49,26 @@ bool are_adjacent(const ptrdiff_t* lanes) {
 }
 
 /// Packs depths `begin` to `end` of one panel, whatever its strides.
-template <int kWidth, class T>
-HWY_INLINE void copy_panel(const T* from, const ptrdiff_t* lanes, const Depths& depths, int begin, int end, T* panel) {
+template <int kWidth, class Stored, class T>
+HWY_INLINE void copy_panel(const Stored* from, const ptrdiff_t* lanes, const Depths& depths, int begin, int end,
+                           T* panel) {
   if (are_adjacent<kWidth>(lanes)) {
     for (int k = begin; k < end; ++k) {
-      const T* source = from + lanes[0] + depths.at[k];
-      for (int lane = 0; lane < kWidth; lane += kLanes<T>) store<T>(load(source + lane), panel + k * kWidth + lane);
+      const Stored* source = from + lanes[0] + depths.at[k];
+      for (int lane = 0; lane < kWidth; lane += kLanes<T>)
+        store<T>(load_as<T>(source + lane), panel + k * kWidth + lane);
     }
   } else {
     for (int k = begin; k < end; ++k) {
-      for (int lane = 0; lane < kWidth; ++lane) panel[k * kWidth + lane] = from[lanes[lane] + depths.at[k]];
+      for (int lane = 0; lane < kWidth; ++lane) panel[k * kWidth + lane] = convert<T>(from[lanes[lane] + depths.at[k]]);
     }
   }
 }
 
 /// Packs one panel whose lanes are contiguous along the depth, in runs of at least a vector.
-template <int kWidth, class T>
-void transpose_panel(const T* from, const ptrdiff_t* lanes, const Depths& depths, T* panel) {
-  std::array<const T*, kWidth> rows;
+template <int kWidth, class Stored, class T>
+void transpose_panel(const Stored* from, const ptrdiff_t* lanes, const Depths& depths, T* panel) {
+  std::array<const Stored*, kWidth> rows;
   for (int lane = 0; lane < kWidth; ++lane) rows[lane] = from + lanes[lane];
   for (int begin = 0; begin < depths.count; begin += depths.run) {
     const int end = std::min(begin + depths.run, depths.count);
@@ -82,9 +84,9 @@ void transpose_panel(const T* from, const ptrdiff_t* lanes, const Depths& depths
   }
 }
 
-/// Writes panels of [depth, kWidth] one after another.
-template <int kWidth, class T>
-void pack_panels(const T* from, const Lanes& lanes, const Depths& depths, T* to) {
+/// Writes panels of [depth, kWidth] one after another, widening 16-bit floats on the way.
+template <int kWidth, class Stored, class T>
+void pack_panels(const Stored* from, const Lanes& lanes, const Depths& depths, T* to) {
   if (depths.step == 1 && depths.run >= kLanes<T> && lanes.step != 1) {
     for (int lane = 0; lane < lanes.count; lane += kWidth) {
       transpose_panel<kWidth>(from, &lanes.at[lane], depths, to + lane * depths.count);

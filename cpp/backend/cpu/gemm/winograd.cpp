@@ -215,7 +215,7 @@ class Winograd {
 
 bool try_winograd(const Convolution& command) {
   const auto& [input, weight, sliding, groups, epilogue, weight_is_fixed, out] = command;
-  if (!weight_is_fixed || groups != 1 || out.dtype() != DType::Float32 || weight.shape.from(2) != Dims{3, 3})
+  if (!weight_is_fixed || groups != 1 || weight.dtype() != DType::Float32 || weight.shape.from(2) != Dims{3, 3})
     return false;
   if (numel(sliding.stride) != 1 || numel(sliding.dilation) != 1) return false;
   // With few channels the transforms cost more than they save; with few pixels, reading the larger weights does.

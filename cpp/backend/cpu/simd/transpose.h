@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "backend/cpu/simd/vectors.h"
+#include "backend/cpu/simd/widening_load.h"
 
 namespace tw::cpu {
 
@@ -11,15 +11,15 @@ template <class T, class Row>
 HWY_INLINE void transpose_square(const Row& row, T* to, ptrdiff_t stride) {
   const Tag<T> d;
   if constexpr (kLanes<T> == 2) {
-    const auto first = load(row(0));
-    const auto second = load(row(1));
+    const auto first = load_as<T>(row(0));
+    const auto second = load_as<T>(row(1));
     store(hn::InterleaveLower(d, first, second), to);
     store(hn::InterleaveUpper(d, first, second), to + stride);
   } else {
-    const auto r0 = load(row(0));
-    const auto r1 = load(row(1));
-    const auto r2 = load(row(2));
-    const auto r3 = load(row(3));
+    const auto r0 = load_as<T>(row(0));
+    const auto r1 = load_as<T>(row(1));
+    const auto r2 = load_as<T>(row(2));
+    const auto r3 = load_as<T>(row(3));
     const auto even_low = hn::InterleaveLower(d, r0, r2);
     const auto odd_low = hn::InterleaveLower(d, r1, r3);
     const auto even_high = hn::InterleaveUpper(d, r0, r2);
