@@ -30,6 +30,8 @@ struct Capabilities {
   bool defers_errors;
   /// Whether kernels are compiled at run time, so that `prepare` has work to do.
   bool compiles_kernels;
+  /// Whether `Scatter` can write to any view, at the cost of only the elements that it writes.
+  bool scatters_in_place;
 };
 
 /// A device: its memory, and its implementation of each command.

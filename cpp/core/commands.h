@@ -112,6 +112,9 @@ struct Sort {
   View input;
   bool descending;
   View out;
+  /// Only `count` places of each row of `out`, from `first`, are wanted. A back end may select those and not sort.
+  int64_t first;
+  int64_t count;
 
   static constexpr std::string_view kName = "Sort";
   void declare(Uses& uses) { uses.reads(input).writes(out); }
@@ -244,7 +247,8 @@ struct Gather {
 };
 
 /// Combines source[i, j, k] into out[i, index[i, j, k], k] in order of j, or replaces it if there is no `reduction`.
-/// `index` is int32, of source's shape; `out` is a whole dense storage of source's compute type.
+/// `index` is int32, of source's shape; `out` is a whole dense storage of source's compute type. On a back end that
+/// `scatters_in_place` it may be any view, and without a `reduction`, it and `source` may have any one dtype.
 struct Scatter {
   View source;
   View index;

@@ -12,13 +12,14 @@
 namespace tw {
 namespace {
 
-/// int32 positions along `dim`, for an input of at least one dimension.
-Tensor sorted_positions(const Tensor& input, int dim, bool descending) {
+/// The int32 positions along `dim` of `count` elements in sorted order, from place `first`, for an input of at least
+/// one dimension.
+Tensor sorted_positions(const Tensor& input, int dim, bool descending, int64_t first, int64_t count) {
   const int last = input.rank() - 1;
   const View rows = contiguous(input.view().move_dim(dim, last), compute_type(input.dtype()));
   const View out = View::empty(rows.shape, DType::Int32, input.device());
-  dispatch(Sort{rows, descending, out});
-  return Tensor(out.move_dim(last, dim));
+  dispatch(Sort{rows, descending, out, first, count});
+  return Tensor(out.slice(last, first, count).move_dim(last, dim));
 }
 
 Tensors take(const Tensor& input, int dim, const Tensor& positions) {
@@ -46,14 +47,14 @@ Tensor argsort(const Tensor& input, int64_t dim, bool descending) { return sort(
 
 Tensors sort(const Tensor& input, int64_t dim, bool descending) {
   const int d = wrap_dim(dim, input.rank());
-  return take(input, d, input.rank() > 0 ? sorted_positions(input, d, descending) : Tensor());
+  return take(input, d, input.rank() > 0 ? sorted_positions(input, d, descending, 0, input.size(d)) : Tensor());
 }
 
 Tensors topk(const Tensor& input, int64_t k, int64_t dim, bool largest) {
   const int d = wrap_dim(dim, input.rank());
   check(k >= 0 && k <= at_least_1d(input).size(d), kIndexOutOfRange, "cannot take ", k, " elements along dimension ", d,
         " of shape ", input.shape());
-  return take(input, d, input.rank() > 0 ? slice(sorted_positions(input, d, largest), d, 0, k) : Tensor());
+  return take(input, d, input.rank() > 0 ? sorted_positions(input, d, largest, 0, k) : Tensor());
 }
 
 OneOrMore max(const Tensor& input, const DimOrOther& dim, bool keepdim) { return extreme(input, dim, keepdim, true); }
@@ -69,7 +70,7 @@ OneOrMore median(const Tensor& input, std::optional<int64_t> dim, bool keepdim) 
   const int d = wrap_dim(*dim, input.rank());
   if (input.rank() == 0) return take(input, d, {});
   const Tensor largest = argmax(input, d, true);
-  const Tensor middle = slice(sorted_positions(input, d, false), d, (input.size(d) - 1) / 2, 1);
+  const Tensor middle = sorted_positions(input, d, false, (input.size(d) - 1) / 2, 1);
   return take_one(input, d, where(isnan(amax(detach(input), Dims{d}, true)), largest, middle), keepdim);
 }
 

@@ -1,8 +1,10 @@
 #include "ops/products.h"
 
 #include "ops/arithmetic.h"
+#include "ops/checkpoint.h"
 #include "ops/copying.h"
 #include "ops/creation.h"
+#include "ops/rearranging.h"
 #include "ops/statistics.h"
 #include "ops/transfer.h"
 #include "ops/views.h"
@@ -73,6 +75,24 @@ Tensor product_of_rows(const Tensor& rows, const Tensor& matrix, const Tensor& a
   const Dims leading = rows.shape().first(rows.rank() - 1);
   const Tensor out = product(reshape(rows, {numel(leading), rows.size(-1)}), matrix, {addend}, is_weight);
   return view(out, leading + Dims{matrix.size(1)});
+}
+
+/// The differences of all pairs of rows would be n × m × d elements, so they are taken for a few rows of `x1` at a
+/// time.
+Tensor pairwise_distances(const Tensor& x1, const Tensor& x2, double p) {
+  const auto distances = [p](const Tensors& rows) {
+    return vector_norm(unsqueeze(rows[0], -2) - unsqueeze(rows[1], -3), p, Dims{-1}, false);
+  };
+  constexpr int64_t kChunkElements = 1 << 20;
+  const int dim = x1.rank() - 2;
+  const Dims batch = broadcast_shapes(x1.shape().first(dim), x2.shape().first(x2.rank() - 2));
+  const int64_t per_row = checked_numel(batch + x2.shape().from(x2.rank() - 2));
+  const int64_t chunk = std::max<int64_t>(1, kChunkElements / std::max<int64_t>(per_row, 1));
+  if (chunk >= x1.size(dim)) return distances({x1, x2});
+  checked_numel(batch + Dims{x1.size(dim), x2.size(-2)});
+  Tensors parts;
+  for (const Tensor& rows : split(x1, chunk, dim)) parts.push_back(checkpoint("cdist", {rows, x2}, distances));
+  return cat(parts, -2);
 }
 
 }  // namespace
@@ -154,7 +174,7 @@ Tensor cdist(const Tensor& x1, const Tensor& x2, double p, std::string_view comp
              {"use_mm_for_euclid_dist_if_necessary", "use_mm_for_euclid_dist", "donot_use_mm_for_euclid_dist"});
   constexpr int64_t kRowsWorthAProduct = 25;
   if (p != 2 || mode == 2 || (mode == 0 && std::max(x1.size(-2), x2.size(-2)) <= kRowsWorthAProduct)) {
-    return vector_norm(unsqueeze(x1, -2) - unsqueeze(x2, -3), x1.size(-1) > 0 ? p : 1, Dims{-1}, false);
+    return pairwise_distances(x1, x2, x1.size(-1) > 0 ? p : 1);
   }
   const Tensor lengths = sum_square(x1, Dims{-1}, true) + flipped(sum_square(x2, Dims{-1}, true));
   const auto root = [](Term squared) { return where(le(squared, 0), 0, sqrt(where(le(squared, 0), 1, squared))); };

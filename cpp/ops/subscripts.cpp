@@ -71,14 +71,15 @@ class Selected {
   Tensor read() const {
     Tensor source = reversed(view_);
     if (picked_.empty()) return source;
-    const Tensor rows = index_select(as_rows(source), 0, flatten(index_));
-    return movedim(view(rows, index_.shape() + rows.shape().from(1)), Dims::iota(index_.rank()), index_places());
+    const Tensor rows = can_address_directly({}) ? index_select(Tensor(by_offset()), 0, flatten(offsets()))
+                                                 : index_select(as_rows(source), 0, flatten(index()));
+    return movedim(view(rows, index_shape_ + rows.shape().from(1)), Dims::iota(index_shape_.size()), index_places());
   }
 
   void write(const Tensor& given, bool accumulate) const {
     Tensor value = given;
     const Dims rest = picked_.empty() ? view_.shape() : picked_first(view_).shape().from(picked_.size());
-    const int rank = rest.size() + (index_ ? index_.rank() : 0);
+    const int rank = rest.size() + index_shape_.size();
     while (value.rank() > rank && value.size(0) == 1) value = select(value, 0, 0);
     if (picked_.empty()) {
       copy_(view_, reversed_.empty() ? value : reversed(expand(value, rest)));
@@ -86,11 +87,18 @@ class Selected {
     }
     const int start = index_places().empty() ? 0 : static_cast<int>(index_places()[0]);
     const Tensor converted = copy_(empty(value.shape(), view_.dtype(), view_.device()), value);
-    const Tensor whole = expand(converted, rest.first(start) + index_.shape() + rest.from(start));
-    const Tensor rows = reshape(movedim(whole, index_places(), Dims::iota(index_.rank())), Dims{index_.numel()} + rest);
-    const Tensor index = expand(along(flatten(index_), 0, rows.rank()), rows.shape());
-    const Tensor written = scatter_unchecked(as_rows(reversed(view_)), 0, index, rows,
-                                             accumulate ? std::optional(Reduction::Sum) : std::nullopt);
+    const Tensor whole = expand(converted, rest.first(start) + index_shape_ + rest.from(start));
+    const Tensor rows =
+        reshape(movedim(whole, index_places(), Dims::iota(index_shape_.size())), Dims{numel(index_shape_)} + rest);
+    const auto for_each_element = [&](const Tensor& picks) {
+      return expand(along(flatten(picks), 0, rows.rank()), rows.shape());
+    };
+    const auto reduction = accumulate ? std::optional(Reduction::Sum) : std::nullopt;
+    if (can_address_directly(rows) && (!accumulate || view_.dtype() == compute_type(view_.dtype()))) {
+      check_writable(view_);
+      return scatter_in_place(by_offset(), 0, for_each_element(offsets()), rows, reduction);
+    }
+    const Tensor written = scatter_unchecked(as_rows(reversed(view_)), 0, for_each_element(index()), rows, reduction);
     update(view_, reversed(movedim(view(written, picked_first(view_).shape()), Dims::iota(picked_.size()), picked_)));
   }
 
@@ -123,13 +131,41 @@ class Selected {
     for (const Tensor& positions : nonzero_positions(indices)) pick(positions);
   }
 
-  /// Folds one more dimension into a single index over all the picked ones. As in PyTorch, indices may be on the CPU.
+  /// Indexes the next dimension by a tensor. As in PyTorch, indices may be on the CPU.
   void pick(const Tensor& indices) {
     check(indices.device() == Device::Cpu || indices.device() == view_.device(), kDeviceMismatch, "indices on '",
           indices.device(), "' cannot index a tensor on 'cpu'; move one with to()");
     const Tensor positions = to(checked_indices(indices, view_.size(next_), true), DType::Int32, view_.device());
-    index_ = index_ ? index_ * view_.size(next_) + positions : positions;
+    index_shape_ = broadcast_shapes(index_shape_, positions.shape());
+    positions_.push_back(positions);
     picked_.push_back(next_++);
+  }
+
+  /// The sum of each picked dimension's positions times its stride.
+  Tensor linear_index(const Dims& strides) const {
+    Tensor total;
+    for (int i = 0; i < picked_.size(); ++i) {
+      const Tensor term = strides[i] == 1 ? positions_[i] : positions_[i] * strides[i];
+      total = total ? total + term : term;
+    }
+    return total;
+  }
+  /// Positions in the first dimension of `as_rows`.
+  Tensor index() const { return linear_index(contiguous_strides(picked_first(view_).shape().first(picked_.size()))); }
+
+  // `as_rows` copies the whole tensor if the picked dimensions do not merge. Without a gradient, they can instead be
+  // addressed by their offsets in storage.
+  bool can_address_directly(const Tensor& source) const {
+    return reversed_.empty() && view_.numel() > 0 && can_scatter_in_place(view_, source);
+  }
+  Tensor offsets() const { return linear_index(picked_first(view_).view().strides.first(picked_.size())); }
+  /// The view with one dimension, of stride 1, that spans all the picked ones.
+  View by_offset() const {
+    const View picked = picked_first(view_).view();
+    int64_t span = 1;
+    for (int i = 0; i < picked_.size(); ++i) span += (picked.shape[i] - 1) * picked.strides[i];
+    return {picked.storage, picked.offset, Dims{span} + picked.shape.from(picked_.size()),
+            Dims{1} + picked.strides.from(picked_.size())};
   }
 
   Tensor reversed(const Tensor& tensor) const { return reversed_.empty() ? tensor : flip(tensor, reversed_); }
@@ -138,7 +174,7 @@ class Selected {
 
   /// The indices' dimensions replace the picked ones if those are neighbours, and otherwise come first.
   Dims index_places() const {
-    Dims places = Dims::iota(index_.rank());
+    Dims places = Dims::iota(index_shape_.size());
     if (picked_.back() - picked_[0] < picked_.size()) {
       for (int64_t& place : places) place += picked_[0];
     }
@@ -149,7 +185,8 @@ class Selected {
   int next_ = 0;
   Dims reversed_;
   Dims picked_;
-  Tensor index_;
+  Tensors positions_;  ///< For each picked dimension.
+  Dims index_shape_;   ///< The shape that they broadcast to.
 };
 
 }  // namespace
@@ -160,15 +197,15 @@ void set_at(const Tensor& self, const std::vector<Subscript>& subscripts, const 
   Selected(self, subscripts).write(value, false);
 }
 
-Tensor index_put(const Tensor& input, const std::vector<OptionalTensor>& indices, const Tensor& values,
-                 bool accumulate) {
+Tensor index_put(const Tensor& input, const std::vector<OptionalTensor>& indices, const Tensor& values, bool accumulate,
+                 Into into) {
   check_alike({input, values});
   std::vector<Subscript> subscripts;
   subscripts.reserve(indices.size());
   for (const Tensor& index : indices) subscripts.push_back(index ? Subscript(index) : Subscript(":"));
   check(std::ranges::any_of(indices, [](const Tensor& index) { return static_cast<bool>(index); }), kInvalidArgument,
         "indices must include a tensor");
-  Tensor out = clone(input);
+  Tensor out = into == Into::New ? clone(input) : input;
   Selected(out, subscripts).write(values, accumulate);
   return out;
 }

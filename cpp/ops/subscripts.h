@@ -3,7 +3,7 @@
 
 #include <variant>
 
-#include "ops/operands.h"
+#include "ops/pointwise.h"
 
 namespace tw {
 
@@ -15,8 +15,8 @@ Tensor at(const Tensor& input, const std::vector<Subscript>& subscripts);
 void set_at(const Tensor& self, const std::vector<Subscript>& subscripts, const Operand& value);
 
 /// Null stands for a whole dimension.
-Tensor index_put(const Tensor& input, const std::vector<OptionalTensor>& indices, const Tensor& values,
-                 bool accumulate);
+Tensor index_put(const Tensor& input, const std::vector<OptionalTensor>& indices, const Tensor& values, bool accumulate,
+                 Into into = Into::New);
 Tensor slice_scatter(const Tensor& input, const Tensor& source, int64_t dim, std::optional<int64_t> start,
                      std::optional<int64_t> end, int64_t step);
 

@@ -101,12 +101,11 @@ for (const family of [
 ]) {
   for (const [name, op] of Object.entries(family)) installOp(name, op);
 }
-for (const [name, op] of Object.entries(elementwise)) {
+for (const [name, op] of Object.entries({ ...elementwise, ...scattering })) {
   if (!NEVER_IN_PLACE.includes(name as NeverInPlace))
     installOp(`${name}_`, inPlaceOp(`${name}_`, (op as unknown as Op).parameters));
 }
 for (const [name, op] of Object.entries({
-  ...scattering,
   tril: rearranging.tril,
   triu: rearranging.triu,
   cumsum: reductions.cumsum,

@@ -57,6 +57,7 @@ class CpuBackend final : public Backend {
         .max_segment_length = INT32_MAX,
         .defers_errors = false,
         .compiles_kernels = false,
+        .scatters_in_place = true,
     };
   }
   Ref<Storage> allocate(DType dtype, int64_t count, Contents contents) override {

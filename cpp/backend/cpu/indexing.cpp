@@ -60,16 +60,30 @@ void gather(const Gather& command) {
   });
 }
 
-// On one thread, since several sources may land on one element and their order decides the result.
-template <class T, class Combine>
-void scatter(const Scatter& command, Combine combine) {
+/// Calls `write(offset in out, offset in source, length)` for each run of a scatter. It is on one thread, since several
+/// sources may land on one element and their order decides the result.
+template <class Write>
+void for_each_write(const Scatter& command, const Write& write) {
   const auto& [source, index, dim, reduction, out] = command;
   const View row_major{nullptr, 0, index.shape, contiguous_strides(index.shape)};
-  const T* from = source.data<T>();
-  T* to = out.data<T>();
-  IndexedIterator(out, index, dim, source, row_major).walk(0, index.numel(), [&](size_t picked, size_t at, int length) {
-    combine_into(combine, to + picked, from + at, length);
+  IndexedIterator(out, index, dim, source, row_major).walk(0, index.numel(), write);
+}
+
+template <size_t kSize>
+void scatter_replacing(const Scatter& command) {
+  const std::byte* from = command.source.bytes();
+  std::byte* to = command.out.bytes();
+  for_each_write(command, [&](size_t picked, size_t at, size_t length) {
+    std::memcpy(to + picked * kSize, from + at * kSize, length * kSize);
   });
+}
+
+template <class T, class Combine>
+void scatter_reducing(const Scatter& command, Combine combine) {
+  const T* from = command.source.data<T>();
+  T* to = command.out.data<T>();
+  for_each_write(command,
+                 [&](size_t picked, size_t at, int length) { combine_into(combine, to + picked, from + at, length); });
 }
 
 }  // namespace
@@ -80,9 +94,10 @@ void run(const Gather& command) {
 
 void run(const Scatter& command) {
   if (command.index.numel() == 0) return;
-  visit_compute_type(command.out.dtype(), [&]<class T>(T) {
-    if (!command.reduction) return scatter<T>(command, [](Vector<T> /*old*/, Vector<T> value) { return value; });
-    visit_reduction<T>(*command.reduction, [&](auto combine) { scatter<T>(command, combine); });
+  const DType dtype = command.out.dtype();
+  if (!command.reduction) return visit_dtype(dtype, [&]<class T>(T) { scatter_replacing<sizeof(T)>(command); });
+  visit_compute_type(dtype, [&]<class T>(T) {
+    visit_reduction<T>(*command.reduction, [&](auto combine) { scatter_reducing<T>(command, combine); });
   });
 }
 

@@ -29,27 +29,6 @@ void scan_float_sums(const View& values) {
   });
 }
 
-template <class T>
-void sort(const Sort& command) {
-  const int64_t size = command.out.shape.back();
-  constexpr int kComparisons = 16;
-  parallel_ranges(command.out.numel() / size, size * kComparisons, [&](int64_t begin, int64_t end, Scratch&) {
-    for (int64_t row = begin; row < end; ++row) {
-      const T* keys = command.input.data<T>() + row * size;
-      int32_t* positions = command.out.data<int32_t>() + row * size;
-      std::iota(positions, positions + size, 0);
-      // Ties are broken by position, because std::stable_sort would allocate.
-      std::sort(positions, positions + size, [&](int32_t i, int32_t j) {
-        const T a = keys[command.descending ? j : i];
-        const T b = keys[command.descending ? i : j];
-        const bool a_is_nan = a != a;
-        const bool b_is_nan = b != b;
-        return a == b || (a_is_nan && b_is_nan) ? i < j : a < b || b_is_nan;
-      });
-    }
-  });
-}
-
 }  // namespace
 
 void run(const Scan& command) {
@@ -57,10 +36,6 @@ void run(const Scan& command) {
   if (reduction == Reduction::Sum && out.dtype() == DType::Float32 && out.shape[2] == 1) return scan_float_sums(out);
   visit_compute_type(out.dtype(),
                      [&]<class T>(T) { visit_reduction<T>(reduction, [&](auto combine) { scan<T>(out, combine); }); });
-}
-
-void run(const Sort& command) {
-  visit_compute_type(command.input.dtype(), [&]<class T>(T) { sort<T>(command); });
 }
 
 }  // namespace tw::cpu

@@ -20,7 +20,7 @@ void run(const Scan& command) {
 
 // A bitonic network in the form whose comparisons all point one way, which lets a row's length be anything.
 void run(const Sort& command) {
-  const auto& [input, descending, out] = command;
+  const auto& [input, descending, out, first, count] = command;
   const int64_t size = out.shape.back();
   run(Iota{out});
   map(out, DType::Int32, [&](Term i) { return fmod(i, size); }, out);

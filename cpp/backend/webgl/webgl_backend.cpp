@@ -46,6 +46,7 @@ class WebGlBackend final : public Backend {
         .max_segment_length = 128,  // One fragment loops over a whole segment.
         .defers_errors = true,
         .compiles_kernels = true,
+        .scatters_in_place = false,
     };
   }
   int64_t pooled_bytes() const override { return webgl::pooled_bytes(); }
