@@ -1,7 +1,9 @@
 # The wasm binaries: simd, relaxed, simd-threads and relaxed-threads.
 add_compile_options(-msimd128 -fwasm-exceptions)
+# Type information would put the mangled name of every lambda in the download.
+add_compile_options(-fno-rtti -DEMSCRIPTEN_HAS_UNBOUND_TYPE_NAMES=0)
 add_link_options(
-  -O2 -fwasm-exceptions -lembind --no-entry -Wno-version-check
+  -O2 -fwasm-exceptions -fno-rtti -lembind --no-entry -Wno-version-check
   # Binaryen would inline every function that has one caller, and V8 then spills registers in the kernels' loops.
   -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=16
   -sMODULARIZE -sEXPORT_ES6 -sDYNAMIC_EXECUTION=0 -sEMBIND_AOT -sFILESYSTEM=0

@@ -14,6 +14,7 @@ namespace {
 struct Function {
   std::string name;
   Invoker invoker;
+  const void* callable;
 };
 
 std::vector<Function> functions;
@@ -40,7 +41,9 @@ int invoke(int function) {
   try {
     check(function >= 0, kInternalError, "the binary must define this function exactly once");
     message.rewind();
-    functions[function].invoker(message);
+    const auto& [name, invoker, callable] = functions[function];
+    Call call(message, name.ends_with('_'));
+    invoker(callable, call);
     return static_cast<int>(Status::Returned);
   } catch (const BadArgument& bad) {
     return report(Status::BadArgument, concat(bad.index), bad.expected);
@@ -85,7 +88,10 @@ double live_bytes() {
 
 }  // namespace
 
-void add_function(std::string name, Invoker invoker) { functions.push_back({std::move(name), std::move(invoker)}); }
+void add_function(std::string_view name, Invoker invoker, const void* callable, bool has_in_place_form) {
+  functions.push_back({std::string(name), invoker, callable});
+  if (has_in_place_form) functions.push_back({concat(name, "_"), invoker, callable});
+}
 
 #ifdef __wasm_atomics__
 // A worker has no embind, only the raw exports. The loader also knows a threaded binary by this one.

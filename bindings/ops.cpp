@@ -35,16 +35,14 @@ namespace {
 using any_layout::if_zero_is_preserved;
 using any_layout::on_values;
 
-/// Exposes an op of elementwise/definitions.inc that takes nothing but its operands.
-void define_primitive(Op op, Into into) {
-  add_function(concat(info(op).name, into == Into::New ? "" : "_"), [op, into](Message& message) {
-    Arguments arguments(message);
-    const auto first = arguments.next<AnyOperand>();
-    std::array<Tensor, 2> others;
-    const size_t count = info(op).arity - 1;
-    for (size_t i = 0; i < count; ++i) others[i] = arguments.next<Operand>();
-    reply(message, into != Into::New, any_layout::run_op(op, first, std::span(others).first(count), into));
-  });
+/// Calls an op of elementwise/definitions.inc that takes nothing but its operands. `entry` points into `kOps`.
+void invoke_primitive(const void* entry, Call& call) {
+  const auto op = static_cast<Op>(static_cast<const OpInfo*>(entry) - kOps.data());
+  const auto first = call.next<AnyOperand>();
+  std::array<Tensor, 2> others;
+  const size_t count = info(op).arity - 1;
+  for (size_t i = 0; i < count; ++i) others[i] = call.next<Operand>();
+  call.reply(any_layout::run_op(op, first, std::span(others).first(count), call.next<Into>()));
 }
 
 void define_elementwise() {
@@ -52,8 +50,7 @@ void define_elementwise() {
   constexpr std::array kWrapped{Op::add, Op::sub, Op::mul, Op::div, Op::pow, Op::fmod, Op::round, Op::where};
   for (size_t index = 0; index < kOps.size(); ++index) {
     const auto op = static_cast<Op>(index);
-    if (std::ranges::count(kWrapped, op) > 0) continue;
-    for (const Into into : {Into::New, Into::FirstOperand}) define_primitive(op, into);
+    if (std::ranges::count(kWrapped, op) == 0) add_function(info(op).name, invoke_primitive, &info(op), true);
   }
   define("add", any_layout::add);
   define("sub", any_layout::sub);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <tuple>
 
 #include "bindings/codec.h"
@@ -8,25 +7,22 @@
 
 namespace tw::bindings {
 
-/// Reads its arguments from the message, and leaves its result there.
-using Invoker = std::function<void(Message&)>;
-
-void add_function(std::string name, Invoker invoker);
 /// Which argument was not of its parameter's type.
 struct BadArgument {
   int index;
   std::string expected;
 };
 
-/// Reads arguments in turn, counting them for the sake of errors.
-class Arguments {
+/// One call from JavaScript: it reads the arguments in turn, and then leaves the result in the same message.
+class Call {
  public:
-  explicit Arguments(Message& message, Into into = Into::New) : message_(message), into_(into) {}
+  /// An op that writes in place returns its first argument, which JavaScript already holds, so it replies with null.
+  Call(Message& message, bool in_place) : message_(message), in_place_(in_place) {}
 
   template <class T>
   [[gnu::noinline]] T next() {
     if constexpr (std::is_same_v<T, Into>) {
-      return into_;
+      return in_place_ ? Into::FirstOperand : Into::New;
     } else {
       try {
         ++index_;
@@ -37,54 +33,60 @@ class Arguments {
     }
   }
 
+  template <class Result>
+  [[gnu::noinline]] void reply(const Result& result) {
+    message_.rewind();
+    in_place_ ? message_.put(Tag::Null) : write(message_, result);
+  }
+
  private:
   Message& message_;
-  Into into_;
+  bool in_place_;
   int index_ = -1;
 };
+
+/// Runs a call of the function that `callable` points to. A plain pointer and not a std::function, whose code for each
+/// of some two hundred signatures would be a tenth of the binary.
+using Invoker = void (*)(const void* callable, Call& call);
+
+/// `callable` must live for ever. With `has_in_place_form`, the function is also exposed as `name_`.
+void add_function(std::string_view name, Invoker invoker, const void* callable, bool has_in_place_form);
 
 template <class Parameter>
 using Stored = std::conditional_t<std::is_same_v<Parameter, std::string_view>, std::string, std::decay_t<Parameter>>;
 
-/// An op whose name ends in an underscore returns its first argument, which JavaScript already holds.
-template <class Result>
-void reply(Message& message, bool in_place, const Result& result) {
-  message.rewind();
-  in_place ? message.put(Tag::Null) : write(message, result);
+template <class Callable, class Result, class... Parameters>
+void invoke_typed(const void* callable, Call& call) {
+  const Callable& function = *static_cast<const Callable*>(callable);
+  const std::tuple<Stored<Parameters>...> values{call.next<Stored<Parameters>>()...};
+  if constexpr (std::is_void_v<Result>) {
+    std::apply(function, values);
+    call.reply(std::monostate());
+  } else {
+    call.reply(std::apply(function, values));
+  }
 }
 
-template <class Result, class... Parameters, class Function>
-void add_typed(const std::string& name, Function function) {
-  const auto invoker = [&](Into into) {
-    return [function, into, in_place = into != Into::New || name.ends_with('_')](Message& message) {
-      [[maybe_unused]] Arguments arguments(message, into);
-      const std::tuple<Stored<Parameters>...> values{arguments.next<Stored<Parameters>>()...};
-      if constexpr (std::is_void_v<Result>) {
-        std::apply(function, values);
-        reply(message, false, std::monostate());
-      } else {
-        reply(message, in_place, std::apply(function, values));
-      }
-    };
-  };
-  add_function(name, invoker(Into::New));
-  if constexpr ((std::is_same_v<Parameters, Into> || ...)) add_function(name + "_", invoker(Into::FirstOperand));
+template <class Result, class... Parameters, class Callable>
+void add_typed(std::string_view name, Callable callable) {
+  add_function(name, invoke_typed<Callable, Result, Parameters...>, new Callable(callable),
+               (std::is_same_v<Parameters, Into> || ...));
 }
 
 /// Exposes a function under `name`, and if it takes an `Into`, its in-place form under `name_`.
 template <class Result, class... Parameters>
-void define(const std::string& name, Result (*function)(Parameters...)) {
+void define(const char* name, Result (*function)(Parameters...)) {
   add_typed<Result, Parameters...>(name, function);
 }
 
 template <class Lambda, class Result, class... Parameters>
-void define_closure(const std::string& name, Lambda lambda, Result (Lambda::* /*signature*/)(Parameters...) const) {
+void define_closure(const char* name, Lambda lambda, Result (Lambda::* /*signature*/)(Parameters...) const) {
   add_typed<Result, Parameters...>(name, lambda);
 }
 
 template <class Lambda>
   requires std::is_class_v<Lambda>
-void define(const std::string& name, Lambda lambda) {
+void define(const char* name, Lambda lambda) {
   // As plain functions, lambdas of one signature share the code that decodes their arguments.
   if constexpr (std::is_empty_v<Lambda>) {
     define(name, +lambda);
@@ -95,7 +97,7 @@ void define(const std::string& name, Lambda lambda) {
 
 /// Exposes a function of a number of spatial dimensions as `name1d`, `name2d` and `name3d`.
 template <class Result, class... Parameters>
-void define_spatial(const std::string& name, Result (*function)(int, Parameters...)) {
+void define_spatial(const char* name, Result (*function)(int, Parameters...)) {
   for (int spatial = 1; spatial <= 3; ++spatial) {
     add_typed<Result, Parameters...>(concat(name, spatial, "d"),
                                      [=](const auto&... arguments) { return function(spatial, arguments...); });

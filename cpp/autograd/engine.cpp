@@ -48,7 +48,7 @@ class Graph {
 std::vector<Tensor> live_leaves(const Graph& graph) {
   std::vector<Tensor> leaves;
   for (const Visit* visit : graph.order) {
-    const auto* leaf = dynamic_cast<const Leaf*>(visit->node.get());
+    const Leaf* leaf = visit->node->as_leaf();
     if (leaf != nullptr && leaf->tensor() && leaf->tensor().requires_grad()) leaves.push_back(leaf->tensor());
   }
   return leaves;

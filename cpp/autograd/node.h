@@ -10,6 +10,7 @@ namespace tw {
 
 class Tensor;
 class Node;
+class Leaf;
 
 /// Where a tensor's gradient goes: to one output of the node that made it.
 struct Edge {
@@ -38,6 +39,7 @@ class Node : public RefCounted {
   virtual std::vector<Tensor> backward(std::span<const Tensor> gradients, const std::vector<bool>& wanted) = 0;
   /// Frees the tensors that were saved for `backward`.
   virtual void release_saved() {}
+  virtual const Leaf* as_leaf() const { return nullptr; }
 
   void add_input(const Tensor& input);
   const std::vector<Input>& inputs() const { return inputs_; }

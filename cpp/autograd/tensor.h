@@ -62,6 +62,7 @@ class Leaf final : public Node {
 
   /// Undefined if the leaf has been freed. The pointer is weak, since a `grad` with a history would form a cycle.
   Tensor tensor() const;
+  const Leaf* as_leaf() const override { return this; }
   void forget() { body_ = nullptr; }
 
  private:
