@@ -37,7 +37,7 @@ export function resolveDestination(targets: Destination[]): { dtype: DType | nul
   for (const target of targets) {
     if (target === 'cpu' || target === 'webgl') wanted.device = target;
     else if (target instanceof Tensor) Object.assign(wanted, { dtype: target.dtype, device: target.device });
-    else if (typeof target === 'string' && /^(bool|u?int|float)/.test(target)) wanted.dtype = target;
+    else if (typeof target === 'string' && /^(bool|u?int|b?float)/.test(target)) wanted.dtype = target;
     else if (isPlainObject(target) && Object.keys(target).every((key) => key in wanted)) {
       wanted.dtype = (target.dtype as DType | undefined) ?? wanted.dtype;
       wanted.device = (target.device as Device | undefined) ?? wanted.device;
@@ -207,7 +207,7 @@ export class Tensor extends Handle {
     return nest(this.shape);
   }
 
-  /** A copy of the elements in row-major order. `int64` gives a BigInt64Array, `bool` bytes, `float16` 32-bit floats. */
+  /** A copy of the elements in row-major order. `int64` gives a BigInt64Array, `bool` bytes, 16-bit floats 32-bit ones. */
   toTypedArray(): TypedArray {
     return readNow('toTypedArray', this);
   }

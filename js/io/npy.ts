@@ -2,6 +2,7 @@
 import { describe } from '../errors.js';
 import { options } from '../nn/options.js';
 import { type Arguments, refuse } from '../ops/parameters.js';
+import { scope } from '../runtime/lifetime.js';
 import { Tensor } from '../tensor.js';
 import {
   bytesOf,
@@ -119,6 +120,8 @@ export function encodeNpy(descr: string, shape: readonly number[], elements: Uin
 
 export function encodeTensor(caller: string, tensor: Tensor): Uint8Array[] {
   if (!((tensor as unknown) instanceof Tensor)) refuse(caller, `expected a tensor, but got ${describe(tensor)}`);
+  // NumPy has no bfloat16, and float32 holds every such value.
+  if (tensor.dtype === 'bfloat16') return scope(() => encodeTensor(caller, tensor.float()));
   const code = CODES[tensor.dtype];
   return encodeNpy(`${code.endsWith('1') ? '|' : '<'}${code}`, tensor.shape, bytesOf(caller, tensor));
 }
