@@ -205,6 +205,15 @@ struct Codec<Dims> : ListCodec<Dims, int64_t> {};
 template <class T>
 struct Codec<std::vector<T>> : ListCodec<std::vector<T>, T> {};
 
+/// A struct arrives as an array of its fields.
+template <class Struct, class... Fields>
+struct FieldsCodec : Accepts<Tag::List> {
+  static Struct read(Message& message) {
+    message.take();
+    return {bindings::read<Fields>(message)...};
+  }
+};
+
 /// The first alternative that accepts the value.
 template <class... Ts>
 struct Codec<std::variant<Ts...>> {

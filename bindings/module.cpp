@@ -109,6 +109,7 @@ EMSCRIPTEN_BINDINGS(tensorweft) {
   define_ops();
   define_sparse_ops();
   define_training_ops();
+  define_quantized_ops();
   define_onnx_ops();
   define_custom_functions();
   define_programs();

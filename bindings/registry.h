@@ -108,6 +108,7 @@ void define_custom_functions();
 void define_onnx_ops();
 void define_ops();
 void define_programs();
+void define_quantized_ops();
 void define_runtime();
 void define_sparse_ops();
 void define_training_ops();

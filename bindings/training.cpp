@@ -18,15 +18,6 @@ struct Codec<Trainable> : Codec<std::vector<AnyTensor>> {
   static Trainable read(Message& message) { return {sparse::values_of(ListCodec::read(message))}; }
 };
 
-/// A struct arrives as an array of its fields.
-template <class Struct, class... Fields>
-struct FieldsCodec : Accepts<Tag::List> {
-  static Struct read(Message& message) {
-    message.take();
-    return {bindings::read<Fields>(message)...};
-  }
-};
-
 template <>
 struct Codec<ParameterGroup>
     : FieldsCodec<ParameterGroup, Trainable, std::vector<std::vector<OptionalTensor>>, Tensor> {

@@ -24,6 +24,7 @@ export * from './ops/sparse-creation.js';
 export type { MemoryFormat } from './ops/tensor-only.js';
 export * from './ops/views.js';
 export * as optim from './optim/index.js';
+export { type Bits, type QuantizedParts, QuantizedTensor, quantize } from './quantized.js';
 export * from './runtime/index.js';
 export * as sparse from './sparse.js';
 export { type Destination, Tensor } from './tensor.js';

@@ -148,7 +148,7 @@ template <class Product>
 bool fuse(Product product, const Map& map, const View& intermediate, Rewriter& rewriter) {
   const DType dtype = product.out.dtype();
   if (map.compute != dtype || map.out.dtype() != dtype || map.out.device() != intermediate.device()) return false;
-  Fusion fusion{product.epilogue, std::is_same_v<Product, Gemm> ? product.out.rank() - 1 : 1,
+  Fusion fusion{product.epilogue, std::is_same_v<Product, Convolution> ? 1 : product.out.rank() - 1,
                 intermediate.storage.get(), map};
   Command reshaped = map;
   for (const Use& use : uses_of(reshaped)) {
@@ -175,6 +175,7 @@ bool fuse_into_producer(const Map& map, Rewriter& rewriter) {
   return std::ranges::any_of(map.inputs, [&](const View& intermediate) {
     Command* producer = rewriter.producer(intermediate, map);
     if (const auto* gemm = std::get_if<Gemm>(producer)) return fuse(*gemm, map, intermediate, rewriter);
+    if (const auto* gemm = std::get_if<QuantizedGemm>(producer)) return fuse(*gemm, map, intermediate, rewriter);
     const auto* convolution = std::get_if<Convolution>(producer);
     return convolution != nullptr && fuse(*convolution, map, intermediate, rewriter);
   });

@@ -124,9 +124,9 @@ struct Sort {
 ///
 ///   out = activation((alpha * product + bias + offset) * scale + shift + beta * addend)
 ///
-/// The views are optional, and have the shape of `out`. All but `addend` vary only along the columns or channels. A
-/// batch norm fills `offset`, `scale` and `shift`. They stay separate steps, because merging them would change
-/// rounding.
+/// The views are optional, and have the shape of `out`. `addend` may be `out` itself. All but `addend` vary only along
+/// the columns or channels. A batch norm fills `offset`, `scale` and `shift`. They stay separate steps, because merging
+/// them would change rounding.
 struct Epilogue {
   Scalar alpha = 1;
   Scalar beta = 1;
@@ -153,6 +153,82 @@ struct Gemm {
 
   static constexpr std::string_view kName = "Gemm";
   void declare(Uses& uses) { epilogue.declare(uses.reads(a, b)).writes(out); }
+};
+
+/// A [rows, columns] matrix in few bits. Each run of `group_size` columns in a row shares a scale and an offset, and an
+/// element's value is scale * code + offset. The three views are contiguous.
+struct QuantizedMatrix {
+  View codes;    ///< uint32 [rows, columns * bits / 32], with each word's first code in its lowest bits.
+  View scales;   ///< [rows, columns / group_size], in float32 or a 16-bit float.
+  View offsets;  ///< Like `scales`.
+  int bits;      ///< 2, 4 or 8.
+
+  int64_t rows() const { return codes.shape[0]; }
+  int64_t columns() const { return codes.shape[1] * (32 / bits); }
+  /// A whole number of words.
+  int64_t group_size() const { return columns() / scales.shape[1]; }
+  QuantizedMatrix slice_rows(int64_t start, int64_t count) const {
+    return {codes.slice(0, start, count), scales.slice(0, start, count), offsets.slice(0, start, count), bits};
+  }
+  Uses& declare(Uses& uses) { return uses.reads(codes, scales, offsets); }
+};
+
+/// Writes a quantised matrix's values to a whole float32 [rows, columns] storage.
+struct Dequantize {
+  QuantizedMatrix matrix;
+  View out;
+
+  static constexpr std::string_view kName = "Dequantize";
+  void declare(Uses& uses) { matrix.declare(uses).writes(out); }
+};
+
+/// A contiguous float32 [m, k] times the transpose of a quantised [n, k].
+struct QuantizedGemm {
+  View a;
+  QuantizedMatrix weight;
+  Epilogue epilogue;
+  /// Whether a back end may round `a` to 8 bits, in blocks, so as to multiply in integers.
+  bool may_quantize_a;
+  View out;
+
+  static constexpr std::string_view kName = "QuantizedGemm";
+  void declare(Uses& uses) { epilogue.declare(weight.declare(uses.reads(a))).writes(out); }
+};
+
+/// The operands of softmax(scale * query key^T + mask) value, in float32 or float64. They have one batch shape, so
+/// heads that share keys and values just have a stride of 0. A query that may see no key gives zeros.
+struct AttentionOperands {
+  View query;      ///< [batch..., queries, depth]
+  View key;        ///< [batch..., keys, depth]
+  View value;      ///< [batch..., keys, width]
+  View mask;       ///< Optional: [batch..., queries, keys], either added to the scores, or bool and true where visible.
+  bool is_causal;  ///< Whether query i sees only the keys up to i.
+  double scale;
+
+  Uses& declare(Uses& uses) { return uses.reads(query, key, value, mask); }
+};
+
+/// Attention, in memory that is linear in the sequence's length. `out` is a whole [batch..., queries, width] storage.
+struct Attention {
+  AttentionOperands operands;
+  View out;
+
+  static constexpr std::string_view kName = "Attention";
+  void declare(Uses& uses) { operands.declare(uses).writes(out); }
+};
+
+/// The gradients of `Attention` for its operands, given that for its output. Each is a whole storage, or absent.
+struct AttentionGradient {
+  AttentionOperands operands;
+  View gradient;
+  View query_gradient;
+  View key_gradient;
+  View value_gradient;
+
+  static constexpr std::string_view kName = "AttentionGradient";
+  void declare(Uses& uses) {
+    operands.declare(uses).reads(gradient).writes(query_gradient, key_gradient, value_gradient);
+  }
 };
 
 /// How a kernel slides over each spatial dimension. The padding after follows from the output's size.
@@ -299,9 +375,10 @@ struct Require {
   void declare(Uses& uses) { uses.reads(violated); }
 };
 
-using Command = std::variant<Map, Transfer, Iota, Random, Reduce, FindExtreme, Softmax, Normalize, Scan, Sort, Gemm,
-                             Convolution, ConvolutionInputGradient, ConvolutionWeightGradient, Resample, Gather,
-                             Scatter, ReduceSegments, SampledProduct, Require>;
+using Command =
+    std::variant<Map, Transfer, Iota, Random, Reduce, FindExtreme, Softmax, Normalize, Scan, Sort, Gemm, Dequantize,
+                 QuantizedGemm, Attention, AttentionGradient, Convolution, ConvolutionInputGradient,
+                 ConvolutionWeightGradient, Resample, Gather, Scatter, ReduceSegments, SampledProduct, Require>;
 
 std::string_view name_of(const Command& command);
 /// The views point into `command`, so a caller may rebind its operands through them.

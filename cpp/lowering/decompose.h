@@ -8,8 +8,14 @@ namespace tw {
 void decompose(const FindExtreme& command);
 void decompose(const Softmax& command);
 void decompose(const Normalize& command);
+void decompose(const Dequantize& command);
 /// Splits a two-axis `Resample` into one command for each axis.
 void decompose(const Resample& command);
+
+// These work on a few queries, or a few rows of the weight, at a time. A temporary has about `chunk_elements` elements.
+void decompose(const Attention& command, int64_t chunk_elements);
+void decompose(const AttentionGradient& command, int64_t chunk_elements);
+void decompose(const QuantizedGemm& command, int64_t chunk_elements);
 
 /// The `Map` that applies an epilogue to a finished product.
 Map epilogue_as_map(const Epilogue& epilogue, const View& product, const View& out);

@@ -1,7 +1,7 @@
 // Flattens arguments and results into a list of tensors, and the structure around them.
 import { describe, TensorweftError } from '../errors.js';
 import { areSame, GUARDED } from '../runtime/guards.js';
-import { isMap, isPlainObject } from '../runtime/lifetime.js';
+import { HandleGroup, isMap, isPlainObject } from '../runtime/lifetime.js';
 import { Tensor } from '../tensor.js';
 
 const MAX_DEPTH = 32;
@@ -13,7 +13,7 @@ class Slot {
   constructor(readonly index: number) {}
 }
 
-/** A copy of the arrays, plain objects and Maps in a value, with everything else replaced by `leaf`. */
+/** A copy of the arrays, plain objects, Maps and quantised tensors in a value, with everything else replaced by `leaf`. */
 function mapLeaves(
   value: unknown,
   leaf: (value: unknown) => unknown,
@@ -21,7 +21,7 @@ function mapLeaves(
   depth = 0,
 ): unknown {
   const isList = Array.isArray(value);
-  if (!isList && !isPlainObject(value) && !isMap(value)) return leaf(value);
+  if (!isList && !isPlainObject(value) && !isMap(value) && !(value instanceof HandleGroup)) return leaf(value);
   if (depth > MAX_DEPTH) {
     throw new TensorweftError(
       'LIMIT_EXCEEDED',
@@ -39,7 +39,7 @@ function mapLeaves(
   }
   // A named tuple is an array with further properties.
   const keys = Reflect.ownKeys(value as object).filter((key) => !isList || key !== 'length');
-  onKeys?.([isList ? Array : Object, -keys.length, ...keys], value);
+  onKeys?.([isList ? Array : value instanceof HandleGroup ? value.constructor : Object, -keys.length, ...keys], value);
   const copy = isList ? [] : Object.create(Object.getPrototypeOf(value));
   for (const key of keys) {
     const enumerable = Object.prototype.propertyIsEnumerable.call(value, key);

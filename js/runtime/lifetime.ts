@@ -170,6 +170,12 @@ export function takeHandle(tensor: Handle): number {
   return handle;
 }
 
+/** A value that is made of several tensors, which scopes and `keep` treat as one. `compile` copies its own properties. */
+export abstract class HandleGroup {
+  /** @internal */
+  abstract get handles(): Handle[];
+}
+
 /** Whether a value is an object literal, or one with no prototype, from this realm or another. */
 export function isPlainObject(value: unknown): value is Record<string, unknown> {
   if (typeof value !== 'object' || value === null) return false;
@@ -185,6 +191,7 @@ function tensorsIn(root: unknown): Handle[] {
   if (root instanceof Handle) return [root];
   const reached = new Set([root]);
   for (const value of reached) {
+    if (value instanceof HandleGroup) for (const handle of value.handles) reached.add(handle);
     const members =
       Array.isArray(value) || isPlainObject(value) ? Object.values(value) : isMap(value) ? value.values() : [];
     for (const member of members) if (typeof member === 'object') reached.add(member);

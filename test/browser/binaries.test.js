@@ -22,6 +22,11 @@ describe.each([
     expect(await inPage(failures, opRecords)).toEqual([]);
   });
 
+  test('multiplies by quantised weights exactly', async () => {
+    const failures = async (tw) => (await import('/test/support/quantized-cases.js')).quantizedFailures(tw, 'cpu');
+    expect(await inPage(failures)).toEqual([]);
+  });
+
   test('turns a C++ exception into an Error', async () => {
     expect(await inPage((tw) => Promise.try(tw.zeros, -1).catch(({ code }) => code))).toBe('INVALID_ARGUMENT');
   });

@@ -25,6 +25,10 @@ void run(const Scatter& command);
 void run(const ReduceSegments& command);
 void run(const SampledProduct& command);
 void run(const Convolution& command);
+void run(const Dequantize& command);
+void run(const QuantizedGemm& command);
+void run(const Attention& command);
+void run(const AttentionGradient& command);
 void contract(const Contraction& product);
 
 }  // namespace tw::cpu

@@ -7,8 +7,6 @@ const convolution = (name: string) => op(name, [...operands, stride, namedPaddin
 const transposed = (name: string) =>
   op(name, [...operands, stride, padding, ints('outputPadding', 0), groups, dilation]);
 
-/** input × weightᵀ + bias. */
-export const linear = op('linear', operands);
 /** Convolves [batch, channels, length] with a weight of [out, channels / groups, kernel]. */
 export const conv1d = convolution('conv1d');
 /** Convolves [batch, channels, height, width] with a weight of [out, channels / groups, ...kernel]. */

@@ -12,15 +12,6 @@ export const scaledDotProductAttention = op('scaledDotProductAttention', [
   number('scale', null),
   flag('enableGqa', false),
 ]);
-/** The rows of `weight` that `input` lists. */
-export const embedding = op('embedding', [
-  input,
-  tensor('weight'),
-  number('paddingIdx', null),
-  number('maxNorm', null),
-  number('normType', 2),
-  flag('scaleGradByFreq', false),
-]);
 /** A new last dimension, with a one at each index. Without `numClasses` it reads back the largest. */
 export const oneHot = op('oneHot', [tensor('tensor'), number('numClasses', -1)]);
 /** In training, zeroes each element with probability `p`, and scales up the rest. */

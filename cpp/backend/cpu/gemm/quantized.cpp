@@ -1,0 +1,273 @@
+// Products with 8- and 4-bit weights. As in ggml, activations are rounded to 8 bits in blocks, and a block's sum is
+//
+//   activation scale * weight scale * (codes . activation codes) + weight offset * (sum of the activations).
+#include "backend/cpu/gemm/epilogue.h"
+#include "backend/cpu/gemm/integer_dot.h"
+#include "backend/cpu/kernels.h"
+#include "backend/cpu/simd/transpose.h"
+#include "backend/cpu/thread_pool.h"
+#include "lowering/decompose.h"
+
+namespace tw::cpu {
+namespace {
+
+constexpr int kStep = kLanes<float>;
+/// A tile of 4 rows by 2 vectors has 8 integer accumulators. Its float sums stay in L1, and are updated once a block.
+constexpr int kRows = 4;
+constexpr int kColumns = 2 * kStep;
+/// With fewer rows than a tile, reading the weights once for each row is quicker than unpacking them.
+constexpr int kFewestRowsToUnpack = kRows;
+constexpr int kTaskRows = 256;
+constexpr int kMaxTaskColumns = 64;
+constexpr int kMaxBlocks = 1024;
+/// The weights that the float path widens at a time: 512 KB, which stay in L2.
+constexpr int64_t kChunkElements = 1 << 17;
+
+/// A block of each of `kColumns` weight rows, unpacked so that every 32-bit lane belongs to one of them.
+template <class Dot>
+struct PanelBlock {
+  static constexpr int kSteps = kStep * Dot::kPlanes;
+  Vector<typename Dot::Lane> codes[kSteps][2];
+  float scales[kColumns];
+  float offsets[kColumns];
+};
+
+template <class Dot>
+struct QuantizedScratch {
+  PanelBlock<Dot> panel[kMaxBlocks];
+  alignas(64) float sums[kTaskRows * kMaxTaskColumns];
+  /// For GEMV: the product of the two scales, for each block of `kStep` weight rows.
+  alignas(64) float factors[kMaxBlocks * kStep + kStep];
+  /// A row's scales and offsets, repeated for each block of their group.
+  alignas(64) float repeated[2][kMaxBlocks + kStep];
+};
+
+/// The dot products of a row of activations with `kStep` weight rows, without their offsets.
+template <class Dot>
+HWY_NOINLINE void gemv_kernel(const typename Dot::Lane* a, const std::array<const uint32_t*, kStep>& weight_rows,
+                              const float* factors, int blocks, float* sums) {
+  const F32 d;
+  const std::array<const uint32_t*, kStep> rows = weight_rows;
+  Floats totals[kStep];
+  for (Floats& total : totals) total = zero(d);
+  const int words = blocks * Dot::kPackedVectors * kStep;
+#pragma clang loop unroll(disable)
+  for (int word = 0; word != words; word += Dot::kPackedVectors * kStep, a += kQuantizedBlock, ++factors) {
+    for (int row = 0; row < kStep; ++row) {
+      typename Dot::Sums dot;
+      for (int i = 0; i < Dot::kPlanes; ++i) {
+        const auto packed = load(rows[row] + word + i / Dot::kPlanesPerVector * kStep);
+        const auto products =
+            Dot::multiply(load(a + i * kLanes<typename Dot::Lane>), Dot::plane(packed, i % Dot::kPlanesPerVector));
+        dot = i == 0 ? products : dot + products;
+      }
+      totals[row] = multiply_add(Dot::to_floats(dot), splat(d, factors[row * kMaxBlocks]), totals[row]);
+    }
+  }
+  for (int row = 0; row < kStep; ++row) sums[row] += hn::ReduceSum(d, totals[row]);
+}
+
+/// Writes a weight row's factors for `gemv_kernel`, and returns what its offsets add to the dot product.
+template <class Stored>
+HWY_INLINE float prepare_factors(const Stored* scales, const Stored* offsets, const float* a_scales,
+                                 const float* a_sums, int blocks, float* factors) {
+  const F32 d;
+  Floats total = zero(d);
+  int block = 0;
+  for (; block + kStep <= blocks; block += kStep) {
+    store<float>(load_as<float>(scales + block) * load(a_scales + block), factors + block);
+    total = multiply_add(load_as<float>(offsets + block), load(a_sums + block), total);
+  }
+  if (block < blocks) {
+    store<float>(load_as<float>(scales + block) * load(a_scales + block), factors + block);
+    total = total +
+            hn::IfThenElseZero(hn::FirstN(d, blocks - block), load_as<float>(offsets + block) * load(a_sums + block));
+  }
+  return hn::ReduceSum(d, total);
+}
+
+/// Adds the product of `kRows` rows of activations and a panel to a tile of `sums`, whose rows are `pitch` apart.
+template <class Dot>
+HWY_NOINLINE void tile_kernel(const QuantizedRow<Dot>& first_row, const PanelBlock<Dot>* panel, int blocks, float* sums,
+                              int pitch) {
+  using Lane = typename Dot::Lane;
+  constexpr int kLanesPerStep = sizeof(uint32_t) / sizeof(Lane);
+  const F32 d;
+  const QuantizedRow<Dot> a = first_row;
+  const int row_length = blocks * kQuantizedBlock;
+  for (int block = 0; block < blocks; ++block, ++panel) {
+    typename Dot::Sums dots[kRows][2];
+    for (auto& row : dots) row[0] = row[1] = zero(hn::DFromV<typename Dot::Sums>());
+    const Lane* codes = a.codes + block * kQuantizedBlock;
+#pragma clang loop unroll(disable)
+    for (const auto& weights : panel->codes) {
+      for (int row = 0; row < kRows; ++row) {
+        uint32_t word = 0;
+        std::memcpy(&word, codes + row * row_length, sizeof(word));
+        const auto activations = hn::BitCast(Tag<Lane>(), splat(Tag<uint32_t>(), word));
+        for (int v = 0; v < 2; ++v) dots[row][v] = dots[row][v] + Dot::multiply(activations, weights[v]);
+      }
+      codes += kLanesPerStep;
+    }
+    for (int row = 0; row < kRows; ++row) {
+      const Floats scale = splat(d, a.scales[row * blocks + block]);
+      const Floats sum = splat(d, a.sums[row * blocks + block]);
+      for (int v = 0; v < 2; ++v) {
+        float* to = sums + row * pitch + v * kStep;
+        const Floats shifted = multiply_add(load(panel->offsets + v * kStep), sum, load(to));
+        store<float>(multiply_add(Dot::to_floats(dots[row][v]) * scale, load(panel->scales + v * kStep), shifted), to);
+      }
+    }
+  }
+}
+
+template <class Dot>
+class IntegerProduct {
+ public:
+  explicit IntegerProduct(const QuantizedGemm& command)
+      : weight_(command.weight),
+        epilogue_(command.epilogue, command.out, 0),
+        rows_(command.out.shape[0]),
+        columns_(command.out.shape[1]),
+        blocks_(static_cast<int>(weight_.columns() / kQuantizedBlock)),
+        blocks_per_group_(static_cast<int>(weight_.group_size() / kQuantizedBlock)) {
+    // The last tile reads whole rows of zeros beyond the real ones.
+    const int64_t padded_rows = rows_ < kFewestRowsToUnpack ? rows_ : round_up(rows_, kRows);
+    const auto allocate = padded_rows > rows_ ? View::zeros : static_cast<decltype(&View::zeros)>(View::empty);
+    codes_ = allocate({padded_rows, weight_.columns()}, sizeof(typename Dot::Lane) == 1 ? DType::Int8 : DType::Int16,
+                      Device::Cpu);
+    statistics_ = allocate({2, padded_rows, blocks_}, DType::Float32, Device::Cpu);
+    const float* a = command.a.data<float>();
+    parallel_ranges(rows_, weight_.columns(), [&](int64_t begin, int64_t end, Scratch&) {
+      for (int64_t row = begin; row < end; ++row) quantize_row(a + row * weight_.columns(), blocks_, activations(row));
+    });
+  }
+
+  void run() const {
+    const int64_t row_blocks = ceil_div(rows_, kTaskRows);
+    const int64_t width = std::min<int64_t>(kMaxTaskColumns, round_up(ceil_div(columns_, thread_count()), kColumns));
+    const int64_t cost = std::min<int64_t>(rows_, kTaskRows) * width * weight_.columns() / 8;
+    parallel_ranges(row_blocks * ceil_div(columns_, width), cost, [&](int64_t begin, int64_t end, Scratch& scratch) {
+      auto& memory = scratch.as<QuantizedScratch<Dot>>();
+      for (int64_t task = begin; task < end; ++task) {
+        const int64_t row = task % row_blocks * kTaskRows;
+        const int64_t column = task / row_blocks * width;
+        const OutputBlock block{0, row, static_cast<int>(std::min<int64_t>(kTaskRows, rows_ - row)), column,
+                                static_cast<int>(std::min(width, columns_ - column))};
+        const auto pitch = static_cast<int>(round_up(block.columns, kColumns));
+        visit_float32_storage(weight_.scales.dtype(), [&]<class Stored>(Stored) {
+          rows_ < kFewestRowsToUnpack ? multiply_by_gemv<Stored>(block, pitch, memory)
+                                      : multiply_by_tiles<Stored>(block, pitch, memory);
+        });
+        epilogue_(block, memory.sums, pitch);
+      }
+    });
+  }
+
+ private:
+  QuantizedRow<Dot> activations(int64_t row) const {
+    float* scales = statistics_.data<float>() + row * blocks_;
+    return {codes_.data<typename Dot::Lane>() + row * weight_.columns(), scales, scales + statistics_.strides[0]};
+  }
+
+  /// A row of one of the weight's views. Rows past the end repeat the last, so that a partial panel reads valid memory.
+  template <class T>
+  const T* weight_row(const View& view, int64_t row) const {
+    return view.data<T>() + std::min(row, columns_ - 1) * view.shape[1];
+  }
+
+  template <class Stored>
+  float prepare_row(int64_t column, const QuantizedRow<Dot>& a, float* factors, QuantizedScratch<Dot>& memory) const {
+    const Stored* scales = weight_row<Stored>(weight_.scales, column);
+    const Stored* offsets = weight_row<Stored>(weight_.offsets, column);
+    if (blocks_per_group_ == 1) return prepare_factors(scales, offsets, a.scales, a.sums, blocks_, factors);
+    for (int block = 0; block < blocks_; ++scales, ++offsets) {
+      const Floats scale = splat(F32(), convert<float>(*scales));
+      const Floats offset = splat(F32(), convert<float>(*offsets));
+      for (int i = 0; i < blocks_per_group_; i += kStep) {
+        store<float>(scale, memory.repeated[0] + block + i);
+        store<float>(offset, memory.repeated[1] + block + i);
+      }
+      block += blocks_per_group_;
+    }
+    return prepare_factors<float>(memory.repeated[0], memory.repeated[1], a.scales, a.sums, blocks_, factors);
+  }
+
+  template <class Stored>
+  void multiply_by_gemv(const OutputBlock& block, int pitch, QuantizedScratch<Dot>& memory) const {
+    for (int row = 0; row < block.rows; ++row) {
+      const QuantizedRow<Dot> a = activations(row);
+      for (int j = 0; j < block.columns; j += kStep) {
+        float* sums = memory.sums + row * pitch + j;
+        std::array<const uint32_t*, kStep> codes;
+        for (int i = 0; i < kStep; ++i) {
+          codes[i] = weight_row<uint32_t>(weight_.codes, block.column + j + i);
+          sums[i] = prepare_row<Stored>(block.column + j + i, a, memory.factors + i * kMaxBlocks, memory);
+        }
+        gemv_kernel<Dot>(a.codes, codes, memory.factors, blocks_, sums);
+      }
+    }
+  }
+
+  HWY_NOINLINE void unpack_codes(int64_t column, PanelBlock<Dot>* panel) const {
+    for (int v = 0; v < 2; ++v) {
+      std::array<const uint32_t*, kStep> rows;
+      for (int i = 0; i < kStep; ++i) rows[i] = weight_row<uint32_t>(weight_.codes, column + v * kStep + i);
+      for (int vector = 0; vector < blocks_ * Dot::kPackedVectors; ++vector) {
+        uint32_t words[kStep][kStep];
+        transpose_square([&](int i) { return rows[i] + vector * kStep; }, words[0], kStep);
+        auto* codes =
+            panel[vector / Dot::kPackedVectors].codes + vector % Dot::kPackedVectors * Dot::kPlanesPerVector * kStep;
+        for (int step = 0; step < Dot::kPlanesPerVector * kStep; ++step)
+          codes[step][v] = Dot::plane(load(words[step % kStep]), step / kStep);
+      }
+    }
+  }
+
+  template <class Stored>
+  void unpack_scales(int64_t column, PanelBlock<Dot>* panel) const {
+    for (int i = 0; i < kColumns; ++i) {
+      const Stored* scales = weight_row<Stored>(weight_.scales, column + i);
+      const Stored* offsets = weight_row<Stored>(weight_.offsets, column + i);
+      for (int block = 0; block < blocks_; ++scales, ++offsets) {
+        for (const int end = block + blocks_per_group_; block < end; ++block) {
+          panel[block].scales[i] = convert<float>(*scales);
+          panel[block].offsets[i] = convert<float>(*offsets);
+        }
+      }
+    }
+  }
+
+  template <class Stored>
+  void multiply_by_tiles(const OutputBlock& block, int pitch, QuantizedScratch<Dot>& memory) const {
+    std::fill_n(memory.sums, round_up(block.rows, kRows) * pitch, 0);
+    for (int j = 0; j < block.columns; j += kColumns) {
+      unpack_codes(block.column + j, memory.panel);
+      unpack_scales<Stored>(block.column + j, memory.panel);
+      for (int row = 0; row < block.rows; row += kRows) {
+        tile_kernel<Dot>(activations(block.row + row), memory.panel, blocks_, memory.sums + row * pitch + j, pitch);
+      }
+    }
+  }
+
+  const QuantizedMatrix& weight_;
+  BlockEpilogue<float> epilogue_;
+  int64_t rows_;
+  int64_t columns_;
+  int blocks_;
+  int blocks_per_group_;
+  View codes_;       ///< The activations' codes.
+  View statistics_;  ///< Their scales, and then their sums.
+};
+
+}  // namespace
+
+void run(const QuantizedGemm& command) {
+  const QuantizedMatrix& weight = command.weight;
+  const bool has_whole_blocks =
+      weight.group_size() % kQuantizedBlock == 0 && weight.columns() <= kMaxBlocks * kQuantizedBlock;
+  if (!command.may_quantize_a || !has_whole_blocks || weight.bits == 2) return decompose(command, kChunkElements);
+  weight.bits == 4 ? IntegerProduct<FourBitDot>(command).run() : IntegerProduct<EightBitDot>(command).run();
+}
+
+}  // namespace tw::cpu
