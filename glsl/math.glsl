@@ -1,7 +1,17 @@
 // The GPU's helpers for cpp/elementwise/definitions.inc. GLSL leaves its own functions undefined at the edges of their
-// domains and loose elsewhere, so each helper spells out those cases.
+// domains, and allows them large errors elsewhere, so each helper spells out those cases.
 
-V clip(V a, V low, V high) {
+V tw_bool(V a) { return V(nonzero(a)); }
+V tw_isnan(V a) { return V(is_nan(a)); }
+V tw_eq(V a, V b) { return V(same(a, b)); }
+V tw_lt(V a, V b) { return V(less(a, b)); }
+V tw_le(V a, V b) { return V(at_most(a, b)); }
+V tw_where(V condition, V a, V b) { return select(nonzero(condition), a, b); }
+V tw_maximum(V a, V b) { return larger(a, b); }
+V tw_minimum(V a, V b) { return smaller(a, b); }
+V tw_relu(V a) { return select(less(a, V(0)), V(0), a); }
+
+V tw_clip(V a, V low, V high) {
   V raised = select(less(a, low), low, a);
   return select(less(high, raised), high, raised);
 }
@@ -11,82 +21,110 @@ V clip(V a, V low, V high) {
 #define INFINITY from_bits(uvec4(0x7f800000u))
 #define NAN from_bits(uvec4(0x7fc00000u))
 
-V absolute(V a) { return from_bits(magnitude_bits(a)); }
-V with_sign_of(V magnitude, V a) { return from_bits(magnitude_bits(magnitude) | (to_bits(a) & 0x80000000u)); }
 bvec4 is_finite(V a) { return lessThan(magnitude_bits(a), uvec4(0x7f800000u)); }
-bvec4 is_negative(V a) { return less(a, V(0)); }
-V keeping_nan(V a, V value) { return select(is_nan(a), a, value); }
+bvec4 is_infinite(V a) { return equal(magnitude_bits(a), uvec4(0x7f800000u)); }
+// Below zero, so not -0 or NaN.
+bvec4 is_negative(V a) { return lessThan(to_bits(a) - 0x80000001u, uvec4(0x7f800000u)); }
+V copysign(V magnitude, V a) { return from_bits(magnitude_bits(magnitude) | (to_bits(a) & 0x80000000u)); }
+V propagate_nan(V a, V value) { return select(is_nan(a), a, value); }
 
-// The identity, but no compiler can know: it keeps a sum whose order matters from being rearranged.
-V pinned(V a) { return from_bits(to_bits(a) ^ uint(OPAQUE_ZERO)); }
+// The identity, but the compiler cannot know that, and so cannot reassociate arithmetic across it.
+V no_reassociation(V a) { return from_bits(to_bits(a) ^ uint(OPAQUE_ZERO)); }
 
-V square_root(V a) { return select(is_negative(a), NAN, select(both(is_finite(a), nonzero(a)), sqrt(a), a)); }
-
-V round_down(V a) { return select(is_finite(a), floor(a), a); }
-V round_up(V a) { return select(is_finite(a), ceil(a), a); }
-V round_inwards(V a) { return select(is_finite(a), trunc(a), a); }
-V round_to_even(V a) { return select(is_finite(a), roundEven(a), a); }
-
-// Long division of the mantissas, seven bits at a time, so that the remainder is exact.
-float left_over(uint x, uint y) {
-  if (x < y || y < 0x800000u || x >= 0x7f800000u) return uintBitsToFloat(x);
-  uint divisor = (y & 0x7fffffu) | 0x800000u;
-  uint rest = ((x & 0x7fffffu) | 0x800000u) % divisor;
-  for (int bits = int(x >> 23) - int(y >> 23); bits > 0; bits -= 7) rest = (rest << min(bits, 7)) % divisor;
-  return float(rest) / 8388608.0 * uintBitsToFloat(y & 0x7f800000u);
+// a times 2^n, in two factors so that neither overflows before the result does.
+V times_power_of_two(V a, ivec4 n) {
+  ivec4 first = n >> 1;
+  return no_reassociation(a * intBitsToFloat((first + 127) << 23)) * intBitsToFloat((n - first + 127) << 23);
 }
 
-V left_over(V a, V b) {
+V tw_isfinite(V a) { return V(is_finite(a)); }
+V tw_abs(V a) { return from_bits(magnitude_bits(a)); }
+V tw_neg(V a) { return from_bits(to_bits(a) ^ 0x80000000u); }
+V tw_sqrt(V a) { return select(is_negative(a), NAN, select(both(is_finite(a), nonzero(a)), sqrt(a), a)); }
+
+// The built-ins may lose the sign of a zero.
+V tw_floor(V a) { return select(is_finite(a), copysign(floor(a), a), a); }
+V tw_ceil(V a) { return select(is_finite(a), copysign(ceil(a), a), a); }
+V tw_trunc(V a) { return select(is_finite(a), copysign(trunc(a), a), a); }
+V tw_round(V a) { return select(is_finite(a), copysign(roundEven(a), a), a); }
+
+// The remainder of two magnitudes, given as bits. Long division of the mantissas, seven bits at a time, keeps it exact.
+float fmod_of_bits(uint x, uint y) {
+  if (x < y || y == 0u || x >= 0x7f800000u) return uintBitsToFloat(x);
+  // A subnormal has the exponent of the smallest normal number, and no leading 1.
+  uint x_exponent = max(x >> 23, 1u);
+  uint y_exponent = max(y >> 23, 1u);
+  uint divisor = y - ((y_exponent - 1u) << 23);
+  uint rest = (x - ((x_exponent - 1u) << 23)) % divisor;
+  for (int bits = int(x_exponent - y_exponent); bits > 0; bits -= 7) rest = (rest << min(bits, 7)) % divisor;
+  return float(rest) / 8388608.0 * uintBitsToFloat(y_exponent << 23);
+}
+
+V tw_fmod(V a, V b) {
   uvec4 x = magnitude_bits(a);
   uvec4 y = magnitude_bits(b);
-  V rest = V(left_over(x.x, y.x), left_over(x.y, y.y), left_over(x.z, y.z), left_over(x.w, y.w));
-  return select(both(both(is_finite(a), nonzero(b)), not(is_nan(b))), with_sign_of(rest, a), NAN);
+  V rest = V(fmod_of_bits(x.x, y.x), fmod_of_bits(x.y, y.y), fmod_of_bits(x.z, y.z), fmod_of_bits(x.w, y.w));
+  return select(both(both(is_finite(a), nonzero(b)), not(is_nan(b))), copysign(rest, a), NAN);
 }
 
 // A GPU's quotient may be just short of a whole number, which truncation would turn into an error of one.
-V divide_inwards(V a, V b) {
+V tw_trunc_div(V a, V b) {
   V ratio = a / b;
-  return select(less(absolute(ratio), V(4194304)), roundEven(pinned(a - left_over(a, b)) / b), round_inwards(ratio));
+  V exact = copysign(roundEven(no_reassociation(a - tw_fmod(a, b)) / b), ratio);
+  return select(less(tw_abs(ratio), V(4194304)), exact, tw_trunc(ratio));
 }
 
-V hypotenuse(V a, V b) {
-  V longer = larger(absolute(a), absolute(b));
-  V ratio = smaller(absolute(a), absolute(b)) / longer;
-  V value = select(nonzero(longer), longer * square_root(1.0 + ratio * ratio), V(0));
-  return select(either(same(absolute(a), INFINITY), same(absolute(b), INFINITY)), INFINITY, value);
+// min(|a|, |b|) / max(|a|, |b|), or 0 at the origin. Dividing by more than 2^126 is undefined, so both shrink first.
+V ratio_of_magnitudes(V a, V b) {
+  V high = max(tw_abs(a), tw_abs(b));
+  V low = min(tw_abs(a), tw_abs(b));
+  V scale = select(greaterThan(high, V(1e37)), V(0.25), V(1));
+  V ratio = no_reassociation(low * scale) / no_reassociation(high * scale);
+  return select(equal(low, high), V(greaterThan(high, V(0))), ratio);
+}
+
+V tw_hypot(V a, V b) {
+  V ratio = ratio_of_magnitudes(a, b);
+  V value = max(tw_abs(a), tw_abs(b)) * sqrt(1.0 + ratio * ratio);
+  return select(either(is_infinite(a), is_infinite(b)), INFINITY, select(ordered(a, b), value, NAN));
 }
 
 #else
 
 bvec4 is_negative(V a) { return less(a, V(0)); }
-V absolute(V a) { return select(is_negative(a), -a, a); }
+
+// Not `-a`: some Adrenos negate unsigned vectors in 16 bits.
+V tw_neg(V a) { return V(0) - a; }
+V tw_abs(V a) { return select(is_negative(a), tw_neg(a), a); }
+V tw_isfinite(V a) { return V(1); }
+V tw_floor(V a) { return a; }
+V tw_ceil(V a) { return a; }
+V tw_trunc(V a) { return a; }
+V tw_round(V a) { return a; }
 
 // By squaring, wrapping on overflow. A negative exponent truncates towards zero.
-V power(V a, V b) {
+V tw_pow(V a, V b) {
   V product = V(1);
   V square = a;
-  for (uvec4 bits = uvec4(absolute(b)); bits != uvec4(0); bits >>= 1, square *= square) {
+  for (uvec4 bits = uvec4(tw_abs(b)); bits != uvec4(0); bits >>= 1, square *= square) {
     product = select(bvec4(bits & 1u), product * square, product);
   }
-  return select(both(is_negative(b), notEqual(absolute(a), V(1))), V(0), product);
+  return select(both(is_negative(b), notEqual(tw_abs(a), V(1))), V(0), product);
 }
-
-bvec4 is_finite(V a) { return bvec4(true); }
-V round_down(V a) { return a; }
-V round_up(V a) { return a; }
-V round_inwards(V a) { return a; }
-V round_to_even(V a) { return a; }
 
 // On magnitudes, because signed division is undefined for negatives. Dividing by zero gives zero.
-V divide_inwards(V a, V b) {
-  V magnitude = V(uvec4(absolute(a)) / max(uvec4(absolute(b)), 1u));
-  return select(nonzero(b), select(notEqual(is_negative(a), is_negative(b)), -magnitude, magnitude), V(0));
+V tw_trunc_div(V a, V b) {
+  V magnitude = V(uvec4(tw_abs(a)) / max(uvec4(tw_abs(b)), 1u));
+  return select(nonzero(b), select(notEqual(is_negative(a), is_negative(b)), tw_neg(magnitude), magnitude), V(0));
 }
 
-V left_over(V a, V b) { return a - divide_inwards(a, b) * b; }
+V tw_fmod(V a, V b) { return a - tw_trunc_div(a, b) * b; }
 
 // A negative shift, like one past the width, shifts everything out.
-V shift_left(V a, V b) { return select(lessThan(uvec4(b), uvec4(32)), a << (uvec4(b) & 31u), V(0)); }
-V shift_right(V a, V b) { return select(lessThan(uvec4(b), uvec4(32)), a >> (uvec4(b) & 31u), -V(is_negative(a))); }
+V tw_shift_left(V a, V b) { return select(lessThan(uvec4(b), uvec4(32)), a << (uvec4(b) & 31u), V(0)); }
+
+V tw_shift_right(V a, V b) {
+  return select(lessThan(uvec4(b), uvec4(32)), a >> (uvec4(b) & 31u), tw_neg(V(is_negative(a))));
+}
 
 #endif

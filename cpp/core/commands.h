@@ -85,6 +85,26 @@ struct Softmax {
   void declare(Uses& uses) { uses.reads(input).writes(out); }
 };
 
+/// The mean and the sum of squared deviations along the middle of a contiguous [outer, size, inner] of float32 or
+/// float64, into a whole [outer, inner, kFields] storage. size > 0.
+///
+/// The fields describe the values times `scale`, as in LAPACK's norms. That is 1 unless a float32 sum of squares lies
+/// outside 2^±80, and is then a power of two that brings the values near 1. The mean is `mean + residual`, because with
+/// a large offset its own rounding error may be as large as the deviations.
+struct Moments {
+  static constexpr int kMean = 0, kResidual = 1, kSquares = 2, kScale = 3, kFields = 4;
+  /// The scale stays within 2^±this, which leaves room for the gradients that it multiplies and divides.
+  static constexpr int kLargestShift = 84;
+
+  bool centred;    ///< If not, the mean is taken to be 0.
+  bool scales_up;  ///< Whether the scale may exceed 1.
+  View input;
+  View out;
+
+  static constexpr std::string_view kName = "Moments";
+  void declare(Uses& uses) { uses.reads(input).writes(out); }
+};
+
 /// Layer or RMS normalisation of each row of a contiguous [rows, size] of float32 or float64.
 struct Normalize {
   bool centred;  ///< Whether the mean is taken away first.
@@ -376,8 +396,8 @@ struct Require {
 };
 
 using Command =
-    std::variant<Map, Transfer, Iota, Random, Reduce, FindExtreme, Softmax, Normalize, Scan, Sort, Gemm, Dequantize,
-                 QuantizedGemm, Attention, AttentionGradient, Convolution, ConvolutionInputGradient,
+    std::variant<Map, Transfer, Iota, Random, Reduce, FindExtreme, Softmax, Moments, Normalize, Scan, Sort, Gemm,
+                 Dequantize, QuantizedGemm, Attention, AttentionGradient, Convolution, ConvolutionInputGradient,
                  ConvolutionWeightGradient, Resample, Gather, Scatter, ReduceSegments, SampledProduct, Require>;
 
 std::string_view name_of(const Command& command);

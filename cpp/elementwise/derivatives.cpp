@@ -1,5 +1,6 @@
 #include "elementwise/derivatives.h"
 
+#include <cmath>
 #include <numbers>
 #include <optional>
 
@@ -11,7 +12,23 @@ namespace {
 using Kind = Expression::Step::Kind;
 using Gradients = std::array<std::optional<Term>, 3>;
 
-/// The gradients for the operands of y = op(a, b, c), given the gradient g for y. Ops not listed are flat.
+// `where` gives the branch that it does not take a gradient of zero, and zero times infinity is NaN. So a formula that
+// masks a singularity also keeps the masked branch finite, or its own derivative would be NaN there.
+
+Gradients pow_gradients(Term g, Term y, Term base, Term exponent) {
+  const Term is_flat = eq(base, 0) * ge(exponent, 0);
+  return {where(exponent, g * exponent * pow(base, exponent - ne(exponent, 0)), 0),
+          g * y * log(where(is_flat, 1, base))};
+}
+
+/// Zero at the origin, as in PyTorch.
+Gradients atan2_gradients(Term g, Term y, Term x) {
+  const Term squared_radius = x * x + y * y;
+  const Term divisor = where(squared_radius, squared_radius, 1);
+  return {g * x / divisor, -g * y / divisor};
+}
+
+/// The gradients for the operands of y = op(a, b, c), given the gradient g for y. Other ops have a zero gradient.
 Gradients gradients(Op op, Term g, Term y, Term a, Term b, Term c) {
   // clang-format off
   switch (op) {
@@ -32,6 +49,7 @@ Gradients gradients(Op op, Term g, Term y, Term a, Term b, Term c) {
     case Op::log1p:      return {g / (a + 1)};
     case Op::log2:       return {g / (a * std::numbers::ln2)};
     case Op::log10:      return {g / (a * std::numbers::ln10)};
+    case Op::log_odds:   return {g / where(logical_or(lt(a, 0), gt(a, 1)), NAN, a * (1 - a))};
     case Op::tan:        return {g * (1 + y * y)};
     case Op::asin:       return {g * rsqrt(1 - a * a)};
     case Op::acos:       return {-g * rsqrt(1 - a * a)};
@@ -43,19 +61,20 @@ Gradients gradients(Op op, Term g, Term y, Term a, Term b, Term c) {
     case Op::atanh:      return {g / (1 - a * a)};
     case Op::erf:        return {g * exp(-a * a) * (2 * std::numbers::inv_sqrtpi)};
     case Op::erfc:       return {g * exp(-a * a) * (-2 * std::numbers::inv_sqrtpi)};
+    case Op::ndtr:       return {g * exp(a * -0.5 * a) * (std::numbers::inv_sqrtpi / std::numbers::sqrt2)};
     case Op::fmod:       return {g, -g * quotient(a, b)};
-    case Op::atan2:      return {g * b / (a * a + b * b), -g * a / (a * a + b * b)};
+    case Op::atan2:      return atan2_gradients(g, a, b);
     case Op::hypot:      return {g * a / y, g * b / y};
     case Op::add:        return {g, g};
     case Op::sub:        return {g, -g};
     case Op::mul:        return {g * b, g * a};
     case Op::div:        return {g / b, -g * (a / b / b)};
-    case Op::pow:        return {where(b, g * b * pow(a, b - 1), 0), g * where(eq(a, 0) * ge(b, 0), 0, y * log(a))};
+    case Op::pow:        return pow_gradients(g, y, a, b);
     case Op::maximum:    return {where(lt(a, b), 0, where(eq(a, b), g / 2, g)), where(gt(a, b), 0, where(eq(a, b), g / 2, g))};
     case Op::minimum:    return {where(gt(a, b), 0, where(eq(a, b), g / 2, g)), where(lt(a, b), 0, where(eq(a, b), g / 2, g))};
     case Op::where:      return {std::nullopt, where(a, g, 0), where(a, 0, g)};
-    case Op::clip:       return {where(logical_or(lt(a, b), gt(a, c)), 0, g)};  // The bounds are constants.
-    case Op::bounded:    return {where(logical_or(le(a, b), ge(a, c)), 0, g)};
+    case Op::clip:       return {where(logical_and(ge(a, b), le(a, c)), g, 0)};  // The bounds are constants.
+    case Op::bounded:    return {where(logical_and(gt(a, b), lt(a, c)), g, 0)};
     default:             return {};
   }
   // clang-format on
@@ -71,7 +90,7 @@ Pruned differentiate(const Expression& function, int input_count, int input) {
   std::vector<Term> values = Term::replay(function, std::span(inputs).subspan(kFirstOperandInput));
   values.back() = inputs[kResultInput];
 
-  // A function starts with its inputs, in order.
+  // Marks the steps that depend on `input`. A function's first steps are its inputs, in order.
   std::vector<bool> varies(function.size());
   for (int s = 0; s < function.size(); ++s) {
     const auto& [kind, op, operands] = function.steps[s];
@@ -95,7 +114,7 @@ Pruned differentiate(const Expression& function, int input_count, int input) {
   }
 
   const std::optional<Term> result = input < function.size() ? sums[input] : std::nullopt;
-  // A flat function's zero still mentions the gradient, to take its shape.
+  // A zero derivative still uses the incoming gradient, so that it has that gradient's shape.
   (result ? *result : where(false, inputs[kGradientInput], 0)).finish();
   return prune(full);
 }

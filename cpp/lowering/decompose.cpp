@@ -41,25 +41,21 @@ void decompose(const Softmax& command) {
 void decompose(const Normalize& command) {
   const auto& [centred, eps, input, weight, bias, out] = command;
   const DType dtype = out.dtype();
-  const double share = 1 / static_cast<double>(input.shape[1]);
-  const auto row_sums = [](const View& rows) { return reduced(Reduction::Sum, rows.unsqueeze(2)).select(2, 0); };
   const auto or_number = [&](const View& view, int fallback) {
     View number = view ? view : View::empty({}, dtype, Device::Cpu);
     if (!view) fill(number, fallback);
     return number;
   };
-  const View total = or_number(centred ? row_sums(input) : View(), 0);
-  map(
-      out, dtype,
-      [&](Term x, Term sum) {
-        const Term deviation = x - sum * share;
-        return deviation * deviation;
-      },
-      input, total);
-  const auto formula = [&](Term x, Term sum, Term squares, Term w, Term b) {
-    return (x - sum * share) * rsqrt(squares * share + eps) * w + b;
+  const View moments = View::empty({input.shape[0], 1, Moments::kFields}, dtype, out.device());
+  dispatch(Moments{centred, eps == 0, input.unsqueeze(2), moments});
+  const auto field = [&](int index) { return moments.select(2, index); };
+  const auto centring_field = [&](int index) { return or_number(centred ? field(index) : View(), 0); };
+  const double share = 1 / static_cast<double>(input.shape[1]);
+  const auto formula = [&](Term x, Term scale, Term mean, Term residual, Term squares, Term w, Term b) {
+    return (x * scale - mean - residual) * rsqrt(squares * share + eps * scale * scale) * w + b;
   };
-  map(out, dtype, formula, input, total, row_sums(out), or_number(weight, 1), or_number(bias, 0));
+  map(out, dtype, formula, input, field(Moments::kScale), centring_field(Moments::kMean),
+      centring_field(Moments::kResidual), field(Moments::kSquares), or_number(weight, 1), or_number(bias, 0));
 }
 
 void decompose(const Resample& command) {

@@ -14,8 +14,8 @@ Term exponential_unit(Term x, double scale, double depth, double rate) {
 }
 
 Term swish(Term x) { return x * sigmoid(x); }
-Term hard_swish(Term x) { return x * bounded(x + 3, 0, 6) / 6; }
-Term gaussian_unit(Term x) { return 0.5 * x * erfc(x * -(std::numbers::sqrt2 / 2)); }
+Term hard_swish(Term x) { return x * (bounded(x + 3, 0, 6) / 6); }
+Term exact_gelu(Term x) { return x * ndtr(x); }
 
 template <class Formula>
 Tensor activate(std::string_view name, const Tensor& input, Into into, const Formula& formula) {
@@ -25,7 +25,7 @@ Tensor activate(std::string_view name, const Tensor& input, Into into, const For
 
 }  // namespace
 
-Term smooth_relu(Term x) { return where(gt(x, 0), x, 0) + log1p(exp(where(gt(x, 0), -x, x))); }
+Term log1p_exp(Term x) { return where(gt(x, 0), x, 0) + log1p(exp(where(gt(x, 0), -x, x))); }
 
 Expression named_activation(const std::optional<std::string>& name) {
   if (!name) return Expression::identity();
@@ -35,7 +35,7 @@ Expression named_activation(const std::optional<std::string>& name) {
                                                     [](Term x) { return tanh(x); },
                                                     swish,
                                                     hard_swish,
-                                                    gaussian_unit};
+                                                    exact_gelu};
   return expression_of<1>(
       kFormulas[choose("activation", *name, {"relu", "relu6", "sigmoid", "tanh", "silu", "hardswish", "gelu"})]);
 }
@@ -55,8 +55,7 @@ Tensor selu(const Tensor& input, Into into) {
 }
 
 Tensor gelu(const Tensor& input, std::string_view approximate) {
-  if (choose("approximate", approximate, {"none", "tanh"}) == 0)
-    return activate("gelu", input, Into::New, gaussian_unit);
+  if (choose("approximate", approximate, {"none", "tanh"}) == 0) return activate("gelu", input, Into::New, exact_gelu);
   static constexpr double kSlope = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
   return activate("gelu", input, Into::New,
                   [](Term x) { return x * sigmoid(x * (kSlope + x * x * (kSlope * 0.044715))); });
@@ -101,11 +100,11 @@ Tensor prelu(const Tensor& input, const Tensor& weight) {
 }
 
 Tensor logsigmoid(const Tensor& input) {
-  return activate("logsigmoid", input, Into::New, [](Term x) { return -smooth_relu(-x); });
+  return activate("logsigmoid", input, Into::New, [](Term x) { return -log1p_exp(-x); });
 }
 
 Tensor mish(const Tensor& input, Into into) {
-  return activate("mish", input, into, [](Term x) { return x * tanh(smooth_relu(x)); });
+  return activate("mish", input, into, [](Term x) { return x * tanh(log1p_exp(x)); });
 }
 
 Tensor silu(const Tensor& input, Into into) { return activate("silu", input, into, swish); }
@@ -113,7 +112,7 @@ Tensor silu(const Tensor& input, Into into) { return activate("silu", input, int
 Tensor softplus(const Tensor& input, double beta, double threshold) {
   const auto formula = [&](Term x) {
     const Term scaled = x * beta;
-    return where(gt(scaled, threshold), x, smooth_relu(scaled) / beta);
+    return where(gt(scaled, threshold), x, log1p_exp(scaled) / beta);
   };
   return activate("softplus", input, Into::New, formula);
 }

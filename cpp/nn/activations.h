@@ -22,7 +22,7 @@ Tensor softplus(const Tensor& input, double beta, double threshold);
 Tensor softsign(const Tensor& input);
 
 /// log(1 + e^x), without overflow.
-Term smooth_relu(Term x);
+Term log1p_exp(Term x);
 
 /// An activation that can be fused into another op, by its name in JavaScript; with none, the identity.
 Expression named_activation(const std::optional<std::string>& name);

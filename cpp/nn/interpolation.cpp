@@ -64,6 +64,14 @@ Taps antialiasing_taps(const Resize& resize, Filter filter) {
   return builder.build();
 }
 
+/// Whether PyTorch ignores `scaleFactor` along this dimension, and takes the scale from the sizes. Its linear and
+/// antialiasing kernels do for a size that stays the same. The nearest-neighbour kernel that it uses for small images
+/// does for one that stays the same or doubles.
+bool ignores_scale_factor(int64_t from, int64_t to, Filter filter, bool antialias, bool is_small_image) {
+  if (filter == Filter::Nearest) return is_small_image && (to == from || to == 2 * from);
+  return to == from && (filter == Filter::Linear || antialias);
+}
+
 Taps taps_for(const Resize& resize, Filter filter, bool antialias) {
   if (filter == Filter::Area) return even_windows(resize.from, resize.to);
   if (filter >= Filter::Linear) return (antialias ? antialiasing_taps : interpolating_taps)(resize, filter);
@@ -97,18 +105,26 @@ Tensor interpolate(const Tensor& input, const std::optional<Dims>& size,
   const bool blends = filter >= Filter::Area;
   if (blends && input.dtype() != DType::UInt8) check_floating(input);
   Tensor out = blends && input.dtype() != DType::Float64 ? to(input, DType::Float32) : input;
-  std::vector<Taps> taps;
+  const auto factor = [&](int i) { return (*scale_factor)[scale_factor->size() == 1 ? 0 : i]; };
+  Dims counts;
   for (int i = 0; i < resized.size(); ++i) {
     const auto dim = static_cast<int>(resized[i]);
     const auto from = static_cast<double>(input.size(dim));
-    const double factor = size ? 0 : (*scale_factor)[scale_factor->size() == 1 ? 0 : i];
-    const int64_t count = size ? per_dimension(*size, resized.size(), "size", 1)[i] : convert<int64_t>(from * factor);
-    check(from > 0 && count > 0, kShapeMismatch, "cannot resize dimension ", dim, " from ", from, " to ", count);
-    const auto target = static_cast<double>(count);
-    double scale = size || recompute_scale_factor == true ? from / target : 1 / factor;
-    if (align_corners == true) scale = count > 1 ? (from - 1) / (target - 1) : 0;
-    checked_numel(input.shape().with(dim, count));
-    taps.push_back(taps_for({input.size(dim), count, scale, align_corners == true}, filter, antialias));
+    counts.push_back(size ? per_dimension(*size, resized.size(), "size", 1)[i] : convert<int64_t>(from * factor(i)));
+    check(from > 0 && counts[i] > 0, kShapeMismatch, "cannot resize dimension ", dim, " from ", from, " to ",
+          counts[i]);
+    checked_numel(input.shape().with(dim, counts[i]));
+  }
+  const bool is_small_image = counts.size() == 2 && counts[0] <= 128 - counts[1];
+  std::vector<Taps> taps;
+  for (int i = 0; i < resized.size(); ++i) {
+    const int64_t from = input.shape()[resized[i]];
+    const int64_t to = counts[i];
+    const bool by_sizes =
+        size || recompute_scale_factor == true || ignores_scale_factor(from, to, filter, antialias, is_small_image);
+    double scale = by_sizes ? static_cast<double>(from) / static_cast<double>(to) : 1 / factor(i);
+    if (align_corners == true) scale = to > 1 ? static_cast<double>(from - 1) / static_cast<double>(to - 1) : 0;
+    taps.push_back(taps_for({from, to, scale, align_corners == true}, filter, antialias));
   }
   out = resample_each(blends ? Resample::Mode::WeightedSum : Resample::Mode::Max, out, resized, taps);
   if (blends && input.dtype() == DType::UInt8) {

@@ -29,7 +29,10 @@ void check_same_shape(const Tensor& input, const Tensor& other, std::string_view
 
 /// Quadratic within `width` of the target, and linear with slope `width` beyond.
 Term huber(Term error, double width) {
-  return where(lt(abs(error), width), 0.5 * error * error, width * (abs(error) - 0.5 * width));
+  const Term is_far = ge(abs(error), width);
+  // An infinite error must not reach the square, whose zero gradient would become NaN.
+  const Term near = where(is_far, 0, error);
+  return where(is_far, width * (abs(error) - 0.5 * width), 0.5 * near * near);
 }
 
 int class_dim(const Tensor& input) {
@@ -136,8 +139,8 @@ Tensor binary_cross_entropy(const Tensor& input, const Tensor& target, const Opt
 Tensor binary_cross_entropy_with_logits(const Tensor& input, const Tensor& target, const OptionalTensor& weight,
                                         std::string_view reduction, const OptionalTensor& positive_weight) {
   check_same_shape(input, target, "target");
-  const auto formula = [](Term x, Term y, Term positive) {
-    return (1 - y) * x + (1 + (positive - 1) * y) * smooth_relu(-x);
+  const auto formula = [&](Term x, Term y, Term positive) {
+    return (1 - y) * x + (positive_weight ? (1 + (positive - 1) * y) * log1p_exp(-x) : log1p_exp(-x));
   };
   const Tensor losses = pointwise("binary_cross_entropy_with_logits", Typing::ToFloating, formula, input, target,
                                   or_number(positive_weight, 1));

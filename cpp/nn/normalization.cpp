@@ -6,28 +6,38 @@
 #include "ops/arithmetic.h"
 #include "ops/copying.h"
 #include "ops/creation.h"
+#include "ops/moments.h"
 #include "ops/statistics.h"
 #include "ops/views.h"
 
 namespace tw {
 namespace {
 
-struct Moments {
-  Tensor mean;
-  Tensor variance;
-};
-
-Moments moments_of(const Tensor& input, const Dims& dims) {
-  const Tensor centre = mean(input, dims, true);
-  return {centre, mean(squared_distance(input, centre), dims, true)};
+/// (input - mean) / sqrt(variance + eps) * weight + bias, in one pass over `input`.
+Tensor normalise(const Tensor& input, const Tensor& mean, const Tensor& variance, const Tensor& weight,
+                 const Tensor& bias, double eps) {
+  const auto gain = [&](Term v, Term w) { return w * rsqrt(v + eps); };
+  const Tensor gains = pointwise("normalise", Typing::Any, gain, variance, or_number(weight, 1));
+  const auto formula = [](Term x, Term m, Term g, Term b) { return (x - m) * g + b; };
+  return pointwise("normalise", Typing::Any, formula, input, mean, gains, or_number(bias, 0));
 }
 
-/// (input - mean) / sqrt(variance + eps) * weight + bias, in one pass over `input`.
-Tensor normalise(const Tensor& input, const Moments& moments, const Tensor& weight, const Tensor& bias, double eps) {
-  const auto gain = [&](Term variance, Term w) { return w * rsqrt(variance + eps); };
-  const Tensor scale = pointwise("normalise", Typing::Any, gain, moments.variance, or_number(weight, 1));
-  const auto formula = [](Term x, Term m, Term s, Term b) { return (x - m) * s + b; };
-  return pointwise("normalise", Typing::Any, formula, input, moments.mean, scale, or_number(bias, 0));
+/// What a scaled deviation is multiplied by: weight / sqrt(variance + eps), in the units of `moments`.
+Tensor gain_of(const ScaledMoments& moments, const Tensor& weight, double eps) {
+  const auto formula = [&](Term squares, Term scale, Term w) {
+    return w * rsqrt(squares / std::max(moments.count, 1.0) + eps * scale * scale);
+  };
+  return pointwise("normalise", Typing::Any, formula, moments.squares, moments.scale, or_number(weight, 1));
+}
+
+/// The same with the input's own moments, for a weight and a bias that are far smaller than the input.
+Tensor normalise(const Tensor& input, const ScaledMoments& moments, const Tensor& weight, const Tensor& bias,
+                 double eps) {
+  const Tensor gain = gain_of(moments, weight, eps);
+  const auto less_residual = [](Term b, Term r, Term g) { return b - r * g; };
+  const Tensor offset = pointwise("normalise", Typing::Any, less_residual, or_number(bias, 0), moments.residual, gain);
+  const auto formula = [](Term x, Term s, Term m, Term g, Term b) { return (x * s - m) * g + b; };
+  return pointwise("normalise", Typing::Any, formula, input, moments.scale, moments.mean, gain, offset);
 }
 
 /// A per-channel tensor, which may be undefined, shaped to broadcast against `input`.
@@ -38,11 +48,10 @@ Tensor per_channel(const Tensor& values, const Tensor& input, std::string_view n
   return to(along(values, 1, input.rank()), compute_type(input.dtype()));
 }
 
-void move_towards(const Tensor& running, const Tensor& observed, double momentum, double correction) {
-  if (!running) return;
-  const GradMode untracked(false);
+/// Updates an exponential moving average with the batch's mean of `observed`.
+void update_running(const Tensor& running, const Tensor& observed, double momentum) {
   const Tensor over_batch = mean(reshape(observed, {-1, running.numel()}), Dims{0});
-  scaled_add(running, over_batch, momentum * correction, 1 - momentum, Into::FirstOperand);
+  scaled_add(running, over_batch, momentum, 1 - momentum, Into::FirstOperand);
 }
 
 /// The input in the type that statistics are taken in.
@@ -73,16 +82,20 @@ Tensor normalise_channels(const Tensor& input, const ChannelTensors& tensors, bo
   const Tensor x = widened(input);
   const Tensor scale = per_channel(weight, input, "weight");
   const Tensor shift = per_channel(bias, input, "bias");
-  Moments moments{per_channel(running_mean, input, "runningMean"), per_channel(running_var, input, "runningVar")};
-  if (measures && input.numel() > 0) {
-    const Dims dims = (spans_batch ? Dims{0} : Dims()) + Dims::iota(input.rank()).from(2);
-    const auto count = static_cast<double>(reduced_count(input, dims));
-    check(count > 1, kShapeMismatch, "statistics need more than one value per channel, but got shape ", input.shape());
-    moments = moments_of(x, dims);
-    move_towards(running_mean, moments.mean, momentum, 1);
-    move_towards(running_var, moments.variance, momentum, count / (count - 1));
+  const Tensor known_mean = per_channel(running_mean, input, "runningMean");
+  const Tensor known_variance = per_channel(running_var, input, "runningVar");
+  if (!measures) return to(normalise(x, known_mean, known_variance, scale, shift, eps), input.dtype());
+
+  const Dims dims = (spans_batch ? Dims{0} : Dims()) + Dims::iota(input.rank()).from(2);
+  check(reduced_count(input, dims) > 1 || input.numel() == 0, kShapeMismatch,
+        "statistics need more than one value per channel, but got shape ", input.shape());
+  const ScaledMoments moments = moments_of(x, dims, true, eps);
+  if (input.numel() > 0) {
+    const GradMode untracked(false);
+    if (running_mean) update_running(running_mean, moments.mean / moments.scale, momentum);
+    if (running_var) update_running(running_var, variance_of(x, moments, moments.count - 1), momentum);
   }
-  return moments.mean ? to(normalise(x, moments, scale, shift, eps), input.dtype()) : clone(input);
+  return to(normalise(x, moments, scale, shift, eps), input.dtype());
 }
 
 /// The last dimensions, which must have `shape`, as must the defined `parameters`.
@@ -96,7 +109,7 @@ Dims trailing_dims(const Tensor& input, const Dims& shape, std::initializer_list
   return Dims::iota(input.rank()).from(first);
 }
 
-/// The one-pass form has no gradient, and takes only parameters that are like the input.
+/// The `Normalize` command has no gradient, and takes only parameters on the input's device.
 bool can_normalise_rows(const Tensor& x, std::initializer_list<Tensor> parameters) {
   return !is_tracked(x) && x.numel() > 0 && std::ranges::all_of(parameters, [&](const Tensor& each) {
     return !each || (!is_tracked(each) && each.device() == x.device());
@@ -138,7 +151,7 @@ Tensor group_norm(const Tensor& input, int64_t groups, const OptionalTensor& wei
   };
   const Tensor x = split(widened(input));
   const Tensor out =
-      normalise(x, moments_of(x, Dims::iota(x.rank()).from(2)), split(per_channel(weight, input, "weight")),
+      normalise(x, moments_of(x, Dims::iota(x.rank()).from(2), true, eps), split(per_channel(weight, input, "weight")),
                 split(per_channel(bias, input, "bias")), eps);
   return to(flatten(out, 1, 2), input.dtype());
 }
@@ -150,10 +163,12 @@ Tensor layer_norm(const Tensor& input, const Dims& normalized_shape, const Optio
   if (can_normalise_rows(x, {weight, bias})) {
     return to(normalise_rows(x, numel(normalized_shape), true, eps, weight, bias), input.dtype());
   }
-  const auto [centre, variance] = moments_of(x, dims);
-  const auto formula = [](Term value, Term m, Term gain, Term w, Term b) { return (value - m) * gain * w + b; };
-  return to(pointwise("layer_norm", Typing::Any, formula, x, centre, rsqrt(variance + eps), or_number(weight, 1),
-                      or_number(bias, 0)),
+  const ScaledMoments moments = moments_of(x, dims, true, eps);
+  const auto formula = [](Term value, Term s, Term m, Term r, Term gain, Term w, Term b) {
+    return (value * s - m - r) * gain * w + b;
+  };
+  return to(pointwise("layer_norm", Typing::Any, formula, x, moments.scale, moments.mean, moments.residual,
+                      gain_of(moments, {}, eps), or_number(weight, 1), or_number(bias, 0)),
             input.dtype());
 }
 
@@ -165,11 +180,11 @@ Tensor rms_norm(const Tensor& input, const Dims& normalized_shape, const Optiona
   if (can_normalise_rows(x, {weight})) {
     return to(normalise_rows(x, numel(normalized_shape), false, floor, weight, {}), input.dtype());
   }
-  const Tensor gain = rsqrt(mean_square(x, dims, true) + floor);
-  return to(pointwise(
-                "rms_norm", Typing::Any, [](Term value, Term g, Term w) { return value * g * w; }, x, gain,
-                or_number(weight, 1)),
-            input.dtype());
+  const ScaledMoments moments = moments_of(x, dims, false, floor);
+  const auto formula = [](Term value, Term s, Term gain, Term w) { return value * s * gain * w; };
+  return to(
+      pointwise("rms_norm", Typing::Any, formula, x, moments.scale, gain_of(moments, {}, floor), or_number(weight, 1)),
+      input.dtype());
 }
 
 Tensor normalize(const Tensor& input, double p, const Dims& dims, double eps) {

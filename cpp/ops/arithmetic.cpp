@@ -10,7 +10,7 @@ namespace tw {
 namespace {
 
 /// Whether the truncated remainder `rest` has the other sign than the divisor, so that flooring goes one further.
-Term overshoots(Term rest, Term divisor) { return logical_and(rest, ne(lt(rest, 0), lt(divisor, 0))); }
+Term overshoots(Term rest, Term divisor) { return lt(sign(rest) * sign(divisor), 0); }
 
 /// Integer kernels give zero where PyTorch raises an error.
 void check_divisor(const Operand& input, const Operand& other) {
@@ -87,8 +87,11 @@ Tensor divide(const Operand& input, const Operand& other, const std::optional<st
     const Term a = scaled(numerator, alpha);
     if (!floors) return quotient(a, b);
     const Term rest = fmod(a, b);
+    if (!is_floating(dtype)) return quotient(a, b) - overshoots(rest, b);
     // Taking the remainder away first keeps a quotient that rounds up to a whole number from being floored to it.
-    return (is_floating(dtype) ? round(where(b, a - rest, a) / b) : quotient(a, b)) - overshoots(rest, b);
+    const Term floored = round(where(b, a - rest, a) / b) - overshoots(rest, b);
+    // A zero has the sign of the true quotient.
+    return where(floored, floored, trunc(a * 0 / b));
   };
   return pointwise("div", Typing::Numeric, into, formula, input, other);
 }
@@ -127,8 +130,9 @@ Tensor round_decimals(const Tensor& input, int64_t decimals, Into into) {
 
 Tensor logit(const Tensor& input, std::optional<double> eps, Into into) {
   const auto formula = [&](Term x) {
-    const Term p = eps ? where(lt(x, *eps), *eps, where(gt(x, 1 - *eps), 1 - *eps, x)) : x;
-    return log(p / (1 - p));
+    if (!eps) return log_odds(x);
+    // Where the bounds cross, PyTorch applies the lower one last.
+    return log_odds(*eps <= 0.5 ? clip(x, *eps, 1 - *eps) : where(lt(x, *eps), *eps, clip(x, 1 - *eps, 1 - *eps)));
   };
   return pointwise("logit", Typing::ToFloating, into, formula, input);
 }
@@ -194,8 +198,17 @@ Tensor clamp(const Tensor& input, const std::optional<Operand>& min, const std::
     return bound && bound->is_number() && !std::isnan(bound->as_number()->as<double>());
   };
   if (is_plain(min) && is_plain(max)) return run_op(Op::clip, std::array<Tensor, 3>{input, *min, *max}, into);
-  const auto raise = [](Term x, Term low) { return where(logical_or(lt(x, low), isnan(low)), low, x); };
-  const auto lower = [](Term x, Term high) { return where(logical_or(gt(x, high), isnan(high)), high, x); };
+  // A NaN in either operand is the result, and passes no gradient on.
+  const auto is_floating_bound = [](const std::optional<Operand>& bound) {
+    return bound && is_floating(bound->dtype());
+  };
+  const bool has_nan = is_floating(input.dtype()) || is_floating_bound(min) || is_floating_bound(max);
+  const auto limit = [&](Op exceeds, Op stays, Term x, Term bound) {
+    const Term otherwise = has_nan ? where(Term::apply(stays, x, bound), x, NAN) : x;
+    return where(Term::apply(exceeds, x, bound), bound, otherwise);
+  };
+  const auto raise = [&](Term x, Term low) { return limit(Op::lt, Op::ge, x, low); };
+  const auto lower = [&](Term x, Term high) { return limit(Op::gt, Op::le, x, high); };
   if (!max) return pointwise("clamp", Typing::Any, into, raise, input, *min);
   if (!min) return pointwise("clamp", Typing::Any, into, lower, input, *max);
   return pointwise(

@@ -90,6 +90,14 @@ Tensor linspace(double start, double end, int64_t steps, DType dtype, Device dev
   if (is_integer(dtype)) {
     start = std::trunc(start);
     end = std::trunc(end);
+    // In float32 a whole value may fall just short, and be truncated. Integer arithmetic is exact while it fits.
+    const int64_t gaps = std::max<int64_t>(steps - 1, 1);
+    const double largest = (std::abs(start) + std::abs(end)) * static_cast<double>(gaps);
+    if (!capabilities(device).has_float64 && largest <= INT32_MAX) {
+      const auto exact = [&](Term i) { return quotient((gaps - i) * start + i * end, gaps); };
+      map(out.view(), DType::Int32, exact, iota(steps, device).view());
+      return out;
+    }
   }
   const double step = steps > 1 ? (end - start) / static_cast<double>(steps - 1) : 0;
   // Each half counts from its own end, so that both ends are exact.

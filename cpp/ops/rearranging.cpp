@@ -83,7 +83,10 @@ Tensor cat(const Tensors& tensors, int64_t dim) {
   History history("cat");
   int64_t start = 0;
   for (const Tensor& tensor : tensors) {
-    if (!has_shape(tensor)) continue;
+    if (!has_shape(tensor)) {
+      history.input(tensor, [](const Tensor& g) { return zeros({0}, g.dtype(), g.device()); });
+      continue;
+    }
     const int64_t count = tensor.size(d);
     copy(tensor.view(), out.slice(d, start, count));
     history.input(tensor, [=](const Tensor& g) { return slice(g, d, start, count); });

@@ -66,7 +66,11 @@ Tensor scatter_with(const Tensor& input, int64_t dim, const Tensor& index, const
   const Tensor target = at_least_1d(input);
   const int d = wrap_dim(dim, target.rank());
   const Placement at{d, indices_into(target, d, at_least_1d(index)), into};
-  if (index.numel() == 0) return into == Into::New ? clone(input) : input;
+  if (index.numel() == 0) {
+    if (into == Into::FirstOperand) return input;
+    const auto unused = [shape = source.shape()](const Tensor& g) { return zeros(shape, g.dtype(), g.device()); };
+    return History("scatter").input(input, kUnchanged).input(source, unused).output(clone(detach(input)));
+  }
   corner(target, at.index, d);
   return view(body(target, at, corner(to(at_least_1d(source), input.dtype(), input.device()), at.index, -1)),
               input.shape());

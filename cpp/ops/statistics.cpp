@@ -4,6 +4,7 @@
 
 #include "ops/arithmetic.h"
 #include "ops/copying.h"
+#include "ops/moments.h"
 
 namespace tw {
 namespace {
@@ -14,22 +15,29 @@ DType floating_type(const Tensor& input) { return is_floating(input.dtype()) ? i
 Tensor widened(const Tensor& input) { return to(input, compute_type(floating_type(input))); }
 
 /// total^(1 / order), with a gradient of zero where the total is zero.
-Tensor root(const Tensor& total, double order) {
-  const auto formula = [&](Term x) {
-    const Term safe = where(x, x, 1);
-    return where(x, order == 2 ? sqrt(safe) : pow(safe, 1 / order), order > 0 ? 0 : INFINITY);
-  };
-  return pointwise("root", Typing::Any, formula, total);
+Term root(Term total, double order) {
+  const Term safe = where(total, total, 1);
+  return where(total, order == 2 ? sqrt(safe) : pow(safe, 1 / order), order > 0 ? 0 : INFINITY);
 }
 
-Tensor wide_variance(const Tensor& input, const DimsOrUnbiased& dims, bool unbiased, bool keepdim,
-                     std::optional<double> correction) {
+/// The square root of the unscaled sum of squares over `divisor`. It is finite even where that sum is not.
+Tensor root_of_squares(std::string_view name, const ScaledMoments& moments, double divisor) {
+  const auto formula = [&](Term squares, Term scale) {
+    return root(divisor == 1 ? squares : squares / divisor, 2) / scale;
+  };
+  return pointwise(name, Typing::Any, formula, moments.squares, moments.scale);
+}
+
+Tensor dispersion(const Tensor& input, const DimsOrUnbiased& dims, bool unbiased, bool keepdim,
+                  std::optional<double> correction, bool takes_root) {
   check_floating(input);
   if (const auto* flag = std::get_if<bool>(&dims)) unbiased = *flag;
   const Dims reduced = resolve_dims(input, std::holds_alternative<Dims>(dims) ? std::get<Dims>(dims) : Dims());
   const Tensor x = widened(input);
-  const double freedom = static_cast<double>(reduced_count(x, reduced)) - correction.value_or(unbiased ? 1 : 0);
-  return sum(squared_distance(x, mean(x, reduced, true)), reduced, keepdim) / std::max(freedom, 0.0);
+  const ScaledMoments moments = moments_of(x, reduced, true);
+  const double freedom = std::max(moments.count - correction.value_or(unbiased ? 1 : 0), 0.0);
+  const Tensor kept = takes_root ? root_of_squares("std", moments, freedom) : variance_of(x, moments, freedom);
+  return to(drop_reduced(kept, reduced, keepdim), input.dtype());
 }
 
 }  // namespace
@@ -62,12 +70,12 @@ Tensor log_sum(const Tensor& input, const ReducedDims& dims, bool keepdim) {
 
 Tensor var(const Tensor& input, const DimsOrUnbiased& dims, bool unbiased, bool keepdim,
            std::optional<double> correction) {
-  return to(wide_variance(input, dims, unbiased, keepdim, correction), input.dtype());
+  return dispersion(input, dims, unbiased, keepdim, correction, false);
 }
 
 Tensor standard_deviation(const Tensor& input, const DimsOrUnbiased& dims, bool unbiased, bool keepdim,
                           std::optional<double> correction) {
-  return to(root(wide_variance(input, dims, unbiased, keepdim, correction), 2), input.dtype());
+  return dispersion(input, dims, unbiased, keepdim, correction, true);
 }
 
 Tensor vector_norm(const Tensor& input, double order, const ReducedDims& dims, bool keepdim, MaybeDType dtype) {
@@ -79,9 +87,13 @@ Tensor vector_norm(const Tensor& input, double order, const ReducedDims& dims, b
     if (order == 0)
       return sum(pointwise("vector_norm", Typing::Any, [](Term v) { return ne(v, 0); }, x), dims, keepdim);
     if (order == 1) return sum(abs(x), dims, keepdim);
-    if (order == 2) return root(sum(square(x), dims, keepdim), order);
+    if (order == 2) {
+      const Dims reduced = resolve_dims(x, dims);
+      return drop_reduced(root_of_squares("vector_norm", moments_of(x, reduced, false), 1), reduced, keepdim);
+    }
     const auto raised = [&](Term v) { return where(v, pow(abs(where(v, v, 1)), order), order > 0 ? 0 : INFINITY); };
-    return root(sum(pointwise("vector_norm", Typing::Any, raised, x), dims, keepdim), order);
+    const Tensor total = sum(pointwise("vector_norm", Typing::Any, raised, x), dims, keepdim);
+    return pointwise("vector_norm", Typing::Any, [&](Term each) { return root(each, order); }, total);
   };
   return to(norm(), converted.dtype());
 }

@@ -90,7 +90,7 @@ HWY_NOINLINE void absorb_scores(const float* scores, int count, RunningSoftmax& 
   const float block_peak = reduce_run([](Floats a, Floats b) { return at_least(a, b); }, scores, count);
   if (block_peak > softmax.peak) {
     if (softmax.total != 0) {
-      const Floats factor = decay(d, splat(d, softmax.peak - block_peak));
+      const Floats factor = exp_nonpositive(d, splat(d, softmax.peak - block_peak));
       for (int j = 0; j < width; j += kStep) store<float>(load(sums + j) * factor, sums + j);
       softmax.total *= hn::GetLane(factor);
     }
@@ -99,7 +99,7 @@ HWY_NOINLINE void absorb_scores(const float* scores, int count, RunningSoftmax& 
   const Floats peak = splat(d, softmax.peak == -kInfinity ? 0 : softmax.peak);
   Floats total = zero(d);
   for (int j = 0; j < count; j += kStep) {
-    const Floats weight = decay(d, load(scores + j) - peak);
+    const Floats weight = exp_nonpositive(d, load(scores + j) - peak);
     store<float>(weight, weights + j);
     total = total + weight;
   }

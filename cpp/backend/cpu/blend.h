@@ -26,7 +26,7 @@ HWY_INLINE void sweep(std::array<const T*, kCount> rows, T* out, int width, cons
 /// Puts the NaNs of a row into a maximum that may have dropped them.
 template <class T>
 HWY_NOINLINE void restore_nans(const T* row, T* out, int width) {
-  for (int i = 0; i < width; i += kLanes<T>) store<T>(larger(Tag<T>(), load(out + i), load(row + i)), out + i);
+  for (int i = 0; i < width; i += kLanes<T>) store<T>(tw_maximum(Tag<T>(), load(out + i), load(row + i)), out + i);
 }
 
 /// The weighted sum or the maximum of rows that are whole vectors long. `out` may be the first of them.

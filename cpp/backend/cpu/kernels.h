@@ -14,6 +14,7 @@ void run(const Random& command);
 void run(const Reduce& command);
 void run(const FindExtreme& command);
 void run(const Softmax& command);
+void run(const Moments& command);
 void run(const Normalize& command);
 void run(const Scan& command);
 void run(const Sort& command);

@@ -1,6 +1,6 @@
 #include "backend/cpu/kernels.h"
-#include "backend/cpu/simd/reduction.h"
-#include "backend/cpu/thread_pool.h"
+#include "backend/cpu/rows.h"
+#include "lowering/decompose.h"
 
 namespace tw::cpu {
 namespace {
@@ -15,7 +15,8 @@ void reduce_rows(Combine combine, const T* from, ptrdiff_t stride, int count, T*
 /// Reduces each `chunk` of the middle dimension to one entry of the [outer, chunks, inner] `out`.
 template <class T, class Combine>
 void reduce_chunks(Combine combine, const View& input, int64_t chunk, const View& out) {
-  constexpr int64_t kStrip = 1024;  // Of `out`, which stays in L1 while rows stream past.
+  constexpr int64_t kStrip =
+      1024;  // Columns that are reduced together, whose results stay in L1 while rows stream past.
   const int64_t size = input.shape[1];
   const int64_t inner = input.shape[2];
   const int64_t chunks = ceil_div(size, chunk);
@@ -52,6 +53,24 @@ void run(const Reduce& command) {
     visit_reduction<T>(reduction, [&](auto combine) { reduce_chunks<T>(combine, input, chunk, partial); });
   });
   if (chunks > 1) run(Reduce{reduction, partial, out});
+}
+
+// argmax and argmin: finds the extreme value, and then its first position.
+void run(const FindExtreme& command) {
+  if (!has_short_rows(command.input)) return decompose(command);
+  visit_reduction<float>(command.reduction, [&](auto combine) {
+    for_each_row(command.input, [&](int64_t row, const float* values, int size) {
+      const Floats best = splat(F32(), reduce_run(combine, values, size));
+      // A match comes before the end of the row, so lanes beyond it never decide.
+      for (int i = 0;; i += kLanes<float>) {
+        const Floats x = load(values + i);
+        const auto found = hn::Or(x == best, x != x);
+        if (hn::AllFalse(F32(), found)) continue;
+        command.out.data<int32_t>()[row] = i + static_cast<int>(hn::FindKnownFirstTrue(F32(), found));
+        return;
+      }
+    });
+  });
 }
 
 }  // namespace tw::cpu

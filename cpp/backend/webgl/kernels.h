@@ -9,7 +9,10 @@ void run(const Map& command);
 void run(const Iota& command);
 void run(const Random& command);
 void run(const Reduce& command);
+void run(const Moments& command);
 void run(const Scan& command);
+/// `Scan` for a product of floats.
+void running_product(const View& values);
 void run(const Sort& command);
 void run(const Resample& command);
 void run(const Gather& command);

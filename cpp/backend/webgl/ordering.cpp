@@ -9,6 +9,7 @@ namespace tw::webgl {
 // place.
 void run(const Scan& command) {
   const auto& [reduction, out] = command;
+  if (reduction == Reduction::Prod && is_floating(out.dtype())) return running_product(out);
   const auto combine = [&](Term earlier, Term later) {
     return reduction == Reduction::Sum ? earlier + later : earlier * later;
   };

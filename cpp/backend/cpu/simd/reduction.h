@@ -12,8 +12,8 @@ void visit_reduction(Reduction reduction, const Visitor& visitor) {
   switch (reduction) {
     case Reduction::Sum: return visitor([](V a, V b) { return a + b; });
     case Reduction::Prod: return visitor([](V a, V b) { return a * b; });
-    case Reduction::Max: return visitor([](V a, V b) { return larger(Tag<T>(), a, b); });
-    case Reduction::Min: return visitor([](V a, V b) { return smaller(Tag<T>(), a, b); });
+    case Reduction::Max: return visitor([](V a, V b) { return tw_maximum(Tag<T>(), a, b); });
+    case Reduction::Min: return visitor([](V a, V b) { return tw_minimum(Tag<T>(), a, b); });
   }
 }
 

@@ -20,9 +20,13 @@ using Doubles = Vector<double>;
 inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
 inline constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 
+/// Two elements, as float64.
+HWY_INLINE Doubles load_widened(const double* from) { return load(from); }
+HWY_INLINE Doubles load_widened(const float* from) { return hn::PromoteTo(F64(), hn::LoadU(hn::Half<F32>(), from)); }
+
 /// Applies a scalar function to each lane.
 template <class D, class Function>
-hn::Vec<D> each_lane(D /*d*/, Function function, hn::Vec<D> a, hn::Vec<D> b) {
+hn::Vec<D> map_lanes(D /*d*/, Function function, hn::Vec<D> a, hn::Vec<D> b) {
   using T = hn::TFromD<D>;
   std::array<T, kLanes<T>> x;
   std::array<T, kLanes<T>> y;
@@ -32,9 +36,10 @@ hn::Vec<D> each_lane(D /*d*/, Function function, hn::Vec<D> a, hn::Vec<D> b) {
   return load(x.data());
 }
 
+/// Applies a float64 function of the C library to each lane.
 template <class D>
-hn::Vec<D> in_double(D d, double (*function)(double), hn::Vec<D> a) {
-  return each_lane(d, [function](double x, double /*unused*/) { return function(x); }, a, a);
+hn::Vec<D> libm_lanes(D d, double (*function)(double), hn::Vec<D> a) {
+  return map_lanes(d, [function](double x, double /*unused*/) { return function(x); }, a, a);
 }
 
 /// c0 + x (c1 + x (c2 + ...)).
@@ -47,32 +52,33 @@ HWY_INLINE V polynomial(V x, hn::TFromV<V> first, Rest... rest) {
   }
 }
 
+/// 1 where `mask` is true, and 0 elsewhere.
 template <class D>
-HWY_INLINE hn::Vec<D> truth(D d, hn::Mask<D> mask) {
+HWY_INLINE hn::Vec<D> from_mask(D d, hn::Mask<D> mask) {
   return hn::IfThenElseZero(mask, splat(d, 1));
 }
 
 template <class D>
-HWY_INLINE hn::Vec<D> negate(D d, hn::Vec<D> a) {
+HWY_INLINE hn::Vec<D> tw_neg(D d, hn::Vec<D> a) {
   if constexpr (FloatingTag<D>) return hn::Neg(a);
   return zero(d) - a;
 }
 
 template <class D>
-HWY_INLINE hn::Vec<D> absolute(D /*d*/, hn::Vec<D> a) {
+HWY_INLINE hn::Vec<D> tw_abs(D /*d*/, hn::Vec<D> a) {
   if constexpr (std::is_signed_v<hn::TFromD<D>>) return hn::Abs(a);
   return a;
 }
 
-// Highway's `Max` and `Min` may drop a NaN. A mask's true lanes, being all ones, are NaNs themselves.
+// Highway's `Max` and `Min` may drop a NaN. These keep one in `b` by or-ing in a mask, since all ones is a NaN.
 template <class D>
-HWY_INLINE hn::Vec<D> larger(D d, hn::Vec<D> a, hn::Vec<D> b) {
+HWY_INLINE hn::Vec<D> tw_maximum(D d, hn::Vec<D> a, hn::Vec<D> b) {
   if constexpr (FloatingTag<D>) return hn::Or(at_least(a, b), hn::VecFromMask(d, b != b));
   return hn::Max(a, b);
 }
 
 template <class D>
-HWY_INLINE hn::Vec<D> smaller(D d, hn::Vec<D> a, hn::Vec<D> b) {
+HWY_INLINE hn::Vec<D> tw_minimum(D d, hn::Vec<D> a, hn::Vec<D> b) {
   if constexpr (FloatingTag<D>) return hn::Or(at_most(a, b), hn::VecFromMask(d, b != b));
   return hn::Min(a, b);
 }
@@ -91,49 +97,56 @@ T integer_power(T base, T exponent) {
 }
 
 template <class D>
-HWY_INLINE hn::Vec<D> round_down(D /*d*/, hn::Vec<D> a) {
+HWY_INLINE hn::Vec<D> tw_floor(D /*d*/, hn::Vec<D> a) {
   if constexpr (FloatingTag<D>) return hn::Floor(a);
   return a;
 }
 
 template <class D>
-HWY_INLINE hn::Vec<D> round_inwards(D /*d*/, hn::Vec<D> a) {
+HWY_INLINE hn::Vec<D> tw_ceil(D /*d*/, hn::Vec<D> a) {
+  if constexpr (FloatingTag<D>) return hn::Ceil(a);
+  return a;
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> tw_trunc(D /*d*/, hn::Vec<D> a) {
   if constexpr (FloatingTag<D>) return hn::Trunc(a);
   return a;
 }
 
+/// Halves go to the even neighbour.
 template <class D>
-HWY_INLINE hn::Vec<D> round_to_even(D /*d*/, hn::Vec<D> a) {
+HWY_INLINE hn::Vec<D> tw_round(D /*d*/, hn::Vec<D> a) {
   if constexpr (FloatingTag<D>) return hn::Round(a);
   return a;
 }
 
-/// Integer division never traps here: dividing by zero gives zero, and by -1 wraps.
+/// Division that rounds towards zero. On integers it never traps: dividing by zero gives zero, and by -1 wraps.
 template <class D>
-hn::Vec<D> divide_inwards(D d, hn::Vec<D> a, hn::Vec<D> b) {
+hn::Vec<D> tw_trunc_div(D d, hn::Vec<D> a, hn::Vec<D> b) {
   using T = hn::TFromD<D>;
   if constexpr (FloatingTag<D>) return hn::Trunc(a / b);
-  return each_lane(d, [](T x, T y) -> T { return y == 0 ? 0 : std::is_signed_v<T> && y + 1 == 0 ? -x : x / y; }, a, b);
+  return map_lanes(d, [](T x, T y) -> T { return y == 0 ? 0 : std::is_signed_v<T> && y + 1 == 0 ? -x : x / y; }, a, b);
 }
 
 /// The remainder with the sign of `a`.
 template <class D>
-hn::Vec<D> left_over(D d, hn::Vec<D> a, hn::Vec<D> b) {
-  if constexpr (FloatingTag<D>) return each_lane(d, [](auto x, auto y) { return std::fmod(x, y); }, a, b);
-  return a - divide_inwards(d, a, b) * b;
+hn::Vec<D> tw_fmod(D d, hn::Vec<D> a, hn::Vec<D> b) {
+  if constexpr (FloatingTag<D>) return map_lanes(d, [](auto x, auto y) { return std::fmod(x, y); }, a, b);
+  return a - tw_trunc_div(d, a, b) * b;
 }
 
 /// A negative shift, like one past the width, shifts everything out.
 template <class D>
-hn::Vec<D> shift_left(D d, hn::Vec<D> a, hn::Vec<D> b) {
-  return each_lane(
+hn::Vec<D> tw_shift_left(D d, hn::Vec<D> a, hn::Vec<D> b) {
+  return map_lanes(
       d, [](auto x, auto by) { return static_cast<uint64_t>(by) < 8 * sizeof(x) ? static_cast<uint64_t>(x) << by : 0; },
       a, b);
 }
 
 template <class D>
-hn::Vec<D> shift_right(D d, hn::Vec<D> a, hn::Vec<D> b) {
-  return each_lane(d, [](int64_t x, int64_t by) { return x >> std::min<uint64_t>(by, 63); }, a, b);
+hn::Vec<D> tw_shift_right(D d, hn::Vec<D> a, hn::Vec<D> b) {
+  return map_lanes(d, [](int64_t x, int64_t by) { return x >> std::min<uint64_t>(by, 63); }, a, b);
 }
 
 }  // namespace tw

@@ -1,4 +1,4 @@
-// Helpers for definitions.inc that compute float32 in float64 lanes, so that results which should be exact are.
+// Helpers for definitions.inc that compute float32 in float64 lanes, so that results such as log10(1000) are exact.
 #pragma once
 
 #include <numbers>
@@ -8,27 +8,27 @@
 namespace tw {
 
 template <class Exact>
-HWY_NOINLINE Floats with_exceptions(Floats value, Floats a, Floats b, hn::Mask<F32> ordinary, Exact exact) {
-  return select(ordinary, value, each_lane(F32(), exact, a, b));
+HWY_NOINLINE Floats with_libm_lanes(Floats value, Floats a, Floats b, hn::Mask<F32> ordinary, Exact exact) {
+  return select(ordinary, value, map_lanes(F32(), exact, a, b));
 }
 
-/// `fast` on each half of the vectors if all lanes are `ordinary`, and otherwise `exact` on the lanes that are not.
+/// `fast`, in float64, for the lanes that are `ordinary`, and the scalar function `exact` for the others.
 template <class Fast, class Exact>
 HWY_INLINE Floats widened(Floats a, Floats b, hn::Mask<F32> ordinary, Fast fast, Exact exact) {
   const hn::Half<F32> half;
   const Doubles lower = fast(hn::PromoteLowerTo(F64(), a), hn::PromoteLowerTo(F64(), b));
   const Doubles upper = fast(hn::PromoteUpperTo(F64(), a), hn::PromoteUpperTo(F64(), b));
   const Floats value = hn::Combine(F32(), hn::DemoteTo(half, upper), hn::DemoteTo(half, lower));
-  return hn::AllTrue(F32(), ordinary) ? value : with_exceptions(value, a, b, ordinary, exact);
+  return hn::AllTrue(F32(), ordinary) ? value : with_libm_lanes(value, a, b, ordinary, exact);
 }
 
 HWY_INLINE hn::Mask<F32> is_positive(Floats a) { return hn::And(a > zero(F32()), a < splat(F32(), kInfinity)); }
 
 /// The base-2 logarithm of a positive number, to 13 digits.
-HWY_INLINE Doubles wide_logarithm(Doubles a) {
+HWY_INLINE Doubles wide_log2(Doubles a) {
   const F64 d;
   const hn::RebindToUnsigned<F64> words;
-  // Counted from the bits of √½, the exponent field leaves a mantissa within a factor of √2 of 1.
+  // Splits `a` into 2^exponent times a mantissa between √½ and √2. The offset is the bits of 1 less those of √½.
   const auto offset = splat(words, 0x3ff0000000000000U - 0x3fe6a09e667f3bcdU);
   const auto biased = hn::ShiftRight<52>(hn::BitCast(words, a) + offset);
   const Doubles mantissa = hn::BitCast(d, hn::BitCast(words, a) - hn::ShiftLeft<52>(biased - splat(words, 1023)));
@@ -39,7 +39,7 @@ HWY_INLINE Doubles wide_logarithm(Doubles a) {
 }
 
 /// 2^a to 11 digits, within and a little beyond the range of float32.
-HWY_INLINE Doubles wide_two_to_the(Doubles a) {
+HWY_INLINE Doubles wide_exp2(Doubles a) {
   const F64 d;
   const Doubles x = clip(a, splat(d, -200), splat(d, 200));
   const Doubles magic = splat(d, 0x1.8p52 + 1023);
@@ -49,42 +49,42 @@ HWY_INLINE Doubles wide_two_to_the(Doubles a) {
   return scale * polynomial(r, 1, 1, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040, 1. / 40320, 1. / 362880);
 }
 
-inline Floats binary_logarithm(F32 /*d*/, Floats a) {
-  const auto fast = [](Doubles x, Doubles /*unused*/) { return wide_logarithm(x); };
+inline Floats tw_log2(F32 /*d*/, Floats a) {
+  const auto fast = [](Doubles x, Doubles /*unused*/) { return wide_log2(x); };
   return widened(a, a, is_positive(a), fast, [](double x, double /*unused*/) { return std::log2(x); });
 }
-inline Doubles binary_logarithm(F64 d, Doubles a) { return in_double(d, std::log2, a); }
+inline Doubles tw_log2(F64 d, Doubles a) { return libm_lanes(d, std::log2, a); }
 
-inline Floats decimal_logarithm(F32 /*d*/, Floats a) {
+inline Floats tw_log10(F32 /*d*/, Floats a) {
   const auto fast = [](Doubles x, Doubles /*unused*/) {
-    return wide_logarithm(x) * splat(F64(), std::numbers::ln2 / std::numbers::ln10);
+    return wide_log2(x) * splat(F64(), std::numbers::ln2 / std::numbers::ln10);
   };
   return widened(a, a, is_positive(a), fast, [](double x, double /*unused*/) { return std::log10(x); });
 }
-inline Doubles decimal_logarithm(F64 d, Doubles a) { return in_double(d, std::log10, a); }
+inline Doubles tw_log10(F64 d, Doubles a) { return libm_lanes(d, std::log10, a); }
 
 template <class D>
-hn::Vec<D> power(D d, hn::Vec<D> a, hn::Vec<D> b) {
+hn::Vec<D> tw_pow(D d, hn::Vec<D> a, hn::Vec<D> b) {
   using T = hn::TFromD<D>;
   const auto exact = [](T x, T y) { return std::pow(x, y); };
   if constexpr (std::is_same_v<T, float>) {
-    const auto fast = [](Doubles x, Doubles y) { return wide_two_to_the(y * wide_logarithm(x)); };
+    const auto fast = [](Doubles x, Doubles y) { return wide_exp2(y * wide_log2(x)); };
     return widened(a, b, hn::And(is_positive(a), hn::IsFinite(b)), fast, exact);
   } else if constexpr (FloatingTag<D>) {
-    return each_lane(d, exact, a, b);
+    return map_lanes(d, exact, a, b);
   } else {
-    return each_lane(d, integer_power<T>, a, b);
+    return map_lanes(d, integer_power<T>, a, b);
   }
 }
 
 template <class D>
-hn::Vec<D> hypotenuse(D d, hn::Vec<D> a, hn::Vec<D> b) {
+hn::Vec<D> tw_hypot(D d, hn::Vec<D> a, hn::Vec<D> b) {
   const auto exact = [](auto x, auto y) { return std::hypot(x, y); };
   if constexpr (std::is_same_v<D, F32>) {
     const auto fast = [](Doubles x, Doubles y) { return hn::Sqrt(x * x + y * y); };
     return widened(a, b, hn::And(a == a, b == b), fast, exact);
   }
-  return each_lane(d, exact, a, b);
+  return map_lanes(d, exact, a, b);
 }
 
 }  // namespace tw
