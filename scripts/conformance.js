@@ -1,46 +1,74 @@
-// npm run conformance [-- cpu | webgl [op...]]: runs PyTorch's own operator samples, and lists every difference.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+// npm run conformance [-- cpu | webgl [op...]]: runs PyTorch's own operator samples, and fails unless exactly those
+// listed in test/conformance/pytorch-failures.json differ.
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { matchesKnownFailures } from './lib/known-failures.js';
 import { buildPackage } from './lib/package.js';
-import { root, run } from './lib/shell.js';
+import { cache, fail, root, run } from './lib/shell.js';
 import { pytorch } from './lib/toolchain.js';
 
-/** @type {Record<string, number>} */
-const REQUIRED_SHARE = { cpu: 0.99, webgl: 0.98 };
-const JUDGE = '/test/support/op-db.js';
+const KNOWN_FAILURES = join(root, 'test', 'conformance', 'pytorch-failures.json');
+const ORACLE = ['test/oracle/op_db.py', 'test/oracle/encoding.py'];
+const JUDGE = 'test/support/op-db.js';
+/** How many samples go to the page in one message. */
 const BATCH = 200;
+
+/** @typedef {Record<string, string | null>} Problems For each sample's name: how its result differs, if it does. */
 
 const [chosenDevice, ...chosenOps] = process.argv.slice(2);
 await buildPackage();
-const { openPage } = await import('./lib/browser.js');
-const { page, close } = await openPage({ gpu: true });
-await page.evaluate(
-  `Promise.all([import('tensorweft'), import('${JUDGE}')]).then(([tw, db]) => Object.assign(globalThis, { tw, db }).tw.init())`,
-);
+const tw = await import('tensorweft');
+const { judge, opNames } = await import(join(root, JUDGE));
 
-const samples = join(root, 'build', 'op-db.jsonl');
-const names = JSON.stringify(chosenOps.length > 0 ? chosenOps : await page.evaluate('db.opNames(tw)'));
-const python = await pytorch();
-// PyTorch's samples import this, and conda-forge does not have it.
-run(python, ['-m', 'pip', 'install', '--quiet', 'expecttest==0.3.0']);
-run(python, ['-B', '-W', 'ignore', 'test/oracle/op_db.py', samples], {
-  input: names,
-  stdio: ['pipe', 'inherit', 'inherit'],
-});
-const records = readFileSync(samples, 'utf8').trim().split('\n');
-
-for (const device of chosenDevice ? [chosenDevice] : Object.keys(REQUIRED_SHARE)) {
-  let [total, differing] = [0, 0];
-  for (let start = 0; start < records.length; start += BATCH) {
-    /** @type {{ count: number, differences: Record<string, string>[] }} */
-    const { count, differences } = await page.evaluate(
-      `db.judge(tw, [${records.slice(start, start + BATCH)}], ${JSON.stringify(device)})`,
-    );
-    for (const { op, call, problem } of differences) console.log(`${device} ${op} ${call}: ${problem}`);
-    total += count;
-    differing += differences.length;
+/**
+ * PyTorch's samples of these ops with its results, one line of JSON each. They are cached by all that they depend on.
+ * @param {string[]} ops
+ */
+async function samplesOf(ops) {
+  const python = await pytorch();
+  const input = JSON.stringify(ops);
+  const sources = ORACLE.map((file) => readFileSync(join(root, file), 'utf8'));
+  const key = createHash('sha256').update([python, input, ...sources].join('\n'));
+  const file = join(cache, 'op-db', `${key.digest('hex').slice(0, 16)}.jsonl`);
+  if (!existsSync(file)) {
+    mkdirSync(dirname(file), { recursive: true });
+    const unfinished = `${file}.${process.pid}`;
+    const env = { ...process.env, PYTHONHASHSEED: '0' };
+    run(python, ['-B', '-W', 'ignore', ORACLE[0], unfinished], { env, input, stdio: ['pipe', 'inherit', 'inherit'] });
+    renameSync(unfinished, file);
   }
-  console.log(`${device}: ${total - differing} of ${total} samples agree`);
-  if (!(1 - differing / total >= REQUIRED_SHARE[device])) process.exitCode = 1;
+  return readFileSync(file, 'utf8').split('\n').filter(Boolean);
 }
-await close();
+
+/** @type {Record<string, (samples: string[]) => Promise<Problems>>} */
+const RUNNERS = {
+  async cpu(samples) {
+    // Relaxed SIMD rounds differently from one processor to the next, and Node.js 20 lacks it.
+    await tw.init({ threads: 1, wasm: readFileSync(join(root, 'dist', 'wasm', 'simd.wasm')) });
+    return Object.assign({}, ...samples.map((line) => judge(tw, [JSON.parse(line)], 'cpu')));
+  },
+
+  async webgl(samples) {
+    const { openPage } = await import('./lib/browser.js');
+    const { page, close } = await openPage({ gpu: true });
+    await page.evaluate(`(async () => {
+      Object.assign(globalThis, { tw: await import('tensorweft'), db: await import('/${JUDGE}') });
+      await tw.init();
+    })()`);
+    const problems = {};
+    for (let start = 0; start < samples.length; start += BATCH) {
+      Object.assign(problems, await page.evaluate(`db.judge(tw, [${samples.slice(start, start + BATCH)}], 'webgl')`));
+    }
+    await close();
+    return problems;
+  },
+};
+
+if (chosenDevice && !Object.hasOwn(RUNNERS, chosenDevice))
+  fail(`The device must be cpu or webgl, not ${chosenDevice}.`);
+const partial = chosenOps.length > 0;
+const samples = (await samplesOf(opNames(tw))).filter((line) => !partial || chosenOps.includes(JSON.parse(line).op));
+for (const device of chosenDevice ? [chosenDevice] : Object.keys(RUNNERS)) {
+  if (!matchesKnownFailures(KNOWN_FAILURES, device, await RUNNERS[device](samples), { partial })) process.exitCode = 1;
+}

@@ -19,7 +19,8 @@ def encode_number(value, digits=17):
     if isinstance(value, float):
         if not math.isfinite(value):
             return {"number": str(value).replace("inf", "Infinity").replace("nan", "NaN")}
-        value = float(f"{value:.{digits}g}")
+        if digits < 17:
+            value = float(f"{value:.{digits}g}")
         return int(value) if value.is_integer() and abs(value) < 2**53 else value
     return {"number": str(value)} if abs(value) >= 2**53 else int(value)
 
@@ -73,5 +74,7 @@ def gradients_of(outputs, leaves):
 
 
 def encode_gradients(gradients, leaves, digits):
-    filled = [torch.zeros_like(leaf) if each is None else each for each, leaf in zip(gradients, leaves)]
-    return [encode_values(each, digits) for each in filled]
+    return [
+        encode_values(torch.zeros_like(leaf)) | {"unused": True} if each is None else encode_values(each, digits)
+        for each, leaf in zip(gradients, leaves)
+    ]

@@ -1,10 +1,20 @@
 """op_db.py OUT: records PyTorch's own operator samples for our ops, in the format of the op table."""
 
 import json
+import os
+import random
 import sys
+import types
+import unittest
 
+# PyTorch picks its kernels, its random numbers' among them, by the processor. These make every x86 give one answer.
+os.environ.update(ATEN_CPU_CAPABILITY="default", MKL_CBWR="COMPATIBLE")
+# The samples' module imports expecttest for a base class that is not used here, and conda-forge does not have it.
+sys.modules["expecttest"] = types.SimpleNamespace(TestCase=unittest.TestCase)
+
+import numpy
 import torch
-from torch.testing._internal.common_methods_invocations import op_db
+from torch.testing._internal.common_methods_invocations import BinaryUfuncInfo, UnaryUfuncInfo, op_db
 
 from encoding import (
     camel_case,
@@ -36,7 +46,7 @@ def map_tensors(value, function):
     return function(value) if isinstance(value, torch.Tensor) else value
 
 
-def record_of(op, sample, dtype):
+def record_of(op, sample, dtype, index):
     args, kwargs = map_tensors(
         [[sample.input, *sample.args], sample.kwargs], lambda t: t.detach().clone().requires_grad_(t.requires_grad)
     )
@@ -47,7 +57,9 @@ def record_of(op, sample, dtype):
         return encode_values(tensor) | {"dtype": dtype_name(tensor.dtype), "leaf": tensor.requires_grad}
 
     record = {
+        "name": f"{op.full_name} {dtype_name(dtype)} {index}",
         "op": our_name(op),
+        "isElementwise": isinstance(op, (UnaryUfuncInfo, BinaryUfuncInfo)),
         "args": encode_argument(args, describe),
         "named": {camel_case(name): encode_argument(value, describe) for name, value in kwargs.items()},
     }
@@ -69,14 +81,17 @@ def records():
         if not our_name(op) or any(word in op.name for word in RANDOM_OR_UNDEFINED):
             continue
         for dtype in (each for each in DTYPES if op.supports_dtype(each, "cpu")):
-            torch.manual_seed(0)
-            for sample in op.sample_inputs(
-                "cpu", dtype, requires_grad=dtype.is_floating_point and op.supports_autograd
-            ):
+            for seed in (torch.default_generator.manual_seed, numpy.random.seed, random.seed):
+                seed(0)
+            # Not `op.sample_inputs`, which inspects the call stack and reseeds every device for each sample.
+            samples = op.sample_inputs_func(op, "cpu", dtype, dtype.is_floating_point and op.supports_autograd)
+            for index, sample in enumerate(samples):
                 is_large = sum(tensor.numel() for tensor in tensors_in([sample.input, sample.args])) > LARGEST_SAMPLE
                 if not is_large and not sample.kwargs.get("dropout_p"):
-                    yield record_of(op, sample, dtype)
+                    yield record_of(op, sample, dtype, index)
 
 
-with open(sys.argv[1], "w") as out:
+torch.set_num_threads(1)
+# oneDNN and NNPACK pick their kernels by the processor too.
+with torch.backends.mkldnn.flags(enabled=False), torch.backends.nnpack.flags(False), open(sys.argv[1], "w") as out:
     out.writelines(json.dumps(record, separators=(",", ":"), default=str) + "\n" for record in records())

@@ -1,11 +1,21 @@
 // Replays cases that test/oracle recorded from PyTorch. It runs in Node and in the browser alike.
 
-/** Each result is allowed this fraction of its own size plus this fraction of the largest expected value, or of 1. */
+/**
+ * Each element may be off by `relative` times its own size, plus `absolute`. No other element's value matters. For an
+ * output, `absolute` covers only underflow. A gradient is a sum of terms that may cancel, and keeps their rounding
+ * errors. The table's terms are all near 1, so a constant covers those. A float16 gradient is rounded after every op.
+ */
 const TOLERANCES = {
-  float64: { relative: 1e-8, absolute: 1e-9 },
-  float32: { relative: 1e-5, absolute: 2e-6 },
-  float16: { relative: 4e-3, absolute: 2e-3 },
+  float64: { relative: 1e-8, absolute: { output: 1e-300, gradient: 1e-12, 'second gradient': 1e-9 } },
+  float32: { relative: 1e-5, absolute: { output: 1e-36, gradient: 3e-7, 'second gradient': 2e-6 } },
+  float16: { relative: 2e-3, absolute: { output: 6e-8, gradient: 1e-3 } },
 };
+
+/** The tolerance for an 'output', a 'gradient' or a 'second gradient'. Nothing cancels in an edge case's gradient. */
+export function toleranceFor(dtype, kind, record) {
+  const { relative, absolute } = TOLERANCES[dtype];
+  return { relative, absolute: absolute[record?.isEdgeCase && kind === 'gradient' ? 'output' : kind] };
+}
 
 const LARGEST = { float64: Number.MAX_VALUE, float32: 3.4028235e38, float16: 65519.99 };
 
@@ -33,20 +43,18 @@ export function makeTensor(tw, { shape, data, dtype }, fallbackDtype, device) {
   return tw.tensor(data.map(parseNumber), { shape, dtype: dtype ?? fallbackDtype, device });
 }
 
-/** How `actual` differs from the expected shape and data, or null. */
-export function difference(actual, { shape, data }, tolerance = TOLERANCES[actual.dtype]) {
+/** How `actual` differs from the expected shape and data, or null. Integers need no tolerance. */
+export function difference(actual, { shape, data }, tolerance) {
   if (String(actual.shape) !== String(shape)) return `shape [${actual.shape}], expected [${shape}]`;
   const largest = LARGEST[actual.dtype] ?? Number.POSITIVE_INFINITY;
   const expected = data
     .map(parseNumber)
     .map((value) => (value > largest || value < -largest ? Number(value) / 0 : value));
-  const sizes = expected.map((value) => Math.abs(Number(value))).filter((size) => size < 1e4);
-  const slack = tolerance && tolerance.absolute * sizes.reduce((a, b) => Math.max(a, b), 1);
   const values = actual.toTypedArray();
   const index = expected.findIndex((wanted, i) => {
     if (!actual.dtype.startsWith('float')) return BigInt(values[i]) !== BigInt(wanted);
     if (!Number.isFinite(wanted)) return !Object.is(values[i], wanted);
-    return !(Math.abs(values[i] - wanted) <= slack + tolerance.relative * Math.abs(wanted));
+    return !(Math.abs(values[i] - wanted) <= tolerance.absolute + tolerance.relative * Math.abs(wanted));
   });
   return index < 0 ? null : `element ${index} is ${values[index]}, expected ${expected[index]}`;
 }
@@ -60,13 +68,16 @@ function probe(tw, { shape, dtype, device }) {
   );
 }
 
-function gradientsOf(tw, outputs, leaves, createGraph) {
+/** A gradient that is absent counts as zeros, unless `expected` shows that PyTorch has one. */
+function gradientsOf(tw, outputs, leaves, createGraph, expected) {
   const live = outputs.filter((output) => output.requiresGrad);
   const gradOutputs = live.map((output) => probe(tw, output));
   const found =
     live.length > 0
       ? tw.autograd.grad(live, leaves, { gradOutputs, createGraph, retainGraph: true, allowUnused: true })
       : [];
+  const missing = leaves.findIndex((_, i) => !found[i] && expected && !expected[i].unused);
+  if (missing >= 0) throw new Error(`leaf ${missing} gets no gradient`);
   return leaves.map((leaf, i) => found[i] ?? tw.zerosLike(leaf));
 }
 
@@ -94,18 +105,16 @@ function decodeArguments(tw, record, dtype, device, layout) {
 }
 
 /** The first way in which one run differs from PyTorch, or null. */
-export function runCase(tw, record, dtype, device, layout, tolerances = TOLERANCES) {
+export function runCase(tw, record, dtype, device, layout, tolerance = toleranceFor) {
   const { args, named, leaves } = decodeArguments(tw, record, dtype, device, LAYOUTS[layout]);
   const readBacks = tw.stats().readBacks;
   const result = callOp(tw, record.op, args, named);
   const outputs = typeof result === 'boolean' ? [tw.tensor(result, { device })] : [result].flat();
-  const checks = outputs.map((output, i) => [`output ${i}`, output, record.outputs[i]]);
-  // Half-precision gradients are rounded at every op, so only the wider types are held to float64's.
-  if (record.gradients && dtype !== 'float16') {
-    const add = (name, tensors, expected) =>
-      checks.push(...tensors.map((tensor, i) => [`${name} ${i}`, tensor, expected[i]]));
-    add('gradient', gradientsOf(tw, outputs, leaves, false), record.gradients);
-    if (record.secondGradients) {
+  const checks = outputs.map((output, i) => ['output', i, output, record.outputs[i]]);
+  if (record.gradients && (dtype !== 'float16' || layout === 'contiguous')) {
+    const add = (kind, tensors, expected) => checks.push(...tensors.map((tensor, i) => [kind, i, tensor, expected[i]]));
+    add('gradient', gradientsOf(tw, outputs, leaves, false, record.gradients), record.gradients);
+    if (record.secondGradients && dtype !== 'float16') {
       add(
         'second gradient',
         gradientsOf(tw, gradientsOf(tw, outputs, leaves, true), leaves, false),
@@ -117,13 +126,11 @@ export function runCase(tw, record, dtype, device, layout, tolerances = TOLERANC
   if (!record.mayReadBack && tw.stats().readBacks > readBacks) return 'it read back from the GPU';
   const dtypes = outputs.map((output) => output.dtype);
   if (String(dtypes) !== String(record.dtypes[dtype])) return `dtypes ${dtypes}, expected ${record.dtypes[dtype]}`;
-  for (const [name, actual, expected] of checks) {
-    // Integers in, floats out: PyTorch's own result is then only float32.
-    const problem =
-      actual.device === device
-        ? difference(actual, expected, tolerances[dtype === 'float16' ? dtype : actual.dtype])
-        : `on ${actual.device}`;
-    if (problem) return `${name}: ${problem}`;
+  for (const [kind, i, actual, expected] of checks) {
+    if (actual.device !== device) return `${kind} ${i}: on ${actual.device}`;
+    const precision = dtype === 'float16' ? dtype : actual.dtype;
+    const problem = difference(actual, expected, precision in TOLERANCES && tolerance(precision, kind, record));
+    if (problem) return `${kind} ${i}: ${problem}`;
   }
   return null;
 }
@@ -146,8 +153,10 @@ function runBroadcast(tw, record, dtype, device) {
   });
   const valuesOf = (x) =>
     Array.from(x.toTypedArray(), (value) => (typeof value === 'bigint' ? { number: `${value}` } : value));
+  // Both sides are rounded here, and may sum in different orders.
+  const tolerance = (x) => x.dtype in TOLERANCES && toleranceFor(x.dtype, 'gradient');
   return actual
-    .map((each, i) => difference(each, { shape: expected[i].shape, data: valuesOf(expected[i]) }))
+    .map((each, i) => difference(each, { shape: expected[i].shape, data: valuesOf(expected[i]) }, tolerance(each)))
     .find(Boolean);
 }
 
@@ -172,7 +181,11 @@ export function failuresOf(tw, records, device) {
     for (const dtype of Object.keys(record.dtypes).filter((each) => device === 'cpu' || fitsOnGpu(record, each))) {
       const broadcasts =
         dtype === Object.keys(record.dtypes)[0] && !record.op.endsWith('view') && !updatesStatistics(record);
-      for (const layout of [...Object.keys(LAYOUTS), ...(broadcasts ? ['broadcast'] : [])]) {
+      // The edge cases are about values, and their ops meet the other layouts elsewhere in the table.
+      const layouts = record.isEdgeCase
+        ? ['contiguous']
+        : [...Object.keys(LAYOUTS), ...(broadcasts ? ['broadcast'] : [])];
+      for (const layout of layouts) {
         let problem;
         try {
           problem = tw.scope(() =>

@@ -1,31 +1,42 @@
 // Judges the cases that test/oracle/op_db.py records. It runs in Node and in the browser alike.
-import { fitsOnGpu, runCase } from './op-cases.js';
+import { fitsOnGpu, runCase, toleranceFor } from './op-cases.js';
 
-/** Here the expected values have PyTorch's own rounding errors in them, which the op table's do not. */
+/**
+ * Here the expected values have PyTorch's own rounding errors in them, which the op table's do not. Each element may be
+ * off by `relative` times its own size. Unless it is the output of an elementwise op, it is a sum of terms that may
+ * cancel, and may be off by `cancellation` too.
+ */
 const TOLERANCES = {
-  float64: { relative: 1e-7, absolute: 1e-7 },
-  float32: { relative: 1e-4, absolute: 1e-5 },
-  float16: { relative: 4e-3, absolute: 2e-3 },
+  float64: { relative: 1e-7, cancellation: 1e-9 },
+  float32: { relative: 1e-4, cancellation: 1e-5 },
+  float16: { relative: 4e-3, cancellation: 2e-3 },
 };
 
-/** The number of cases that apply to the device, and those of them that differ. */
+/** These sum hundreds of products, each as large as 81. */
+const HAS_LONG_SUMS = /conv|attention/i;
+
+function tolerance(dtype, kind, { op, isElementwise }) {
+  const { relative, cancellation } = TOLERANCES[dtype];
+  if (isElementwise && kind === 'output') return { ...toleranceFor(dtype, kind), relative };
+  return { relative, absolute: cancellation * (HAS_LONG_SUMS.test(op) ? 20 : 1) };
+}
+
+/** For the name of each sample that the device can hold: how our result differs, or null. */
 export function judge(tw, records, device) {
-  const cases = records
-    .map((record) => [record, Object.keys(record.dtypes)[0]])
-    .filter(([record, dtype]) => device === 'cpu' || fitsOnGpu(record, dtype));
-  const differences = cases.flatMap(([record, dtype]) => {
+  const problems = {};
+  for (const record of records) {
+    const [dtype] = Object.keys(record.dtypes);
+    if (device !== 'cpu' && !fitsOnGpu(record, dtype)) continue;
     let problem;
     try {
-      problem = tw.scope(() => runCase(tw, { ...record, mayReadBack: true }, dtype, device, 'contiguous', TOLERANCES));
+      problem = tw.scope(() => runCase(tw, { ...record, mayReadBack: true }, dtype, device, 'contiguous', tolerance));
     } catch (error) {
       problem = error.message;
     }
-    const call = JSON.stringify([record.args, record.named], (_, value) =>
-      value?.shape ? `${value.dtype}[${value.shape}]` : value,
-    );
-    return problem ? [{ op: record.op, dtype, call, problem }] : [];
-  });
-  return { count: cases.length, differences };
+    const brief = (_, value) => (value?.shape ? `${value.dtype}[${value.shape}]` : value);
+    problems[record.name] = problem && `${problem}, for ${JSON.stringify([record.args, record.named], brief)}`;
+  }
+  return problems;
 }
 
 /** The names of all the ops, as the records give them. */

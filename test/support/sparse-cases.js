@@ -1,6 +1,6 @@
 // Runs each sparse op beside the dense computation that it must equal, which the op table holds to PyTorch's results.
 // It runs in Node and in the browser alike.
-import { difference } from './op-cases.js';
+import { difference, toleranceFor } from './op-cases.js';
 
 const coo = (shape, options) => ({ shape, layout: 'sparse_coo', sparseDim: shape.length, density: 0.4, ...options });
 const csr = (shape, options) => coo(shape, { layout: 'sparse_csr', sparseDim: 2, ...options });
@@ -316,9 +316,15 @@ function runCase(tw, { operands, op, reference, layout, order = 2, positive, rea
     for (const [i, wanted] of expected.entries()) {
       const form = (tensor) => `${tensor.dtype} on ${tensor.device}`;
       const data = Array.from(wanted.toTypedArray());
+      const kind = ['output', 'gradient', 'second gradient'][level];
+      // Both sides have rounding errors here, so any gradient gets the allowance of a second one.
+      const tolerance =
+        wanted.dtype.startsWith('float') && toleranceFor(wanted.dtype, level ? 'second gradient' : kind);
       const problem =
-        form(actual[i]) === form(wanted) ? difference(actual[i], { shape: wanted.shape, data }) : form(actual[i]);
-      if (problem) return `${['result', 'gradient', 'second gradient'][level]} ${i}: ${problem}`;
+        form(actual[i]) === form(wanted)
+          ? difference(actual[i], { shape: wanted.shape, data }, tolerance)
+          : form(actual[i]);
+      if (problem) return `${kind} ${i}: ${problem}`;
     }
   }
   return null;
