@@ -1,5 +1,5 @@
-// Rewrites test/fixtures from PyTorch, and the op list that is made from them.
-import { writeFileSync } from 'node:fs';
+// Rewrites test/fixtures from PyTorch, the op list that is made from them, and the tables of error bounds.
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { opList } from './lib/op-list.js';
 import { buildPackage } from './lib/package.js';
@@ -9,3 +9,7 @@ import { pytorch } from './lib/toolchain.js';
 run(await pytorch(), ['-B', '-W', 'ignore', 'test/oracle/generate.py']);
 await buildPackage();
 writeFileSync(join(root, 'docs', 'ops.md'), opList(await import('tensorweft')));
+
+const { withCurrentBounds } = await import(join(root, 'test', 'support', 'accuracy-tables.js'));
+const accuracy = join(root, 'docs', 'accuracy.md');
+writeFileSync(accuracy, withCurrentBounds(readFileSync(accuracy, 'utf8')));

@@ -41,7 +41,9 @@ function largestErrors(tw, source) {
         const gradients = tw.autograd.grad(out.sin().sum(), leaves, { allowUnused: true });
         return [out, ...gradients.filter(Boolean)].map((each) => each.to('cpu'));
       });
-      return cpu.map((expected, i) => expected.sub(gpu[i]).abs().max().div(expected.abs().max()).item());
+      // A small element is held to its own size plus a typical one's, for the terms that cancel in it.
+      const sizes = (x) => x.abs().add(x.abs().mean()).mul(4).minimum(x.abs().max());
+      return cpu.map((expected, i) => expected.sub(gpu[i]).abs().div(sizes(expected)).max().item());
     }),
   );
 }

@@ -99,6 +99,38 @@ onEachDevice((run) => {
     expect(derivatives).toEqual(near([0.41997, -0.6397, 0.62163]));
   });
 
+  test('a polynomial written with pow has its derivatives at zero', async () => {
+    const derivatives = await run((tw, device) => {
+      const x = tw.tensor([0, 0.5, 1], { device, requiresGrad: true });
+      const byNumbers = [0, 1, 2, 3].map((power) => x.pow(power)).reduce((sum, term) => sum.add(term));
+      const byTensor = x.unsqueeze(1).pow(tw.arange(4, { device, dtype: 'float32' }));
+      return [byNumbers, byTensor].map((y) =>
+        [1, 2, 3].map(() => {
+          [y] = tw.autograd.grad(y.sum(), x, { createGraph: true });
+          return y.tolist();
+        }),
+      );
+    });
+    const expected = [
+      [1, 2.75, 6],
+      [2, 5, 8],
+      [6, 6, 6],
+    ];
+    expect(derivatives).toEqual([expected, expected]);
+  });
+
+  test('backward reaches empty tensors', async () => {
+    const shapes = await run((tw, device) => {
+      const [cube, line, square] = [[0, 0, 0], [0], [2, 2]].map((shape) =>
+        tw.zeros(shape, { device, requiresGrad: true }),
+      );
+      cube.roll(2).sum().backward();
+      tw.cat([line, square]).sum().backward();
+      return [cube, line, square].map(({ grad }) => grad.shape);
+    });
+    expect(shapes).toEqual([[0, 0, 0], [0], [2, 2]]);
+  });
+
   test('misuse is refused, and changes no gradient', async () => {
     const outcome = await run((tw, device) => {
       const x = tw.ones(2, { device, requiresGrad: true });

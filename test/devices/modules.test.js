@@ -6,9 +6,9 @@ const RECORDS = readFixture('modules.jsonl');
 const replay = async (tw, device, [name, record]) =>
   (await import('../../test/support/modules.js'))[name](tw, device, record);
 
-/** Matches a tensor to within 10⁻⁴ of its largest value, or of 1. */
+/** Matches each element to within 10⁻⁴ of its own size, plus 10⁻⁵ for the terms that cancel in it. */
 function close({ shape, data }) {
-  return { shape, data: near(data, 4 - Math.log10(2 * Math.max(1, ...data.map(Math.abs)))) };
+  return { shape, data: data.map((value) => near(value, -Math.log10(2 * (1e-4 * Math.abs(value) + 1e-5)))) };
 }
 
 test('every module has a record', () => {

@@ -3,6 +3,8 @@
 import importlib
 import json
 import zlib
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -18,6 +20,8 @@ from training import schedule_records, training_runs, update_records
 HERE = Path(__file__).parent
 FIXTURES = HERE.parent / "fixtures"
 DIGITS = 10
+# What test/support/op-cases.js must know about all the cases of a table.
+FLAGS = {"counting": {"mayReadBack": True}, "edges": {"isEdgeCase": True}}
 
 
 def function_for(case):
@@ -99,16 +103,57 @@ def records(case):
     return shared.values()
 
 
+def emptied(value, size):
+    """The arguments with no elements along each dimension of this size."""
+    if isinstance(value, (list, tuple)):
+        return [emptied(item, size) for item in value]
+    if isinstance(value, T) and value.data is None:
+        shape = [0 if each == size else each for each in value.shape]
+        return T(*shape, low=value.low, high=value.high, grad=value.grad)
+    if isinstance(value, torch.Tensor) and size in value.shape:
+        return value.new_zeros([0 if each == size else each for each in value.shape])
+    return value
+
+
+def is_meaningful(case):
+    """Whether PyTorch's answer for an emptied case is one that it means to give."""
+    if case.op.startswith("F.conv"):  # With no input channels, its result has no output channels either.
+        return 0 not in case.args[1].shape
+    if case.op == "F.adaptive_avg_pool2d":  # It refuses an empty image, except by accident for an output of size 1.
+        return 0 not in case.args[0].shape[-2:]
+    # bincount forgets the weights' dtype, output_size goes unchecked, and attention crashes dividing by no heads.
+    return case.op != "bincount" and not case.kwargs.keys() & {"output_size", "enable_gqa"}
+
+
+def empty_records(cases):
+    """Each case again with each of its sizes set to 0 in turn, wherever PyTorch accepts that."""
+    lines = {}
+    for case in (each for each in cases if "float32" in each.dtypes and each.reference is None):
+        arguments = [*case.args, *case.kwargs.values()]
+        arguments += [item for each in arguments if isinstance(each, list) for item in each]
+        for size in sorted({size for each in arguments if isinstance(each, T) for size in each.shape} - {0}):
+            kwargs = {name: emptied(value, size) for name, value in case.kwargs.items()}
+            variant = replace(case, args=emptied(case.args, size), kwargs=kwargs, dtypes=["float32"], order=1)
+            if not is_meaningful(variant):
+                continue
+            with suppress(RuntimeError, IndexError, ValueError, AssertionError):
+                lines |= {json.dumps(record): record for record in records(variant)}
+    return lines.values()
+
+
 def write_lines(name, rows):
     path = FIXTURES / f"{name}.jsonl"
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(json.dumps(row, separators=(",", ":")) + "\n" for row in rows))
 
 
+on_empty = []
 for table in sorted((HERE / "table").glob("*.py")):
     cases = importlib.import_module(f"table.{table.stem}").CASES
-    extra = {"mayReadBack": True} if table.stem == "counting" else {}
+    extra = FLAGS.get(table.stem, {})
     write_lines(f"ops/{table.stem}", [record | extra for case in cases for record in records(case)])
+    on_empty += [record | extra for record in empty_records(cases)]
+write_lines("ops/empty", on_empty)
 write_lines("modules", module_records())
 write_lines("starting-values", starting_values())
 write_lines("training", training_runs())

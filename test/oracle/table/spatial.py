@@ -71,6 +71,32 @@ CASES = [
         case("F.interpolate", T(1, 1, 5, 4), 2, mode=mode, antialias=True, dtypes=["float32", "float64"])
         for mode in ("bilinear", "bicubic")
     ],
+    # Where a size stays the same or doubles, some of PyTorch's kernels ignore the scale factor.
+    *[
+        case(
+            "F.interpolate", T(1, 1, *shape, distinct=True), scale_factor=factor, mode=mode, dtypes=["float32"], order=0
+        )
+        for factor in (1.1, 2.1)
+        for shape, modes in (
+            ([5], ["nearest", "nearest-exact", "linear"]),
+            ([1, 5], ["nearest", "nearest-exact", "bilinear", "bicubic"]),
+            ([1, 2, 5], ["nearest", "trilinear"]),
+        )
+        for mode in modes
+    ],
+    *[
+        case(
+            "F.interpolate",
+            T(1, 1, 2, 5),
+            scale_factor=[2, 1.1],
+            mode=mode,
+            antialias=True,
+            dtypes=["float32"],
+            order=0,
+        )
+        for mode in ("bilinear", "bicubic")
+    ],
+    *[case("F.interpolate", T(1, 1, 1, 5), scale_factor=[rows, 1.1], dtypes=["uint8"]) for rows in (123, 124)],
     case("F.interpolate", T(1, 1, 2, 2, 2), [3, 1, 2], mode="trilinear"),
     case(
         "F.interpolate",
