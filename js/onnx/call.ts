@@ -1,4 +1,4 @@
-// One run of one node: its inputs and attributes, each checked as an operator asks for it.
+// The inputs and attributes of one execution of a node. Each is validated when the operator asks for it.
 import { type Device, type DType, type Operand, type Scalar, Tensor } from '../index.js';
 import { fail, malformed, quoted, shapeText } from './errors.js';
 import { dtypeOf } from './format/schema.js';
@@ -41,7 +41,7 @@ export class Call {
     return this.node.outputs.length;
   }
 
-  /** Whether the node keeps any of these outputs. */
+  /** Whether the graph uses any of these outputs. */
   wants(...outputs: number[]): boolean {
     return outputs.some((index) => (this.node.outputs[index] ?? OMITTED) !== OMITTED);
   }
@@ -50,18 +50,18 @@ export class Call {
   place(value: Value | undefined): Tensor {
     if (value instanceof Tensor) return value;
     if (!(value instanceof Literal)) return malformed('expected a tensor');
-    // The host makes its own copy, because a trace may not read what it did not make.
+    // Host nodes make a new tensor, because reading a captured one is an error while `compile` traces.
     return (this.target !== HOST && value.placed) || value.toTensor(this.target);
   }
 
-  /** An input for its shape or dtype, wherever it is. */
-  form(index = 0): Tensor | Literal {
+  /** An input as it is, without moving it to the device. Use it to get a shape or a dtype. */
+  peek(index = 0): Tensor | Literal {
     const value = this.values[index];
     return value instanceof Tensor || value instanceof Literal ? value : malformed(`input ${index} must be a tensor`);
   }
 
   input(index = 0): Tensor {
-    return this.place(this.form(index));
+    return this.place(this.peek(index));
   }
 
   optional(index: number): Tensor | null {
@@ -85,9 +85,9 @@ export class Call {
     return Array.isArray(value) ? value : malformed(`input ${index} must be a sequence`);
   }
 
-  /** An input as a number if it is a 0-d literal, which saves making a tensor and suits fusion. */
+  /** An input, as a number if it is a 0-d literal. That saves an upload, and lets `compile` fuse the constant. */
   operand(index: number): Operand {
-    const value = this.form(index);
+    const value = this.peek(index);
     if (!(value instanceof Literal) || value.shape.length > 0) return this.place(value);
     if (isFloating(value.dtype)) return toOperand(value.elements[0] as number, this.target);
     return value.dtype === 'bool' ? Boolean(value.elements[0]) : (value.elements[0] as Scalar);
@@ -99,27 +99,27 @@ export class Call {
     return [other instanceof Tensor ? this.operand(first) : this.input(first), other];
   }
 
-  /** The elements of an input that the operator `reads`, if it is given. */
+  /** The elements of one of the operator's `hostInputs`, if the node gives it. */
   read(index: number): number[] | undefined {
-    return this.values[index] ? Literal.of(this.form(index)).numbers() : undefined;
+    return this.values[index] ? Literal.of(this.peek(index)).numbers() : undefined;
   }
 
   list(index: number): number[] {
     return this.read(index) ?? malformed(`input ${index} is missing`);
   }
 
-  /** The only element of an input that the operator `reads`. */
+  /** The only element of one of the operator's `hostInputs`. */
   scalar(index: number, fallback?: number): number {
     const [value, ...more] = fallback === undefined ? this.list(index) : (this.read(index) ?? [fallback]);
     if (value !== undefined && more.length === 0) return value;
     return fail(
       'SHAPE_MISMATCH',
-      `input ${index} must be one value, but has shape ${shapeText(this.form(index).shape)}`,
+      `input ${index} must be one value, but has shape ${shapeText(this.peek(index).shape)}`,
     );
   }
 
   /** A list that older opsets give as an attribute, and newer ones as an input. */
-  setting(name: string, index: number): number[] | undefined {
+  attributeOrInput(name: string, index: number): number[] | undefined {
     return this.has(name) ? this.numbers(name) : this.read(index);
   }
 
@@ -156,7 +156,7 @@ export class Call {
   }
 
   /** The attribute `axis`, as an index among the dimensions of the first input. */
-  axis(fallback?: number, rank = this.form().shape.length): number {
+  axis(fallback?: number, rank = this.peek().shape.length): number {
     return wrapAxis(this.number('axis', fallback), rank);
   }
 

@@ -1,6 +1,6 @@
 import { type ErrorCode, TensorweftError } from '../index.js';
 
-/** Throws an error that `within` will say more about. */
+/** Throws an error. Callers add its location with `within`. */
 export function fail(code: ErrorCode, problem: string): never {
   throw new TensorweftError(code, problem);
 }

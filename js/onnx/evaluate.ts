@@ -10,7 +10,7 @@ export function describeValue(value: Value | undefined): string {
   return value ? `${value.dtype} ${shapeText(value.shape)}` : 'nothing';
 }
 
-/** A node's outputs, in handles of their own; null where one is omitted. On the host they are literals. */
+/** A node's outputs, as new handles, or as literals on the host. An omitted output is null. */
 export function evaluate(
   node: Node,
   inputs: readonly (Value | undefined)[],

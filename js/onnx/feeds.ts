@@ -1,4 +1,4 @@
-// Checks what a model is given against what it declares.
+// Validates feeds against the model's declared inputs.
 import { describe } from '../errors.js';
 import { Tensor } from '../index.js';
 import { explainDisposal } from '../runtime/lifetime.js';
@@ -27,7 +27,7 @@ function checkTensor(info: ValueInfo, tensor: unknown): void {
   if (info.dtype && dtype !== info.dtype) {
     fail('INVALID_DTYPE', `${expectation(info)}, but is ${dtype}; convert it with to('${info.dtype}')`);
   }
-  // Exporters give one name to sizes that differ, so only numbers are binding. Nor do they bind a sequence's members.
+  // Exporters reuse a symbolic name for sizes that differ, so only fixed sizes are checked, and none in a sequence.
   const fits = (size: unknown, dim: number) => typeof size !== 'number' || size === shape[dim];
   if (info.shape && info.kind === 'tensor' && (info.shape.length !== shape.length || !info.shape.every(fits))) {
     fail('SHAPE_MISMATCH', `${expectation(info)}, but has shape ${shapeText(shape)}`);

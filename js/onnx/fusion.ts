@@ -1,12 +1,12 @@
-// Puts back together the ops that exporters spell out. Fusing within and between ops is left to `compile`.
+// Replaces the subgraphs into which exporters decompose an op with that op. Kernel fusion is left to `compile`.
 import { type Attribute, countUses, type Graph, graphsIn, type Id, type Node, OMITTED } from './graph.js';
-import { ownNode } from './ops/index.js';
+import { internalNode } from './ops/index.js';
 import { PRODUCT_AXES } from './ops/quantised.js';
 import { either, type Match, Matcher, type Pattern } from './pattern.js';
 import { removeDeadNodes } from './simplify.js';
 import type { Weights } from './weights.js';
 
-/** Adds a node to a replacement, and gives its result. The last one's takes the place of the match's. */
+/** Adds a node to the replacement and returns its output. The last node's output replaces the pattern's. */
 type Emit = (op: string, inputs: Id[], attributes?: Record<string, Attribute>) => Id;
 
 /** A pattern, and how to replace it. It declines a match by emitting nothing. */
@@ -15,11 +15,11 @@ type Rule = [Pattern, (match: Match, emit: Emit) => unknown];
 const squared = (x: Pattern): Pattern => either(['Pow', x, 2], ['Mul', x, x]);
 const cubed = (x: Pattern): Pattern => either(['Pow', x, 3], ['Mul', ['Mul', x, x], x]);
 
-/** The first of the last axes that all of a match's means are over, if they are. */
+/** The first normalised axis, if every ReduceMean in the match reduces the same trailing axes. */
 function normalisedAxis(match: Match): number | undefined {
   const lists = match
     .nodes('ReduceMean')
-    .map((node) => node.attributes.get('keepdims') !== 0 && match.setting(node, 'axes', 1));
+    .map((node) => node.attributes.get('keepdims') !== 0 && match.attributeOrInput(node, 'axes', 1));
   const count = Array.isArray(lists[0]) ? lists[0].length : 0;
   const areLast = (axes: unknown) =>
     Array.isArray(axes) && axes.length === count && axes.every((axis, index) => axis === index - count);
@@ -71,7 +71,7 @@ function attention(match: Match, emit: Emit): void {
   const flattens = Number(softmax.opset < 13);
   const axis = softmax.attributes.get('axis') ?? (flattens ? 1 : -1);
   const inputs = ['query', 'key', 'value', 'mask'].map((name) => match.id(name));
-  emit('SpelledAttention', inputs, { scale, axis, flattens, guarded: match.nodes('IsNaN').length });
+  emit('FusedAttention', inputs, { scale, axis, flattens, zeroesNaN: match.nodes('IsNaN').length });
 }
 
 function linear(match: Match, emit: Emit): void {
@@ -84,18 +84,20 @@ function linear(match: Match, emit: Emit): void {
   );
 }
 
-/** An integer product whose sums become floats at once can be a product of floats, with its weights prepared. */
+/** An integer product followed by a cast to float becomes a float product, whose weights fold at load time. */
 function floatProduct(op: 'MatMul' | 'Conv'): Rule {
   const FLOAT = 1;
   return [
     ['Cast', [`${op}Integer`, 'a', 'b', 'aZero', 'bZero']],
     (match, emit) => {
       if (match.nodes('Cast')[0]?.attributes.get('to') !== FLOAT) return;
-      const centred = ['a', 'b'].map((name, index) =>
-        emit('Centre', [match.id(name), match.id(`${name}Zero`)], { axis: PRODUCT_AXES[op][index] as number }),
+      const operands = ['a', 'b'].map((name, index) =>
+        emit('SubtractZeroPoint', [match.id(name), match.id(`${name}Zero`)], {
+          axis: PRODUCT_AXES[op][index] as number,
+        }),
       );
       const isLinear = op === 'MatMul' && match.weightShape('b')?.length === 2;
-      emit(isLinear ? 'Linear' : op, centred, Object.fromEntries(match.nodes(`${op}Integer`)[0]?.attributes ?? []));
+      emit(isLinear ? 'Linear' : op, operands, Object.fromEntries(match.nodes(`${op}Integer`)[0]?.attributes ?? []));
     },
   ];
 }
@@ -106,7 +108,7 @@ function blockProduct(match: Match, emit: Emit): void {
   if (match.id('groups') !== OMITTED) return;
   const attributes = Object.fromEntries(match.nodes(BLOCK_PRODUCT)[0]?.attributes ?? []);
   const weights = emit(
-    'BlockWeights',
+    'DequantizeBlocks',
     ['packed', 'scales', 'zeroPoints'].map((name) => match.id(name)),
     attributes,
   );
@@ -131,7 +133,7 @@ function replacement(node: Node, matcher: Matcher, newId: () => Id): Node[] {
   const made: Node[] = [];
   const emit: Emit = (op, inputs, attributes) => {
     const id = newId();
-    made.push({ ...ownNode(op, inputs, [id], attributes), name: node.name });
+    made.push({ ...internalNode(op, inputs, [id], attributes), name: node.name });
     return id;
   };
   for (const [pattern, replace] of node.outputs.length === 1 ? RULES : []) {
@@ -144,7 +146,7 @@ function replacement(node: Node, matcher: Matcher, newId: () => Id): Node[] {
   return [node];
 }
 
-/** Applies the rules to every node. Where a smaller match lies inside a larger one, it is left dead. */
+/** Applies the rules to every node. A replacement that a larger match covers becomes dead, and is removed. */
 export function fuse(root: Graph, weights: Weights, newId: () => Id): void {
   const uses = countUses(root);
   for (const graph of graphsIn(root)) {

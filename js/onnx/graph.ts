@@ -1,4 +1,4 @@
-// A model's graphs, once names have become numbers and functions have been inlined.
+// A model's graphs, with value names resolved to ids and functions inlined.
 import type { DType } from '../index.js';
 import { malformed, quoted } from './errors.js';
 import type { Operator } from './operator.js';
@@ -48,7 +48,7 @@ export interface Graph {
 
 export const describeNode = ({ op, name }: Node): string => (name ? `${op} ${quoted(name)}` : op);
 
-/** The values that a node needs, and all those that its subgraphs mention. */
+/** A node's inputs, and every value that its subgraphs use. */
 export function usesOf(node: Node): Id[] {
   if (node.graphs.size === 0) return node.inputs;
   const inner = [...node.graphs.values()].flatMap(({ nodes, outputs }) => [
@@ -82,8 +82,8 @@ export function countUses(root: Graph): Map<Id, number> {
   return counts;
 }
 
-/** Nodes in an order that can run, which is the file's if that can. Tools that edit models often leave it otherwise. */
-export function inRunningOrder(nodes: readonly Node[]): Node[] {
+/** Keeps the file's order where that is valid. Tools that edit models often leave nodes unsorted. */
+export function topologicalSort(nodes: readonly Node[]): Node[] {
   const producers = producersOf(nodes);
   const [started, ordered] = [new Set<Node>(), new Set<Node>()];
   const pending = nodes.toReversed();

@@ -12,7 +12,7 @@ export const range = (start: number, stop: number): number[] =>
 export const sameItems = (a: ArrayLike<unknown>, b: ArrayLike<unknown>): boolean =>
   a.length === b.length && Array.prototype.every.call(a, (value, index) => Object.is(value, b[index]));
 
-/** An item that a valid model is sure to have. */
+/** `list[index]`, which is missing only in a malformed model. */
 export const item = <T>(list: readonly T[], index: number): T =>
   list[index] ?? malformed(`expected more than ${index} values, but got ${shapeText(list.slice(0, 16))}`);
 

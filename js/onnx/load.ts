@@ -8,7 +8,7 @@ import { isPlainObject } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
 import { fail, malformed, within } from './errors.js';
 import { readExternal } from './format/external.js';
-import { FileStream, Meter } from './format/files.js';
+import { FileStream, ProgressMeter } from './format/files.js';
 import { Linker } from './format/linker.js';
 import { Decoder } from './format/protobuf.js';
 import { MODEL, type ModelProto, type TensorProto } from './format/schema.js';
@@ -50,7 +50,7 @@ function targetOf(device: Device, half: boolean, trainable: boolean): Target {
   if (half && (device !== 'webgl' || trainable)) {
     fail('INVALID_ARGUMENT', "precision 'float16' is for device 'webgl', and not for a trainable model");
   }
-  // Says that the runtime or the device is missing before anything is downloaded.
+  // Fails before any download if the runtime or the device is missing.
   empty.call([[0], 'float32', device]).dispose();
   return { device, half };
 }
@@ -58,7 +58,7 @@ function targetOf(device: Device, half: boolean, trainable: boolean): Target {
 /** Decodes a model. `onInitializer` sees each as it arrives, so that the file need never be in memory whole. */
 async function readModel(
   reader: ByteReader,
-  meter: Meter,
+  meter: ProgressMeter,
   onInitializer: (proto: TensorProto) => void,
 ): Promise<ModelProto> {
   const beginning = await beginningOf(reader);
@@ -72,25 +72,25 @@ async function readModel(
   }
 }
 
-function prepare({ root, initializers, defaults, newId }: Linker, weights: Weights, trainable: boolean): void {
+function optimise({ root, initializers, defaults, newId }: Linker, weights: Weights, trainable: boolean): void {
   const isQuantised = () => graphsIn(root).some(({ nodes }) => nodes.some(({ op }) => INTEGER_PRODUCTS.includes(op)));
   if (weights.target.half && isQuantised()) {
     fail('INVALID_ARGUMENT', "a quantised model's sums overflow 'float16'; leave precision out");
   }
-  const spared = new Set(defaults.values());
+  const retained = new Set(defaults.values());
   removeIdentities(root);
   removeDeadNodes(root);
   if (trainable) weights.makeTrainable(root, initializers, defaults);
-  // Patterns are easier to see once their constants are plain, and their replacements have constants of their own.
-  foldConstants(root, weights, spared);
+  // Patterns match only folded constants, and their replacements add more nodes to fold.
+  foldConstants(root, weights, retained);
   fuse(root, weights, newId);
-  foldConstants(root, weights, spared);
+  foldConstants(root, weights, retained);
 }
 
 /** Loads an ONNX model, from its bytes, a Blob, a Response, a stream, its URL or, in Node.js, its path. */
 export async function loadOnnx(source: Source, options: OnnxOptions = {}): Promise<OnnxModel> {
   const { device, signal, precision, trainable, externalData, onProgress } = checked('loadOnnx', OPTIONS, [options]);
-  const [reading, meter] = [{ caller: 'loadOnnx', signal }, new Meter(onProgress)];
+  const [reading, meter] = [{ caller: 'loadOnnx', signal }, new ProgressMeter(onProgress)];
   const loaded: TensorProto[] = [];
   let weights: Weights | undefined;
   try {
@@ -113,7 +113,7 @@ export async function loadOnnx(source: Source, options: OnnxOptions = {}): Promi
     for (const [each, id] of linker.constants)
       weights.set(id, each instanceof Literal ? each : (each.loaded ?? load(each)));
     const metadata = Object.fromEntries(model.metadata.map(({ key = '', value = '' }) => [key, value]));
-    prepare(linker, weights, trainable);
+    optimise(linker, weights, trainable);
     return new Model(linker, weights, metadata);
   } catch (error) {
     for (const proto of loaded) release(proto.loaded);

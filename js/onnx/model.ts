@@ -6,7 +6,7 @@ import { fail, within } from './errors.js';
 import { checkedFeeds, type Feeds } from './feeds.js';
 import type { Linker } from './format/linker.js';
 import type { Id, Port, ValueInfo } from './graph.js';
-import { Program } from './program.js';
+import { OnnxPlan } from './plan.js';
 import { Literal, type Value } from './values.js';
 import type { Weights } from './weights.js';
 
@@ -39,20 +39,20 @@ export class Model implements OnnxModel {
   readonly outputs: readonly ValueInfo[];
   readonly device: Device;
   readonly metadata: Readonly<Record<string, string>>;
-  readonly #program: Program;
+  readonly #plan: OnnxPlan;
   readonly #weights: Weights;
   readonly #defaults: ReadonlyMap<Id, Id>;
-  readonly #shared: ReadonlySet<Id>;
+  readonly #aliasedOutputs: ReadonlySet<Id>;
   #disposed = false;
 
   constructor({ root, defaults, newId }: Linker, weights: Weights, metadata: Record<string, string>) {
-    const program = new Program(root, weights, newId);
-    [this.#program, this.#weights, this.#defaults] = [program, weights, defaults];
-    this.#shared = outputsViewingWeights(root, (id) => weights.values[id] !== undefined || defaults.has(id));
+    const plan = new OnnxPlan(root, weights, newId);
+    [this.#plan, this.#weights, this.#defaults] = [plan, weights, defaults];
+    this.#aliasedOutputs = outputsViewingWeights(root, (id) => weights.values[id] !== undefined || defaults.has(id));
     // Copies, since a caller may well fill in a shape's names to make a feed.
     const describe = ({ info }: Port): ValueInfo => ({ ...info, shape: info.shape?.slice() ?? null });
-    this.inputs = program.inputs.map(describe);
-    this.outputs = program.outputs.map(describe);
+    this.inputs = plan.inputs.map(describe);
+    this.outputs = plan.outputs.map(describe);
     this.device = weights.target.device;
     this.metadata = metadata;
   }
@@ -60,11 +60,8 @@ export class Model implements OnnxModel {
   run<Outputs = Record<string, Tensor>>(feeds: Feeds): Outputs {
     try {
       return scope(() => {
-        const values = this.#program.run(this.#inputValues(feeds), this.#weights.values.slice());
-        const entries = this.#program.outputs.map((port, index) => [
-          port.info.name,
-          this.#deliver(values[index], port),
-        ]);
+        const values = this.#plan.run(this.#inputValues(feeds), this.#weights.values.slice());
+        const entries = this.#plan.outputs.map((port, index) => [port.info.name, this.#toOutput(values[index], port)]);
         return Object.fromEntries(entries);
       });
     } catch (error) {
@@ -74,7 +71,7 @@ export class Model implements OnnxModel {
 
   async warmup(feeds: Feeds): Promise<void> {
     try {
-      await this.#program.warmup(this.#inputValues(feeds), this.#weights.values.slice());
+      await this.#plan.warmup(this.#inputValues(feeds), this.#weights.values.slice());
     } catch (error) {
       throw within('warmup', error);
     }
@@ -90,7 +87,7 @@ export class Model implements OnnxModel {
 
   dispose(): void {
     this.#disposed = true;
-    this.#program.dispose();
+    this.#plan.dispose();
     this.#weights.dispose();
   }
 
@@ -105,21 +102,21 @@ export class Model implements OnnxModel {
   #inputValues(feeds: Feeds): Value[] {
     if (this.#disposed) fail('DISPOSED', 'the model was used after it was disposed');
     const values = checkedFeeds(
-      this.#program.inputs.map(({ info }) => info),
+      this.#plan.inputs.map(({ info }) => info),
       feeds,
     );
-    return this.#program.inputs.map(({ id }, index) => {
+    return this.#plan.inputs.map(({ id }, index) => {
       const fallback = this.#defaults.get(id);
       return values[index] ?? (fallback ? this.#weights.values[fallback] : null) ?? null;
     });
   }
 
   /** An output in row-major order and its declared dtype. */
-  #deliver(value: Value | undefined, port: Port): unknown {
-    if (Array.isArray(value)) return value.map((member) => this.#deliver(member, port));
+  #toOutput(value: Value | undefined, port: Port): unknown {
+    if (Array.isArray(value)) return value.map((member) => this.#toOutput(member, port));
     if (value instanceof Literal) return value.toTensor({ device: this.device, half: false });
     if (!(value instanceof Tensor)) return null;
     if (value.dtype === 'float16' && port.info.dtype === 'float32') return value.float().contiguous();
-    return (this.#shared.has(port.id) ? value.clone() : value).contiguous();
+    return (this.#aliasedOutputs.has(port.id) ? value.clone() : value).contiguous();
   }
 }

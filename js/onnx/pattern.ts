@@ -1,4 +1,4 @@
-// Finds small trees of nodes in a graph.
+// Pattern matching on a graph's nodes.
 import { type countUses, type Graph, type Id, type Node, OMITTED, producersOf } from './graph.js';
 import type { Weights } from './weights.js';
 
@@ -44,8 +44,8 @@ export class Match {
     return value && !Array.isArray(value) ? value.shape : undefined;
   }
 
-  /** A node's list that may be an attribute or a constant input. */
-  setting(node: Node, name: string, index: number): unknown {
+  /** A list that a node gives either as an attribute or as a constant input. */
+  attributeOrInput(node: Node, name: string, index: number): unknown {
     return node.attributes.get(name) ?? this.weights.literal(node.inputs[index] ?? OMITTED)?.numbers();
   }
 }
@@ -66,7 +66,7 @@ export class Matcher {
     this.#producers = producersOf(graph.nodes);
   }
 
-  /** Each way that `root` fits a pattern whose inner values nothing else uses. */
+  /** Every match of `pattern` at `root` whose intermediate values have no users outside the match. */
   *matches(pattern: Pattern, root: Node): Generator<Match> {
     for (const found of this.#fit(pattern, root.outputs[0] ?? OMITTED, { ids: {}, nodes: [] })) {
       const nodes = [...new Set(found.nodes)];
@@ -87,7 +87,7 @@ export class Matcher {
     } else {
       const [op, ...inputs] = pattern;
       const node = this.#producers.get(id);
-      // The attribute is that of broadcasting before opset 7, which no pattern allows for.
+      // No pattern allows for the explicit `broadcast` of opsets before 7.
       if (node?.op !== op || node.outputs[0] !== id || node.attributes.has('broadcast')) return;
       const grown = { ...found, nodes: [...found.nodes, node] };
       yield* this.#fitAll(inputs, node.inputs, grown);

@@ -1,4 +1,4 @@
-// Decides which nodes work out shapes on the host, and which compute on the device.
+// Assigns each node to the host, for shape arithmetic, or to the model's device.
 import { type Graph, type Id, type Node, OMITTED, type Port } from './graph.js';
 import { isPure } from './operator.js';
 import { isFloating } from './values.js';
@@ -12,16 +12,16 @@ export interface Placement {
 }
 
 /** The inputs of a node whose elements JavaScript needs. */
-export const readsOf = ({ operator, inputs }: Node): Id[] =>
-  (operator.reads ?? []).map((index) => inputs[index] ?? OMITTED).filter((id) => id !== OMITTED);
+export const hostInputsOf = ({ operator, inputs }: Node): Id[] =>
+  (operator.hostInputs ?? []).map((index) => inputs[index] ?? OMITTED).filter((id) => id !== OMITTED);
 
 /** Whether an input could be a size, an axis or a list of them. */
 function couldBeShape({ info: { kind, dtype, shape, optional } }: Port): boolean {
   return kind === 'tensor' && !optional && dtype !== null && !isFloating(dtype) && (shape?.length ?? 0) <= 1;
 }
 
-/** Follows literals through a graph from `sources`, by way of the nodes that `admits`. */
-function spread(
+/** Propagates literals forward from `sources`, through the nodes that `admits` accepts. */
+function propagate(
   nodes: Node[],
   sources: Id[],
   isKnown: (id: Id) => boolean,
@@ -30,7 +30,7 @@ function spread(
   const [onHost, known] = [new Set<Node>(), new Set(sources)];
   for (const node of nodes) {
     const takesLiterals = node.inputs.every((id) => id === OMITTED || known.has(id) || isKnown(id));
-    if (!node.operator.measures && !(takesLiterals && isPure(node.operator) && admits(node))) continue;
+    if (!node.operator.shapeOnly && !(takesLiterals && isPure(node.operator) && admits(node))) continue;
     onHost.add(node);
     for (const id of node.outputs) known.add(id);
   }
@@ -38,19 +38,19 @@ function spread(
 }
 
 /**
- * The host takes whatever follows from shapes and small constants alone. It takes a node that could give a large
- * tensor, or an input of the graph, only if a shape depends on it. `outerKnown` are an enclosing graph's literals.
+ * A node runs on the host if it depends only on shapes and small constants. A node that could give a large tensor, or
+ * that depends on a graph input, runs there only if a shape depends on it.
  */
-export function place({ inputs, nodes }: Graph, weights: Weights, outerKnown: (id: Id) => boolean): Placement {
-  const isKnown = (id: Id) => weights.literal(id) !== undefined || outerKnown(id);
+export function place({ inputs, nodes }: Graph, weights: Weights, isOuterLiteral: (id: Id) => boolean): Placement {
+  const isKnown = (id: Id) => weights.literal(id) !== undefined || isOuterLiteral(id);
   const candidates = inputs.filter(couldBeShape).map(({ id }) => id);
-  const possible = spread(nodes, candidates, isKnown, () => true).onHost;
+  const possible = propagate(nodes, candidates, isKnown, () => true).onHost;
 
-  const needed = new Set(nodes.flatMap(readsOf));
+  const needed = new Set(nodes.flatMap(hostInputsOf));
   const isNeeded = (node: Node) => node.outputs.some((id) => id !== OMITTED && needed.has(id));
   for (const node of nodes.toReversed()) {
-    if (possible.has(node) && isNeeded(node) && !node.operator.measures) for (const id of node.inputs) needed.add(id);
+    if (possible.has(node) && isNeeded(node) && !node.operator.shapeOnly) for (const id of node.inputs) needed.add(id);
   }
   const sources = candidates.filter((id) => needed.has(id));
-  return spread(nodes, sources, isKnown, (node) => !node.operator.grows || isNeeded(node));
+  return propagate(nodes, sources, isKnown, (node) => !node.operator.expands || isNeeded(node));
 }

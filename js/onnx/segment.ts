@@ -1,4 +1,4 @@
-// A run of steps whose shapes all follow from its inputs' shapes and literals, so that it can be compiled.
+// Consecutive steps that can be compiled together, because their shapes follow from the inputs' shapes and literals.
 import { type CompiledFunction, compile, enableGrad, isGradEnabled, Tensor } from '../index.js';
 import { type Id, OMITTED } from './graph.js';
 import { type Frame, releaseAll, type Stage, type Step } from './step.js';
@@ -6,10 +6,10 @@ import { HOST, Literal, share, type Value } from './values.js';
 import type { Weights } from './weights.js';
 
 /**
- * A key is compiled when it recurs among this many, and this many stay compiled. A decoder's keys recur only from one
- * text to the next, which is too seldom to count.
+ * An input-shape key is compiled when it recurs within this many keys, and this many programs are cached. A decoder
+ * repeats a key only from one text to the next, so it is never compiled.
  */
-const KEYS_KEPT = 8;
+const CACHE_SIZE = 8;
 
 type Compiled = CompiledFunction<[Frame], Frame>;
 
@@ -18,18 +18,18 @@ function keyOf(value: Value | undefined): string {
   return value ? `${value.dtype}[${value.shape}]${value instanceof Literal ? value.elements : ''}` : '';
 }
 
-/** Makes `key` the newest in a map, and gives what that pushes out. */
-function touch<T>(map: Map<string, T>, key: string, value: T): T | undefined {
+/** Moves `key` to the end of an LRU cache, and returns the value that this evicts. */
+function markRecentlyUsed<T>(map: Map<string, T>, key: string, value: T): T | undefined {
   map.delete(key);
   const [oldest] = map.set(key, value);
-  return oldest && map.size > KEYS_KEPT && map.delete(oldest[0]) ? oldest[1] : undefined;
+  return oldest && map.size > CACHE_SIZE && map.delete(oldest[0]) ? oldest[1] : undefined;
 }
 
 export class Segment implements Stage {
   readonly #inputs: Id[];
   readonly #outputs: Id[];
   /** The inputs that nothing needs afterwards. */
-  readonly #spent: Id[];
+  readonly #deadInputs: Id[];
   readonly #hasWork: boolean;
   readonly #seen = new Map<string, null>();
   readonly #compiled = new Map<string, Compiled>();
@@ -43,7 +43,7 @@ export class Segment implements Stage {
     const freed = new Set(steps.flatMap(({ frees }) => frees));
     this.#inputs = [...used].filter((id) => id !== OMITTED && !made.has(id) && !weights.values[id]);
     this.#outputs = [...made].filter((id) => id !== OMITTED && !freed.has(id));
-    this.#spent = this.#inputs.filter((id) => freed.has(id));
+    this.#deadInputs = this.#inputs.filter((id) => freed.has(id));
     this.#hasWork = steps.some(({ target }) => target !== HOST);
   }
 
@@ -54,11 +54,11 @@ export class Segment implements Stage {
       for (const step of this.steps) step.run(frame);
       return;
     }
-    // Grad mode is in a program's key. Where it makes no difference, all runs use the one that `warmup` has.
+    // `compile` keys on grad mode. Where the mode makes no difference, use the one that `warmup` compiled under.
     const replay = () => compiled(inputs.map(withoutLiteral));
     const outputs = isGradEnabled() || this.#isDifferentiable(inputs) ? replay() : enableGrad(replay);
     for (const [index, id] of this.#outputs.entries()) frame[id] = outputs[index];
-    releaseAll(frame, this.#spent);
+    releaseAll(frame, this.#deadInputs);
   }
 
   async warmup(frame: Frame): Promise<void> {
@@ -72,13 +72,13 @@ export class Segment implements Stage {
   }
 
   #compiledFor(inputs: Frame, atOnce: boolean): Compiled | undefined {
-    // Compiled code keeps no history to differentiate.
+    // Compiled code records no autograd history.
     if (!this.#hasWork || (isGradEnabled() && this.#isDifferentiable(inputs))) return undefined;
     const key = inputs.map(keyOf).join(' ');
     const isHot = atOnce || this.#seen.has(key);
     const compiled = this.#compiled.get(key) ?? (isHot ? this.#compile(inputs) : undefined);
-    if (compiled) touch(this.#compiled, key, compiled)?.dispose();
-    else touch(this.#seen, key, null);
+    if (compiled) markRecentlyUsed(this.#compiled, key, compiled)?.dispose();
+    else markRecentlyUsed(this.#seen, key, null);
     return compiled;
   }
 
@@ -87,7 +87,7 @@ export class Segment implements Stage {
     return sources.some((value) => value instanceof Tensor && value.requiresGrad);
   }
 
-  /** The literals among the inputs are part of the key, so they are part of the code too. */
+  /** Literal inputs are part of the key, so they are compiled in as constants. */
   #compile(example: Frame): Compiled {
     const { steps, weights } = this;
     const literals = example.map((value) => (value instanceof Literal ? value : undefined));

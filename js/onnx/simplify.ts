@@ -1,4 +1,4 @@
-// What is done to a graph once, as it loads.
+// Load-time graph passes: identity elimination, dead-code elimination and constant folding.
 import { scope, Tensor, TensorweftError } from '../index.js';
 import { evaluate } from './evaluate.js';
 import { countUses, type Graph, graphsIn, type Id, type Node, OMITTED, usesOf } from './graph.js';
@@ -6,7 +6,7 @@ import { isPure } from './operator.js';
 import { HOST, Literal, MAX_LITERAL_SIZE, type Value } from './values.js';
 import type { Weights } from './weights.js';
 
-/** Has the users of an Identity or a Constant take its input instead. */
+/** Replaces each use of an Identity's or a Constant's output with its input. */
 export function removeIdentities(root: Graph): void {
   const sources = new Map<Id, Id>();
   const resolve = (id: Id): Id => sources.get(id) ?? id;
@@ -36,7 +36,7 @@ export function removeDeadNodes(root: Graph): void {
 }
 
 function isFoldable({ operator, inputs }: Node, weights: Weights): boolean {
-  return isPure(operator) && !operator.grows && inputs.every((id) => id === OMITTED || weights.isFixed(id));
+  return isPure(operator) && !operator.expands && inputs.every((id) => id === OMITTED || weights.isFixed(id));
 }
 
 /** A node's results. One that fails in a subgraph is left for the run, since its branch may never be taken. */
@@ -55,10 +55,10 @@ function fold(node: Node, weights: Weights, isInSubgraph: boolean): Value[] | un
   }
 }
 
-/** Works out the nodes whose inputs are all constants. Each constant is freed as soon as nothing else needs it. */
-export function foldConstants(root: Graph, weights: Weights, spared: ReadonlySet<Id>): void {
+/** Evaluates the nodes whose inputs are all constants. Each constant is freed as soon as nothing else needs it. */
+export function foldConstants(root: Graph, weights: Weights, retained: ReadonlySet<Id>): void {
   const uses = countUses(root);
-  const dropIfUnused = (id: Id) => uses.get(id) || spared.has(id) || weights.drop(id);
+  const dropIfUnused = (id: Id) => uses.get(id) || retained.has(id) || weights.drop(id);
   for (const id of weights.values.keys()) if (weights.isFixed(id)) dropIfUnused(id);
 
   for (const graph of graphsIn(root)) {

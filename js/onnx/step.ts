@@ -8,7 +8,7 @@ import { HOST, Literal, release, type Target, type Value } from './values.js';
 /** The values of one run, by id. */
 export type Frame = (Value | undefined)[];
 
-/** A part of a program. */
+/** A part of a plan: one eager step, or a segment. */
 export interface Stage {
   run(frame: Frame): void;
   warmup?(frame: Frame): Promise<void>;
@@ -17,13 +17,13 @@ export interface Stage {
 
 export function releaseAll(frame: Frame, ids: readonly Id[]): void {
   for (const id of ids) {
-    // A literal may be a constant under another id, and then its tensor is the model's.
+    // A literal may alias a constant, whose device copy belongs to the model.
     if (!(frame[id] instanceof Literal)) release(frame[id]);
     frame[id] = undefined;
   }
 }
 
-/** A node, in its place in a program. */
+/** A node, with where it runs and which values die after it. */
 export class Step implements Stage {
   /** The values that nothing needs after this. */
   readonly frees: Id[] = [];
@@ -39,7 +39,7 @@ export class Step implements Stage {
     const { node, target, subgraph } = this;
     const inputs = node.inputs.map((id) => frame[id]);
     const outputs =
-      target === HOST ? this.#recall(inputs) : evaluate(node, inputs, target, (name) => subgraph?.(name, frame));
+      target === HOST ? this.#memoized(inputs) : evaluate(node, inputs, target, (name) => subgraph?.(name, frame));
     node.outputs.forEach((id, index) => {
       if (id !== OMITTED) frame[id] = outputs[index];
     });
@@ -47,10 +47,10 @@ export class Step implements Stage {
   }
 
   /**
-   * Most of a graph's shape arithmetic is the same from one run to the next, even in a decoder. A result that has not
-   * changed stays the same object, so the steps after it see at a glance that they have nothing to do.
+   * Most of a graph's shape arithmetic is the same from one run to the next, even in a decoder. An unchanged result
+   * keeps its identity, so later steps can skip their work after comparing references.
    */
-  #recall(inputs: Frame): Value[] {
+  #memoized(inputs: Frame): Value[] {
     const last = this.#last;
     if (last && sameItems(inputs, last.inputs)) return last.outputs;
     const outputs = evaluate(this.node, inputs, HOST).map((value, index) => {

@@ -1,4 +1,4 @@
-// What flows along a graph's edges.
+// The values on a graph's edges: tensors, literals, sequences and empty optionals.
 import { type Device, type DType, scope, Tensor, type TypedArray, tensor } from '../index.js';
 import { GUARDED } from '../runtime/guards.js';
 import { sameItems } from './lists.js';
@@ -6,9 +6,9 @@ import { sameItems } from './lists.js';
 /** Constants of up to this many elements are literals. It covers shapes, pads and scales at any rank. */
 export const MAX_LITERAL_SIZE = 64;
 
-const LARGEST_HALF = 65504;
-/** A constant this large is there to mask, and stands for the largest float. */
-const LEAST_MASK = 1e9;
+const FLOAT16_MAX = 65504;
+/** A constant this large is taken for an attention mask, and is clamped to the range of `float16`. */
+const MASK_THRESHOLD = 1e9;
 
 /** Where a model computes, and whether it stores `float32` values as `float16`. */
 export interface Target {
@@ -72,8 +72,8 @@ export const isFloating = (dtype: DType): boolean => dtype.startsWith('float');
 
 /** A floating constant as an operand. Arithmetic is in `float32` at any precision, so only masks have to shrink. */
 export function toOperand(value: number, { half }: Target): number {
-  const isMask = half && Number.isFinite(value) && Math.abs(value) >= LEAST_MASK;
-  return isMask ? Math.sign(value) * LARGEST_HALF : value;
+  const isMask = half && Number.isFinite(value) && Math.abs(value) >= MASK_THRESHOLD;
+  return isMask ? Math.sign(value) * FLOAT16_MAX : value;
 }
 
 /** Moves a constant from the CPU, and disposes of it there. Masks use the lowest float, which must stay finite. */
@@ -82,14 +82,14 @@ export function toWeight(source: Tensor, target: Target): Tensor {
     return scope(() => {
       const dtype = storedType(source.dtype, target);
       if (dtype === source.dtype) return source.to(target.device);
-      return source.where(source.isinf(), source.clamp(-LARGEST_HALF, LARGEST_HALF)).to(dtype, target.device);
+      return source.where(source.isinf(), source.clamp(-FLOAT16_MAX, FLOAT16_MAX)).to(dtype, target.device);
     });
   } finally {
     source.dispose();
   }
 }
 
-/** New handles for a value, in the form that `target` stores. Its holder can then dispose of it, whatever it shares. */
+/** New handles for a value, in the form that `target` stores. Disposing of them leaves the original usable. */
 export function share<T extends Value>(value: T, target: Target): T {
   if (Array.isArray(value)) return value.map((each) => share(each, target)) as T;
   if (!(value instanceof Tensor)) return value;

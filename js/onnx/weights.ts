@@ -10,7 +10,7 @@ export class Weights {
 
   constructor(readonly target: Target) {}
 
-  /** Whether a value is known now and will never change. */
+  /** Whether a value is a constant, and not a trainable parameter. */
   isFixed(id: Id): boolean {
     return this.values[id] !== undefined && !(this.values[id] instanceof nn.Parameter);
   }
@@ -29,7 +29,7 @@ export class Weights {
     this.values[id] = undefined;
   }
 
-  /** Gives a literal a lasting copy on the device. A 0-d one usually goes there as a number. */
+  /** Caches a copy of a literal on the device. A 0-d literal needs none, as ops take it as a number. */
   place(id: Id): void {
     const literal = this.literal(id);
     if (literal && literal.shape.length > 0) literal.placed ??= keep(literal.toTensor(this.target));
@@ -39,7 +39,7 @@ export class Weights {
   makeTrainable(root: Graph, initializers: ReadonlyMap<Id, string>, defaults: ReadonlyMap<Id, Id>): void {
     const frozen = new Set<Id | undefined>();
     for (const { inputs, operator } of graphsIn(root).flatMap(({ nodes }) => nodes)) {
-      for (const index of [...(operator.reads ?? []), ...(operator.frozen ?? [])]) {
+      for (const index of [...(operator.hostInputs ?? []), ...(operator.frozen ?? [])]) {
         frozen.add(defaults.get(inputs[index] as Id) ?? inputs[index]);
       }
     }

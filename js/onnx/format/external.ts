@@ -3,7 +3,7 @@ import { followLinks, urlOf } from '#platform';
 import { TensorweftError } from '../../index.js';
 import { locationOf, type Reading, type Source, withReader } from '../../io/source.js';
 import { fail, malformed, quoted } from '../errors.js';
-import { FileStream, type Meter } from './files.js';
+import { FileStream, type ProgressMeter } from './files.js';
 import type { TensorProto } from './schema.js';
 import { byteLength } from './tensors.js';
 
@@ -44,7 +44,7 @@ function extentsByFile(protos: TensorProto[]): Map<string, Extent[]> {
   return files;
 }
 
-/** Where a model came from, if it says. The neighbours of a redirect's target are not the model's. */
+/** The model's URL, if it has one. A redirect's target is no guide to where the external data is. */
 function addressOf(model: Source): URL | undefined {
   const { url, redirected } = Object(model);
   const address = locationOf(model) ?? (!redirected && url);
@@ -73,7 +73,7 @@ interface Origin {
   reading: Reading;
   model: Source;
   given: Readonly<Record<string, Source>>;
-  meter: Meter;
+  meter: ProgressMeter;
 }
 
 /** Hands `use` the bytes of each tensor in turn, from the files in `given` or else from those beside the model. */

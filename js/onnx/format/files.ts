@@ -8,7 +8,7 @@ const BYTES_BETWEEN_REPORTS = 1 << 18;
 const SHARED_BYTES = 1 << 24;
 
 /** Counts bytes over all of a model's files. */
-export class Meter {
+export class ProgressMeter {
   loaded = 0;
   total = 0;
   #reported = 0;
@@ -33,7 +33,7 @@ export class FileStream implements ByteStream {
 
   constructor(
     private readonly reader: ByteReader,
-    private readonly meter: Meter,
+    private readonly meter: ProgressMeter,
   ) {}
 
   expect(end: number): void {
@@ -47,7 +47,7 @@ export class FileStream implements ByteStream {
     const count = await this.stream(length, (piece, offset) => {
       const end = offset + piece.length;
       if (end > bytes.length) {
-        // A length may be a lie, so memory is taken far ahead of the bytes only if they are sure to come.
+        // A damaged file can claim any length, so the buffer grows by doubling unless the file's size is known.
         const filled = bytes.subarray(0, offset);
         bytes = new Uint8Array(Math.min(length, Math.max(remaining ?? 0, 2 * end)));
         bytes.set(filled);

@@ -1,7 +1,7 @@
 // Turns a decoded file into graphs: it resolves names, inlines functions, and lists all that we do not support.
 import { fail, malformed, quoted } from '../errors.js';
-import { type Attribute, type Graph, type Id, inRunningOrder, type Node, OMITTED, type Port } from '../graph.js';
-import { findOperator, LATEST_OPSET, ownNode } from '../ops/index.js';
+import { type Attribute, type Graph, type Id, type Node, OMITTED, type Port, topologicalSort } from '../graph.js';
+import { findOperator, internalNode, LATEST_OPSET } from '../ops/index.js';
 import { Literal } from '../values.js';
 import {
   type AttributeProto,
@@ -25,7 +25,7 @@ const MAX_NESTING = 32;
 const TYPE_ATTRIBUTES = ['to', 'dtype', 'output_dtype', 'output_datatype'];
 const [FLOAT, INT, STRING] = [1, 2, 3];
 
-/** What the nodes of one graph or one call of a function can see. */
+/** The name scope of one graph, or of one call of a function. */
 interface Context {
   names: Map<string, Id>;
   outer?: Context;
@@ -58,10 +58,10 @@ function literalOf(name: string, value: Attribute): Literal | undefined {
 }
 
 export class Linker {
-  /** Every tensor in the file that the graphs use, or literal that an attribute spells out. */
+  /** Every tensor in the file that the graphs use, or literal that an attribute gives. */
   readonly constants = new Map<TensorProto | Literal, Id>();
   readonly initializers = new Map<Id, string>();
-  /** The constant that stands in for each input that has one. */
+  /** The default value of each input that has an initializer. */
   readonly defaults = new Map<Id, Id>();
   readonly root: Graph;
 
@@ -83,7 +83,7 @@ export class Linker {
 
   readonly newId = (): Id => ++this.#lastId;
 
-  #spend(parts: number, { depth }: Context): void {
+  #countParts(parts: number, { depth }: Context): void {
     this.#parts += parts;
     if (depth > MAX_NESTING) fail('LIMIT_EXCEEDED', `graphs and functions can nest at most ${MAX_NESTING} deep`);
     if (this.#parts > MAX_PARTS) {
@@ -124,7 +124,7 @@ export class Linker {
   #sparse({ values, indices, dims }: SparseProto, nodes: Node[]): Id {
     if (!values || !indices) malformed('a sparse tensor lacks its values or its indices');
     const id = this.newId();
-    nodes.push(ownNode('Densify', [this.#constant(values), this.#constant(indices)], [id], { shape: dims }));
+    nodes.push(internalNode('Densify', [this.#constant(values), this.#constant(indices)], [id], { shape: dims }));
     return id;
   }
 
@@ -142,7 +142,7 @@ export class Linker {
 
   #graph(proto: GraphProto, context: Context, allowsDefaults = false): Graph {
     const { initializers, sparseInitializers } = proto;
-    this.#spend(
+    this.#countParts(
       1 + proto.inputs.length + proto.outputs.length + initializers.length + sparseInitializers.length,
       context,
     );
@@ -164,12 +164,12 @@ export class Linker {
     });
     this.#body(proto.nodes, context, nodes);
     const outputs = proto.outputs.map((output) => this.#port(this.#find(output.name, context), output));
-    return { inputs, outputs, nodes: inRunningOrder(nodes) };
+    return { inputs, outputs, nodes: topologicalSort(nodes) };
   }
 
   #body(protos: NodeProto[], context: Context, nodes: Node[]): void {
     const outputs = protos.map((proto) => {
-      this.#spend(1 + proto.inputs.length + proto.outputs.length + proto.attributes.length, context);
+      this.#countParts(1 + proto.inputs.length + proto.outputs.length + proto.attributes.length, context);
       return proto.outputs.map((name) => this.#define(name, context));
     });
     for (const [index, proto] of protos.entries()) this.#node(proto, outputs[index] ?? [], context, nodes);
@@ -229,10 +229,10 @@ export class Linker {
       arguments: new Map([...callee.defaults.map((each) => [each.name ?? '', each] as const), ...given]),
       depth: caller.depth + 1,
     };
-    this.#spend(context.names.size + context.opsets.size + context.arguments.size, context);
+    this.#countParts(context.names.size + context.opsets.size + context.arguments.size, context);
     this.#body(callee.nodes, context, nodes);
     for (const [index, id] of outputs.entries()) {
-      if (id !== OMITTED) nodes.push(ownNode('Identity', [this.#find(callee.outputs[index], context)], [id]));
+      if (id !== OMITTED) nodes.push(internalNode('Identity', [this.#find(callee.outputs[index], context)], [id]));
     }
   }
 }

@@ -25,7 +25,7 @@ type Message = Record<string, unknown>;
 export interface ByteStream {
   readonly position: number;
   read(length: number): Promise<Uint8Array>;
-  /** Told where the stream is now known to reach. */
+  /** Reports that the stream is at least `end` bytes long. */
   expect(end: number): void;
 }
 
@@ -45,7 +45,7 @@ function store(message: Message, [name, , form]: Field, value: unknown): void {
   else message[name] = value;
 }
 
-/** Runs a decoding step, for which the library's errors mean a damaged file. */
+/** Runs a decoding step, and reports any error from the protobuf library as a damaged file. */
 export function decoding<T>(step: () => T): T {
   try {
     return step();

@@ -62,7 +62,7 @@ function decode(proto: TensorProto, bytes: Uint8Array): Tensor {
   return proto.dataType === INT4 ? nibbles.to('int8').bitwiseXor(8).sub(8) : nibbles;
 }
 
-/** Sets `proto.loaded`, and lets go of the bytes. */
+/** Sets `proto.loaded`, and releases the bytes. */
 export function loadTensor(proto: TensorProto, target: Target, bytes = inlineBytes(proto)): Tensor | Literal {
   const name = `the tensor ${quoted(proto.name ?? '')}`;
   if (bytes.length !== byteLength(proto)) {

@@ -1,7 +1,7 @@
 import { cat, stack, type Tensor, where } from '../../index.js';
 import type { Call } from '../call.js';
 import type { Operators } from '../operator.js';
-import { along, F, padDimensions, positions, widened } from './common.js';
+import { alongAxis, F, iota, padDimensions, toComputeType } from './common.js';
 
 /** [batch, length, heads × size] as [batch, heads, length, size]. A 4-d tensor is that already. */
 const splitHeads = (call: Call, x: Tensor, countName: string): Tensor =>
@@ -15,10 +15,10 @@ function biasOf(call: Call, query: Tensor, keyCount: number, pastCount: number):
   let bias = mask?.dtype === 'bool' ? where(mask, 0, -Infinity) : mask;
   bias &&= padDimensions(bias, bias.ndim - 1, [[0, keyCount - bias.size(-1)]], -Infinity);
   if (call.flag('is_causal')) {
-    const latest = positions(query.size(2), query).add(pastCount).unsqueeze(1);
-    bias = where(positions(keyCount, query).le(latest), bias ?? 0, -Infinity);
+    const latest = iota(query.size(2), query).add(pastCount).unsqueeze(1);
+    bias = where(iota(keyCount, query).le(latest), bias ?? 0, -Infinity);
   }
-  return lengths ? where(positions(keyCount, query).lt(along(lengths, 0, 4)), bias ?? 0, -Infinity) : bias;
+  return lengths ? where(iota(keyCount, query).lt(alongAxis(lengths, 0, 4)), bias ?? 0, -Infinity) : bias;
 }
 
 function attend(call: Call): Tensor[] {
@@ -37,8 +37,8 @@ function attend(call: Call): Tensor[] {
     return [joinHeadsLike(original, out), key, value];
   }
 
-  const shared = (x: Tensor) => widened(x).repeatInterleave(sharing, 1);
-  const scores = widened(query).matmul(shared(key).transpose(2, 3)).mul(scale);
+  const shared = (x: Tensor) => toComputeType(x).repeatInterleave(sharing, 1);
+  const scores = toComputeType(query).matmul(shared(key).transpose(2, 3)).mul(scale);
   const biased = bias ? scores.add(bias) : scores;
   const capped = cap > 0 ? biased.div(cap).tanh().mul(cap) : biased;
   // The cap would otherwise make a hidden key visible again.

@@ -3,7 +3,7 @@ import { fail } from '../errors.js';
 import { dtypeOf } from '../format/schema.js';
 import type { Operators } from '../operator.js';
 import { storedType } from '../values.js';
-import { widened } from './common.js';
+import { toComputeType } from './common.js';
 
 /** How a floating dtype's bits are laid out, and the integer dtype that is worked in to build them. */
 interface Layout {
@@ -21,7 +21,7 @@ const LAYOUTS: Partial<Record<DType, Layout>> = {
 const biasOf = ({ exponentBits }: Layout): number => 2 ** (exponentBits - 1) - 1;
 
 /** The powers of two that add up to any exponent, largest first. */
-const jumpsOf = ({ exponentBits }: Layout): number[] =>
+const exponentSteps = ({ exponentBits }: Layout): number[] =>
   Array.from({ length: exponentBits - 1 }, (_, index) => 2 ** (exponentBits - 2 - index));
 
 // No command reinterprets bits, so these two scale by powers of two, which is exact on both devices.
@@ -29,13 +29,13 @@ const jumpsOf = ({ exponentBits }: Layout): number[] =>
 function bitsOf(x: Tensor, layout: Layout): Tensor {
   const { exponentBits, fractionBits, integer } = layout;
   const bias = biasOf(layout);
-  let fraction = where(x.isfinite(), widened(x).abs(), where(x.isnan(), 1.5, 1));
+  let fraction = where(x.isfinite(), toComputeType(x).abs(), where(x.isnan(), 1.5, 1));
   let exponent = zerosLike(x, integer);
-  for (const jump of jumpsOf(layout)) {
-    const large = fraction.ge(2 ** jump);
-    const small = fraction.lt(2 ** (1 - jump)).logicalAnd(exponent.gt(jump - bias));
-    fraction = where(large, fraction.mul(2 ** -jump), where(small, fraction.mul(2 ** jump), fraction));
-    exponent = exponent.add(where(large, jump, where(small, -jump, 0)).to(integer));
+  for (const step of exponentSteps(layout)) {
+    const large = fraction.ge(2 ** step);
+    const small = fraction.lt(2 ** (1 - step)).logicalAnd(exponent.gt(step - bias));
+    fraction = where(large, fraction.mul(2 ** -step), where(small, fraction.mul(2 ** step), fraction));
+    exponent = exponent.add(where(large, step, where(small, -step, 0)).to(integer));
   }
   // A normal number's leading one carries into the exponent's field.
   const field = where(x.isfinite(), exponent, bias + 1).add(bias - 1);
@@ -59,9 +59,9 @@ function fromBits(bits: Tensor, layout: Layout, wide: DType): Tensor {
     .to(wide)
     .mul(2 ** -fractionBits)
     .add(field.gt(0));
-  for (const jump of jumpsOf(layout)) {
-    const scaled = where(exponent.lt(0), value.mul(2 ** -jump), value.mul(2 ** jump));
-    value = where(exponent.abs().bitwiseAnd(jump).ne(0), scaled, value);
+  for (const step of exponentSteps(layout)) {
+    const scaled = where(exponent.lt(0), value.mul(2 ** -step), value.mul(2 ** step));
+    value = where(exponent.abs().bitwiseAnd(step).ne(0), scaled, value);
   }
   value = where(field.eq(2 ** exponentBits - 1), where(fraction.eq(0), Infinity, NaN), value);
   const negative = bits
@@ -75,7 +75,7 @@ const widthOf = (dtype: DType): number => Number(/\d+/.exec(dtype) ?? 8);
 
 export const casts: Operators = {
   Cast: (call) => call.input().to(call.dtype('to')),
-  CastLike: (call) => call.input().to(storedType(call.form(1).dtype, call.target)),
+  CastLike: (call) => call.input().to(storedType(call.peek(1).dtype, call.target)),
   BitCast(call) {
     const x = call.input();
     const dtype = dtypeOf(call.number('to')) ?? x.dtype;

@@ -1,19 +1,19 @@
-// What several families of operators need.
+// Helpers that several families of operators share.
 import { arange, type DType, nn, type Tensor, where } from '../../index.js';
 import { filled, product } from '../lists.js';
 
 export const F = nn.functional;
 
 /** A vector along dimension `dim` of `rank`, to broadcast over the others. A single value fits any size. */
-export const along = (vector: Tensor, dim: number, rank: number): Tensor =>
+export const alongAxis = (vector: Tensor, dim: number, rank: number): Tensor =>
   vector.reshape([vector.numel(), ...filled(rank - dim - 1, 1)]);
 
 /** 0 to count - 1, on the device of `like`. */
-export const positions = (count: number, like: Tensor, dtype: DType = 'int64'): Tensor =>
+export const iota = (count: number, like: Tensor, dtype: DType = 'int64'): Tensor =>
   arange(0, count, 1, dtype, like.device);
 
-/** Indices that may count from the end of a dimension, as ones that do not. */
-export const fromStart = (indices: Tensor, size: number): Tensor => where(indices.lt(0), indices.add(size), indices);
+/** Makes negative indices count from the start of a dimension. */
+export const wrapIndices = (indices: Tensor, size: number): Tensor => where(indices.lt(0), indices.add(size), indices);
 
 /** The dimensions before `axis` as rows, and the rest as columns. */
 export function asMatrix(x: Tensor, axis: number): Tensor {
@@ -21,8 +21,8 @@ export function asMatrix(x: Tensor, axis: number): Tensor {
   return x.reshape([product(shape.slice(0, axis)), product(shape.slice(axis))]);
 }
 
-/** A tensor in a floating dtype with the range for sums of squares. */
-export const widened = (x: Tensor): Tensor => (x.dtype === 'float64' ? x : x.float());
+/** Converts to `float32`, unless the tensor is `float64`. */
+export const toComputeType = (x: Tensor): Tensor => (x.dtype === 'float64' ? x : x.float());
 
 /** Pads or crops each dimension from `first` on, by a [before, after] pair. */
 export function padDimensions(x: Tensor, first: number, pairs: readonly (readonly number[])[], value = 0): Tensor {

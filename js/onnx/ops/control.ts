@@ -12,7 +12,7 @@ function isTrue(value: Value | undefined): boolean {
   return numbers.length === 1 ? numbers[0] !== 0 : fail('SHAPE_MISMATCH', 'a condition must be one value');
 }
 
-/** Runs a body again and again. Some of its outputs go back in as inputs, and the others are collected. */
+/** Runs a loop body. Its first outputs are loop-carried values, and the rest are scan outputs. */
 class Iteration {
   readonly #collected: Tensor[][];
   #owned: Value[] = [];
@@ -33,7 +33,7 @@ class Iteration {
     for (const [index, value] of outputs.entries()) item(this.#collected, index).push(this.call.place(value));
   }
 
-  /** What was collected, along a new first dimension. With no steps, only the body's declared types can shape it. */
+  /** The scan outputs, stacked along a new first dimension. After no steps, the body's declared types give their shapes. */
   stacked(): Tensor[] {
     return this.#collected.map((parts, index) => {
       if (parts.length > 0) return stack(parts);
@@ -86,7 +86,7 @@ function scan(call: Call): Value[] {
   return [...finals, ...arranged];
 }
 
-/** In opset 8 everything has a batch dimension, and each of its members a length. */
+/** In opset 8 everything has a batch dimension, and each sample has its own length. */
 function batchedScan(call: Call): Tensor[] {
   const states = range(1, call.values.length).map((index) => call.input(index));
   const sequences = states.splice(-call.number('num_scan_inputs'));
@@ -122,10 +122,10 @@ function sequenceMap(call: Call): Tensor[][] {
 export const control: Operators = {
   If: {
     eager: true,
-    reads: [0],
+    hostInputs: [0],
     lower: (call) => call.graph(isTrue(call.values[0]) ? 'then_branch' : 'else_branch').run([]),
   },
-  Loop: { eager: true, reads: [0, 1], lower: loop },
+  Loop: { eager: true, hostInputs: [0, 1], lower: loop },
   Scan: { eager: true, lower: (call) => (call.opset < 9 ? batchedScan(call) : scan(call)) },
   SequenceMap: { eager: true, lower: sequenceMap },
 };

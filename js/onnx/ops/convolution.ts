@@ -1,53 +1,53 @@
 import { type Tensor, zeros } from '../../index.js';
 import type { Call } from '../call.js';
 import { item, product } from '../lists.js';
-import { type Operators, reading } from '../operator.js';
-import { along, F, padDimensions, positions } from './common.js';
-import { argumentsOf, autoPadding, countOf, forRank, halves, windowsOf } from './windows.js';
+import { type Operators, withHostInputs } from '../operator.js';
+import { alongAxis, F, iota, padDimensions } from './common.js';
+import { autoPadding, forRank, outputSize, splitPadding, windowOptions, windowsOf } from './windows.js';
 
 export function convolve(call: Call, x: Tensor, weight: Tensor, bias: Tensor | null): Tensor {
   const windows = windowsOf(call, x.shape.slice(2), weight.shape.slice(2));
   const op = forRank(windows, F.conv1d, F.conv2d, F.conv3d);
-  return op(x, weight, bias, { ...argumentsOf(windows), groups: call.number('group', 1) });
+  return op(x, weight, bias, { ...windowOptions(windows), groups: call.number('group', 1) });
 }
 
-function transposed(call: Call): Tensor {
+function convTranspose(call: Call): Tensor {
   const [[x, weight], bias, same] = [call.take(2), call.optional(2), autoPadding(call)];
   const [extras, wanted] = [call.numbers('output_padding', []), call.numbers('output_shape', []).slice(2 - x.ndim)];
   const windows = windowsOf(call, x.shape.slice(2), weight.shape.slice(2)).map((window, dim) => {
     const extra = extras[dim] ?? 0;
-    const whole = (window.size - 1) * window.stride + window.reach + extra;
+    const whole = (window.size - 1) * window.stride + window.extent + extra;
     const size = wanted[dim] ?? (same ? window.size * window.stride : undefined);
-    const cropped = size === undefined ? window : halves(Math.max(0, whole - size), same === 'upper');
+    const cropped = size === undefined ? window : splitPadding(Math.max(0, whole - size), same === 'upper');
     return { ...window, before: cropped.before, after: cropped.after - extra - Math.max(0, (size ?? 0) - whole) };
   });
   // Padding crops here, so where it is negative the result has to grow afterwards.
   const growth = windows.map(({ after }) => [0, Math.max(0, -after)]);
   const grows = growth.flat().some(Boolean);
-  const settings = argumentsOf(windows.map((window) => ({ ...window, after: Math.max(0, window.after) })));
+  const settings = windowOptions(windows.map((window) => ({ ...window, after: Math.max(0, window.after) })));
   const op = forRank(windows, F.convTranspose1d, F.convTranspose2d, F.convTranspose3d);
   const out = padDimensions(
     op(x, weight, grows ? null : bias, { ...settings, groups: call.number('group', 1) }),
     2,
     growth,
   );
-  return grows && bias ? out.add(along(bias, 1, out.ndim)) : out;
+  return grows && bias ? out.add(alongAxis(bias, 1, out.ndim)) : out;
 }
 
-function columnsToImage(call: Call): Tensor {
+function col2im(call: Call): Tensor {
   const x = call.input();
   const windows = windowsOf(call, call.list(1), call.list(2));
   const padded = windows.map(({ before, size, after }) => before + size + after);
   // Where each tap of each window lies in the flattened, padded image: [...kernel, ...windows].
-  let places = zeros([], 'int64', x.device);
+  let indices = zeros([], 'int64', x.device);
   for (const [dim, window] of windows.entries()) {
-    const taps = along(positions(window.kernel, x).mul(window.dilation), dim, 2 * windows.length);
-    const starts = along(positions(countOf(window), x).mul(window.stride), dim, windows.length);
-    places = places.mul(item(padded, dim)).add(taps.add(starts));
+    const taps = alongAxis(iota(window.kernel, x).mul(window.dilation), dim, 2 * windows.length);
+    const starts = alongAxis(iota(outputSize(window), x).mul(window.stride), dim, windows.length);
+    indices = indices.mul(item(padded, dim)).add(taps.add(starts));
   }
-  const columns = x.reshape(x.size(0), -1, places.numel());
+  const columns = x.reshape(x.size(0), -1, indices.numel());
   const blank = zeros([x.size(0), columns.size(1), product(padded)], x.dtype, x.device);
-  const image = blank.indexAdd(2, places.flatten(), columns).unflatten(2, padded);
+  const image = blank.indexAdd(2, indices.flatten(), columns).unflatten(2, padded);
   return padDimensions(
     image,
     2,
@@ -57,6 +57,6 @@ function columnsToImage(call: Call): Tensor {
 
 export const convolution: Operators = {
   Conv: (call) => convolve(call, ...call.take(2), call.optional(2)),
-  ConvTranspose: transposed,
-  Col2Im: reading([1, 2], columnsToImage),
+  ConvTranspose: convTranspose,
+  Col2Im: withHostInputs([1, 2], col2im),
 };

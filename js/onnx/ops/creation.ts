@@ -3,11 +3,11 @@ import * as tw from '../../index.js';
 import type { Call } from '../call.js';
 import { fail } from '../errors.js';
 import { wrapAxis } from '../lists.js';
-import { generating, type Lowering, type Operator, type Operators } from '../operator.js';
+import { generator, type Lowering, type Operator, type Operators } from '../operator.js';
 import { isFloating, storedType } from '../values.js';
-import { along, fromStart, positions } from './common.js';
+import { alongAxis, iota, wrapIndices } from './common.js';
 
-const random = (lower: Lowering): Operator => ({ lower, opaque: true });
+const random = (lower: Lowering): Operator => ({ lower, unfoldable: true });
 
 const DISTRIBUTIONS = {
   Normal: (call: Call, shape: number[]) =>
@@ -33,41 +33,41 @@ function dropout(call: Call): tw.Tensor[] {
 }
 
 export const creation: Operators = {
-  // Loading makes inputs of the tensors among attributes.
-  Constant: (call) => call.form(),
-  ConstantOfShape: generating([0, 1], (call) => {
+  // The linker turns a tensor attribute into an input.
+  Constant: (call) => call.peek(),
+  ConstantOfShape: generator([0, 1], (call) => {
     if (!call.values[1]) return tw.zeros(call.list(0), storedType('float32', call.target), call.device);
     return call.input(1).reshape([]).expand(call.list(0));
   }),
-  Range: generating([0, 1, 2], (call) => {
-    const [start, limit, delta, { dtype }] = [call.scalar(0), call.scalar(1), call.scalar(2), call.form()];
+  Range: generator([0, 1, 2], (call) => {
+    const [start, limit, delta, { dtype }] = [call.scalar(0), call.scalar(1), call.scalar(2), call.peek()];
     if (delta === 0) fail('INVALID_ARGUMENT', 'delta must not be 0');
     const stop = (limit - start) / delta > 0 ? limit : start;
     return tw.arange(start, stop, delta, isFloating(dtype) ? storedType(dtype, call.target) : dtype, call.device);
   }),
   EyeLike(call) {
     const x = call.input();
-    const [rows, columns] = [positions(x.size(0), x), positions(x.size(1), x)];
+    const [rows, columns] = [iota(x.size(0), x), iota(x.size(1), x)];
     return rows.add(call.number('k', 0)).unsqueeze(1).eq(columns).to(call.dtype('dtype', x.dtype));
   },
-  OneHot: generating([1], (call) => {
+  OneHot: generator([1], (call) => {
     const [indices, depth, values] = [call.input().long(), Math.trunc(call.scalar(1)), call.input(2)];
     const axis = wrapAxis(call.number('axis', -1), indices.ndim + 1);
-    const hot = fromStart(indices, depth)
+    const hot = wrapIndices(indices, depth)
       .unsqueeze(axis)
-      .eq(along(positions(depth, indices), axis, indices.ndim + 1));
+      .eq(alongAxis(iota(depth, indices), axis, indices.ndim + 1));
     return tw.where(hot, values.select(0, 1), values.select(0, 0));
   }),
 
   ...Object.fromEntries(
     Object.entries(DISTRIBUTIONS).flatMap(([name, draw]) => [
       [`Random${name}`, random((call) => draw(call, call.numbers('shape')).to(call.dtype('dtype', 'float32')))],
-      [`Random${name}Like`, random((call) => draw(call, call.form().shape).to(call.dtype('dtype', call.form().dtype)))],
+      [`Random${name}Like`, random((call) => draw(call, call.peek().shape).to(call.dtype('dtype', call.peek().dtype)))],
     ]),
   ),
-  Bernoulli: random((call) => call.input().bernoulli().to(call.dtype('dtype', call.form().dtype))),
+  Bernoulli: random((call) => call.input().bernoulli().to(call.dtype('dtype', call.peek().dtype))),
   Multinomial: random((call) =>
     call.input().softmax(-1).multinomial(call.number('sample_size', 1), true).to(call.dtype('dtype', 'int32')),
   ),
-  Dropout: { ...random(dropout), reads: [1, 2] },
+  Dropout: { ...random(dropout), hostInputs: [1, 2] },
 };

@@ -4,14 +4,14 @@ import type { Call } from '../call.js';
 import { fail } from '../errors.js';
 import { item, range } from '../lists.js';
 import type { Operators } from '../operator.js';
-import { along, F, padDimensions, positions, widened } from './common.js';
-import { countOf, windowsOf } from './windows.js';
+import { alongAxis, F, iota, padDimensions, toComputeType } from './common.js';
+import { outputSize, windowsOf } from './windows.js';
 
 /** Samples for each bin of a region: enough for one that spans 256 pixels each way. */
 const MAX_SAMPLES = 2 ** 16;
 
 /** The four weighted terms that bilinear sampling adds up, with zeros outside. `pixels` is [images, h, w, channels]. */
-function cornerTerms(pixels: Tensor, image: Tensor, y: Tensor, x: Tensor): Tensor[] {
+function bilinearTerms(pixels: Tensor, image: Tensor, y: Tensor, x: Tensor): Tensor[] {
   const neighbours = (at: Tensor, size: number) =>
     [0, 1].map((offset) => {
       const place = at.floor().add(offset);
@@ -32,15 +32,15 @@ function deformConv(call: Call): Tensor {
   const [groups, offsetGroups] = [call.number('group', 1), call.number('offset_group', 1)];
   const windows = windowsOf(call, x.shape.slice(2), weight.shape.slice(2));
   // Samples are [batch × offset groups, kernel height, kernel width, height, width].
-  const shape = [x.size(0) * offsetGroups, ...weight.shape.slice(2), ...windows.map(countOf)];
+  const shape = [x.size(0) * offsetGroups, ...weight.shape.slice(2), ...windows.map(outputSize)];
   const shifts = offsets.reshape(shape.toSpliced(3, 0, 2));
   const [rows, columns] = windows.map((window, dim) => {
-    const taps = along(positions(window.kernel, x).mul(window.dilation), 1 + dim, 5);
-    const starts = along(positions(countOf(window), x).mul(window.stride).sub(window.before), 3 + dim, 5);
-    return widened(shifts.select(3, dim)).add(taps.add(starts));
+    const taps = alongAxis(iota(window.kernel, x).mul(window.dilation), 1 + dim, 5);
+    const starts = alongAxis(iota(outputSize(window), x).mul(window.stride).sub(window.before), 3 + dim, 5);
+    return toComputeType(shifts.select(3, dim)).add(taps.add(starts));
   }) as [Tensor, Tensor];
   const pixels = x.unflatten(1, [offsetGroups, -1]).flatten(0, 1).permute(0, 2, 3, 1).contiguous();
-  const samples = total(cornerTerms(pixels, along(positions(pixels.size(0), x), 0, 5), rows, columns)).to(x.dtype);
+  const samples = total(bilinearTerms(pixels, alongAxis(iota(pixels.size(0), x), 0, 5), rows, columns)).to(x.dtype);
   const patches = (mask ? samples.mul(mask.reshape([...shape, 1])) : samples).movedim(-1, 1);
   const stacked = patches.reshape(x.size(0), -1, ...shape.slice(3));
   return F.conv2d(stacked, weight.reshape(weight.size(0), -1, 1, 1), bias, { groups });
@@ -52,7 +52,7 @@ function binsOf(call: Call, low: Tensor, high: Tensor, dim: 1 | 2) {
   const modes = { half_pixel: true, output_half_pixel: false };
   const centred = call.opset >= 16 && call.choice('coordinate_transformation_mode', modes);
   const width = (centred ? high.sub(low) : high.sub(low).clamp(1)).div(count);
-  const starts = along(positions(count, low), dim, 3)
+  const starts = alongAxis(iota(count, low), dim, 3)
     .mul(width)
     .add(low)
     .sub(centred ? 0.5 : 0);
@@ -64,7 +64,7 @@ function binsOf(call: Call, low: Tensor, high: Tensor, dim: 1 | 2) {
     most: ratio > 0 ? ratio : samples.amax().item(),
     sample(index: number) {
       const at = starts.add(width.mul(index + 0.5).div(samples.clamp(1)));
-      // Up to a pixel outside counts as the edge. Any further is sent where there is nothing.
+      // A sample up to one pixel outside is clamped to the edge. One further out moves to -2, where it reads zeros.
       return { at: where(at.ge(-1).logicalAnd(at.le(size)), at.clamp(0, size - 1), -2), taken: samples.gt(index) };
     },
   };
@@ -73,9 +73,9 @@ function binsOf(call: Call, low: Tensor, high: Tensor, dim: 1 | 2) {
 function roiAlign(call: Call): Tensor {
   const [x, regions, images] = call.take(3);
   const shape = [regions.size(0), call.number('output_height', 1), call.number('output_width', 1), x.size(1)];
-  const blank = zeros(shape, widened(regions).dtype, x.device);
+  const blank = zeros(shape, toComputeType(regions).dtype, x.device);
   if (regions.size(0) === 0) return blank.movedim(-1, 1).to(x.dtype);
-  const edges = widened(regions).mul(call.number('spatial_scale', 1)).view(-1, 4, 1, 1).unbind(1);
+  const edges = toComputeType(regions).mul(call.number('spatial_scale', 1)).view(-1, 4, 1, 1).unbind(1);
   const [rows, columns] = [
     binsOf(call, item(edges, 1), item(edges, 3), 1),
     binsOf(call, item(edges, 0), item(edges, 2), 2),
@@ -88,7 +88,7 @@ function roiAlign(call: Call): Tensor {
     const before = out;
     out = scope(() => {
       const [row, column] = [rows.sample(Math.floor(index / columns.most)), columns.sample(index % columns.most)];
-      const terms = cornerTerms(pixels, along(images, 0, 3), row.at, column.at);
+      const terms = bilinearTerms(pixels, alongAxis(images, 0, 3), row.at, column.at);
       const next = largest
         ? (index > 0 ? [before, ...terms] : terms).reduce((a, b) => maximum(a, b))
         : total([before, ...terms]);
@@ -113,7 +113,7 @@ function maxRoiPool(call: Call): Tensor {
 
 /** Each box's low and high corners, as [batch, boxes, 2]. */
 function cornersOf(call: Call): [Tensor, Tensor] {
-  const [a, b] = widened(call.input()).chunk(2, -1) as [Tensor, Tensor];
+  const [a, b] = toComputeType(call.input()).chunk(2, -1) as [Tensor, Tensor];
   return call.flag('center_point_box') ? [a.sub(b.div(2)), a.add(b.div(2))] : [minimum(a, b), maximum(a, b)];
 }
 
@@ -130,20 +130,20 @@ function nonMaxSuppression(call: Call): Tensor {
     Tensor,
     Tensor,
   ];
-  const [areas, ranks] = [high.sub(low).prod(-1), positions(count, scores)];
+  const [areas, ranks] = [high.sub(low).prod(-1), iota(count, scores)];
   const [alive, kept] = [eligible.gather(-1, order), zeros(order.shape, 'bool', call.device)];
   const ROUNDS_BETWEEN_CHECKS = 8;
   for (let round = 1; round <= rounds; round++) {
     scope(() => {
       const best = alive.int().argmax(-1, true);
       const ofBest = (corner: Tensor) => corner.takeAlongDim(best.unsqueeze(-1), 2);
-      const shared = minimum(high, ofBest(high))
+      const intersection = minimum(high, ofBest(high))
         .sub(maximum(low, ofBest(low)))
         .clamp(0)
         .prod(-1);
-      const overlap = shared.div(areas.add(areas.gather(-1, best)).sub(shared));
+      const iou = intersection.div(areas.add(areas.gather(-1, best)).sub(intersection));
       kept.logicalOr_(alive.logicalAnd(ranks.eq(best)));
-      alive.logicalAnd_(overlap.gt(threshold).logicalOr(ranks.eq(best)).logicalNot());
+      alive.logicalAnd_(iou.gt(threshold).logicalOr(ranks.eq(best)).logicalNot());
     });
     if (round % ROUNDS_BETWEEN_CHECKS === 0 && !alive.any().item()) break;
   }
@@ -154,6 +154,6 @@ function nonMaxSuppression(call: Call): Tensor {
 export const detection: Operators = {
   DeformConv: deformConv,
   RoiAlign: { eager: true, lower: roiAlign },
-  MaxRoiPool: { reads: [1], lower: maxRoiPool },
-  NonMaxSuppression: { eager: true, reads: [2, 3, 4], lower: nonMaxSuppression },
+  MaxRoiPool: { hostInputs: [1], lower: maxRoiPool },
+  NonMaxSuppression: { eager: true, hostInputs: [2, 3, 4], lower: nonMaxSuppression },
 };

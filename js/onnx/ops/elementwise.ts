@@ -3,7 +3,7 @@ import type { Call } from '../call.js';
 import { filled } from '../lists.js';
 import type { Lowering, Operators } from '../operator.js';
 import { isFloating } from '../values.js';
-import { along, F } from './common.js';
+import { alongAxis, F } from './common.js';
 
 type Tensor = tw.Tensor;
 
@@ -91,7 +91,7 @@ export const elementwise: Operators = {
   BitShift: binary((a, b, call) =>
     call.choice('direction', { LEFT: tw.bitwiseLeftShift, RIGHT: tw.bitwiseRightShift })(a, b),
   ),
-  Div: binary((a, b, call) => tw.div(a, b, isFloating(call.form().dtype) ? null : 'trunc')),
+  Div: binary((a, b, call) => tw.div(a, b, isFloating(call.peek().dtype) ? null : 'trunc')),
   Mod: binary((a, b, call) => (call.flag('fmod') ? tw.fmod(a, b) : tw.remainder(a, b))),
   Pow(call) {
     // The exponent has a type of its own, so the base must bring its dtype along.
@@ -128,7 +128,7 @@ export const elementwise: Operators = {
   PRelu(call) {
     const [x, slope] = call.take(2);
     const perChannel = call.opset < 7 && slope.ndim === 1 && x.ndim > 1;
-    return tw.where(x.lt(0), x.mul(perChannel ? along(slope, 1, x.ndim) : slope), x);
+    return tw.where(x.lt(0), x.mul(perChannel ? alongAxis(slope, 1, x.ndim) : slope), x);
   },
   Selu: (call) =>
     F.elu(call.input(), call.number('alpha', 1.6732632423543772)).mul(call.number('gamma', 1.0507009873554805)),

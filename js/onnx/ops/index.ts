@@ -9,12 +9,11 @@ import { creation } from './creation.js';
 import { detection } from './detection.js';
 import { elementwise } from './elementwise.js';
 import { indexing } from './indexing.js';
+import { internal } from './internal.js';
+import { linearAlgebra } from './linalg.js';
 import { losses } from './losses.js';
 import { normalization } from './normalization.js';
-import { ordering } from './ordering.js';
-import { own } from './own.js';
 import { pooling } from './pooling.js';
-import { products } from './products.js';
 import { quantised } from './quantised.js';
 import { recurrent } from './recurrent.js';
 import { reductions } from './reductions.js';
@@ -22,6 +21,7 @@ import { sampling } from './sampling.js';
 import { sequences } from './sequences.js';
 import { shapes } from './shapes.js';
 import { signals } from './signals.js';
+import { sorting } from './sorting.js';
 
 export const LATEST_OPSET = 26;
 
@@ -41,9 +41,9 @@ const OPERATORS = tableOf(
   indexing,
   losses,
   normalization,
-  ordering,
+  sorting,
   pooling,
-  products,
+  linearAlgebra,
   quantised,
   recurrent,
   reductions,
@@ -52,14 +52,19 @@ const OPERATORS = tableOf(
   shapes,
   signals,
 );
-const OWN = tableOf(own);
+const INTERNAL = tableOf(internal);
 
 /** An operator by its name, after its domain if that is not ONNX's own. */
 export const findOperator = (op: string): Operator | undefined => OPERATORS.get(op);
 
-/** A node that is not from the file. */
-export function ownNode(op: string, inputs: Id[], outputs: Id[], attributes: Record<string, Attribute> = {}): Node {
-  const operator = (OWN.get(op) ?? OPERATORS.get(op)) as Operator;
+/** A node that the loader inserts. */
+export function internalNode(
+  op: string,
+  inputs: Id[],
+  outputs: Id[],
+  attributes: Record<string, Attribute> = {},
+): Node {
+  const operator = (INTERNAL.get(op) ?? OPERATORS.get(op)) as Operator;
   const settings = new Map(Object.entries(attributes));
   return { op, name: '', operator, opset: LATEST_OPSET, inputs, outputs, attributes: settings, graphs: new Map() };
 }

@@ -1,10 +1,10 @@
-// Operators that pick or place elements by tensors of indices.
+// Gather, scatter and other operators that take tensors of indices.
 import { cat, type Tensor, tensor, where, zeros } from '../../index.js';
 import type { Call } from '../call.js';
 import { fail } from '../errors.js';
 import { filled, product, range, wrapAxis } from '../lists.js';
 import type { Operators } from '../operator.js';
-import { along, fromStart, positions } from './common.js';
+import { alongAxis, iota, wrapIndices } from './common.js';
 
 function scatter(call: Call, data: Tensor, dim: number, index: Tensor, updates: Tensor): Tensor {
   const reduction = call.choice('reduction', { none: null, add: 'sum', mul: 'prod', max: 'amax', min: 'amin' });
@@ -13,14 +13,14 @@ function scatter(call: Call, data: Tensor, dim: number, index: Tensor, updates: 
 
 function scatterElements(call: Call): Tensor {
   const [[data, indices, updates], axis] = [call.take(3), call.axis(0)];
-  return scatter(call, data, axis, fromStart(indices, data.size(axis)), updates);
+  return scatter(call, data, axis, wrapIndices(indices, data.size(axis)), updates);
 }
 
 function scatterND(call: Call): Tensor {
   const [data, indices, updates] = call.take(3);
   const [outer, inner] = [data.shape.slice(0, indices.size(-1)), data.shape.slice(indices.size(-1))];
   // Looking rows up by their coordinates also wraps and checks each of those.
-  const rows = positions(product(outer), data, 'int32')
+  const rows = iota(product(outer), data, 'int32')
     .view(outer)
     .at(...indices.unbind(-1));
   const shape = [rows.numel(), product(inner)];
@@ -32,8 +32,8 @@ function scatterND(call: Call): Tensor {
 
 function tensorScatter(call: Call): Tensor {
   const [[cache, update], axis] = [call.take(2), call.axis(-2)];
-  const start = along(call.optional(2) ?? zeros([1], 'int64', call.device), 0, cache.ndim);
-  const index = start.add(along(positions(update.size(axis), cache), axis, cache.ndim));
+  const start = alongAxis(call.optional(2) ?? zeros([1], 'int64', call.device), 0, cache.ndim);
+  const index = start.add(alongAxis(iota(update.size(axis), cache), axis, cache.ndim));
   const wraps = call.choice('mode', { linear: false, circular: true });
   return cache.scatter(axis, (wraps ? index.remainder(cache.size(axis)) : index).expand(update.shape), update);
 }
@@ -41,12 +41,12 @@ function tensorScatter(call: Call): Tensor {
 function reverseSequence(call: Call): Tensor {
   const [x, lengths] = call.take(2);
   const [time, batch] = [wrapAxis(call.number('time_axis', 0), x.ndim), wrapAxis(call.number('batch_axis', 1), x.ndim)];
-  const [step, length] = [along(positions(x.size(time), x), time, x.ndim), along(lengths, batch, x.ndim)];
+  const [step, length] = [alongAxis(iota(x.size(time), x), time, x.ndim), alongAxis(lengths, batch, x.ndim)];
   return x.gather(time, where(step.lt(length), length.sub(step).sub(1), step).expand(x.shape));
 }
 
 /** How often each of `grams` [count, n] occurs in each row, with its members up to `maxSkip` others apart. */
-function countGrams(rows: Tensor, grams: Tensor, maxSkip: number): Tensor {
+function countNGrams(rows: Tensor, grams: Tensor, maxSkip: number): Tensor {
   const n = grams.size(1);
   let counts = zeros([rows.size(0), grams.size(0)], 'float32', rows.device);
   for (let gap = 1; gap <= (n > 1 ? maxSkip + 1 : 1) && (n - 1) * gap < rows.size(1); gap++) {
@@ -64,7 +64,7 @@ function tfIdf(call: Call): Tensor {
     const members = pool.slice(start, starts[index + 1]);
     const grams = tensor(members, x.dtype, device).view(Math.floor(members.length / (index + 1)), index + 1);
     const counted = index + 1 >= call.number('min_gram_length') && index < call.number('max_gram_length');
-    return countGrams(counted ? rows : rows.narrow(1, 0, 0), grams, call.number('max_skip_count'));
+    return countNGrams(counted ? rows : rows.narrow(1, 0, 0), grams, call.number('max_skip_count'));
   });
   const columns = call.numbers('ngram_indexes');
   const width = columns.reduce((widest, column) => Math.max(widest, column + 1), 0);
@@ -84,15 +84,12 @@ export const indexing: Operators = {
   },
   GatherElements(call) {
     const [[x, indices], axis] = [call.take(2), call.axis(0)];
-    return x.gather(axis, fromStart(indices, x.size(axis)));
+    return x.gather(axis, wrapIndices(indices, x.size(axis)));
   },
   GatherND(call) {
     const [x, indices] = call.take(2);
     const batches = range(0, wrapAxis(call.number('batch_dims', 0), x.ndim));
-    return x.at(
-      ...batches.map((dim) => along(positions(x.size(dim), x), dim, indices.ndim - 1)),
-      ...indices.unbind(-1),
-    );
+    return x.at(...batches.map((dim) => alongAxis(iota(x.size(dim), x), dim, indices.ndim - 1)), ...indices.unbind(-1));
   },
   Scatter: scatterElements,
   ScatterElements: scatterElements,

@@ -2,7 +2,7 @@ import { linalg, type Tensor, where } from '../../index.js';
 import type { Call } from '../call.js';
 import { range, sameItems } from '../lists.js';
 import type { Operators } from '../operator.js';
-import { along, F, padDimensions, widened } from './common.js';
+import { alongAxis, F, padDimensions, toComputeType } from './common.js';
 
 const epsilon = (call: Call): number => call.number('epsilon', 1e-5);
 
@@ -11,7 +11,7 @@ function scaled(x: Tensor, scale: Tensor | null, bias: Tensor | null): Tensor {
   return bias ? product.add(bias) : product;
 }
 
-/** The core's layer and RMS norms take parameters of just the normalised shape, where ONNX's broadcast. */
+/** The core's layer and RMS norms need parameters of exactly the normalised shape, but ONNX's may broadcast. */
 const areShaped = (shape: number[], ...parameters: (Tensor | null)[]): boolean =>
   parameters.every((parameter) => !parameter || sameItems(parameter.shape, shape));
 
@@ -40,7 +40,7 @@ function batchNorm(call: Call): Tensor[] {
     return [channels === x ? out : out.reshape(x.shape)];
   }
   const dims = [0, ...range(2, x.ndim)];
-  const [batchMean, batchVariance] = [widened(x).mean(dims), widened(x).var(dims, false)];
+  const [batchMean, batchVariance] = [toComputeType(x).mean(dims), toComputeType(x).var(dims, false)];
   const step = (running: Tensor, seen: Tensor) =>
     running.lerp(seen.to(running.dtype), 1 - call.number('momentum', 0.9));
   const out = F.batchNorm(x, null, null, scale, bias, { training: true, eps: epsilon(call) });
@@ -56,7 +56,9 @@ function groupNorm(call: Call): Tensor {
 
 function localResponse(call: Call): Tensor {
   const [x, size] = [call.input(), call.number('size')];
-  const squares = padDimensions(widened(x).square(), 1, [[Math.floor((size - 1) / 2), Math.ceil((size - 1) / 2)]]);
+  const squares = padDimensions(toComputeType(x).square(), 1, [
+    [Math.floor((size - 1) / 2), Math.ceil((size - 1) / 2)],
+  ]);
   const energy = squares.unfold(1, size, 1).mean(-1).mul(call.number('alpha', 1e-4)).add(call.number('bias', 1));
   return x.div(energy.pow(call.number('beta', 0.75))).to(x.dtype);
 }
@@ -67,8 +69,8 @@ export const normalization: Operators = {
   InstanceNormalization(call) {
     const [x, scale, bias] = call.take(3);
     if (x.numel() > x.size(0) * x.size(1)) return F.instanceNorm(x, { weight: scale, bias, eps: epsilon(call) });
-    // A lone value is its own mean, which PyTorch refuses to measure.
-    return x.mul(0).add(along(bias, 1, x.ndim));
+    // A single value normalises to zero. `F.instanceNorm` refuses it, as PyTorch does.
+    return x.mul(0).add(alongAxis(bias, 1, x.ndim));
   },
   LayerNormalization(call) {
     const [x, axis] = [call.input(), call.axis(-1)];

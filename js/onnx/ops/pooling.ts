@@ -1,25 +1,25 @@
 import { ones, type Tensor, zeros } from '../../index.js';
 import type { Call } from '../call.js';
 import { item, product, range } from '../lists.js';
-import { type Operators, reading } from '../operator.js';
-import { along, F, padDimensions, positions, widened } from './common.js';
-import { argumentsOf, countOf, forRank, type Window, windowsOf } from './windows.js';
+import { type Operators, withHostInputs } from '../operator.js';
+import { alongAxis, F, iota, padDimensions, toComputeType } from './common.js';
+import { forRank, outputSize, type Window, windowOptions, windowsOf } from './windows.js';
 
-const poolWindows = (call: Call): Window[] => windowsOf(call, call.form().shape.slice(2), call.numbers('kernel_shape'));
+const poolWindows = (call: Call): Window[] => windowsOf(call, call.peek().shape.slice(2), call.numbers('kernel_shape'));
 
 const spatialDims = (x: Tensor): number[] => range(2, x.ndim);
 
 /** The sum of each window of a tensor that already has its padding, at any dilation. */
 function windowSums(padded: Tensor, windows: Window[], ceilMode: boolean): Tensor {
   return windows.reduce((x, window, index) => {
-    const { size, stride, dilation, reach, before, after } = window;
-    const count = countOf(window);
+    const { size, stride, dilation, extent, before, after } = window;
+    const count = outputSize(window);
     // Rounding up allows one more window, if it starts before the padding after the input.
-    const overhang = count * stride + reach - (before + size + after);
+    const overhang = count * stride + extent - (before + size + after);
     const roundsUp = ceilMode && overhang < stride && count * stride < before + size;
     const whole = padDimensions(x, 2 + index, [[0, roundsUp ? overhang : 0]]);
     return whole
-      .unfold(2 + index, reach, stride)
+      .unfold(2 + index, extent, stride)
       .at('...', `::${dilation}`)
       .sum(-1);
   }, padded);
@@ -28,19 +28,19 @@ function windowSums(padded: Tensor, windows: Window[], ceilMode: boolean): Tenso
 function averagePool(call: Call): Tensor {
   const [x, windows] = [call.input(), poolWindows(call)];
   const [ceilMode, countIncludePad] = [call.flag('ceil_mode'), call.flag('count_include_pad')];
-  const { stride, padding } = argumentsOf(windows);
-  if (windows.every(({ dilation, reach, before, after }) => dilation === 1 && Math.max(before, after) < reach)) {
+  const { stride, padding } = windowOptions(windows);
+  if (windows.every(({ dilation, extent, before, after }) => dilation === 1 && Math.max(before, after) < extent)) {
     const op = forRank(windows, F.avgPool1d, F.avgPool2d, F.avgPool3d);
     return op(x, call.numbers('kernel_shape'), stride, padding, ceilMode, countIncludePad);
   }
   const sums = (each: Tensor, border: number) => windowSums(padDimensions(each, 2, padding, border), windows, ceilMode);
   const counts = sums(ones([1, 1, ...x.shape.slice(2)], 'float32', x.device), Number(countIncludePad));
-  return sums(widened(x), 0).div(counts).to(x.dtype);
+  return sums(toComputeType(x), 0).div(counts).to(x.dtype);
 }
 
 /** Positions in a row-major image, as those of the same elements in a column-major one. */
 function columnMajor(indices: Tensor, sizes: number[]): Tensor {
-  const places = positions(product(sizes), indices).view(sizes.toReversed());
+  const places = iota(product(sizes), indices).view(sizes.toReversed());
   return places.permute(range(0, sizes.length).reverse()).flatten().at(indices);
 }
 
@@ -48,21 +48,21 @@ function maxPool(call: Call): Tensor[] {
   const [x, windows] = [call.input(), poolWindows(call)];
   const op = forRank(windows, F.maxPool1d, F.maxPool2d, F.maxPool3d);
   const settings = {
-    ...argumentsOf(windows),
+    ...windowOptions(windows),
     kernelSize: call.numbers('kernel_shape'),
     ceilMode: call.flag('ceil_mode'),
   };
   if (!call.wants(1)) return [op(x, settings)];
   const [values, indices] = op(x, { ...settings, returnIndices: true });
   const sizes = x.shape.slice(2);
-  const planes = along(positions(x.size(0) * x.size(1), x), 1, x.ndim).unflatten(0, [x.size(0), x.size(1)]);
+  const planes = alongAxis(iota(x.size(0) * x.size(1), x), 1, x.ndim).unflatten(0, [x.size(0), x.size(1)]);
   return [values, planes.mul(product(sizes)).add(call.flag('storage_order') ? columnMajor(indices, sizes) : indices)];
 }
 
 function maxUnpool(call: Call): Tensor {
   const [x, indices] = call.take(2);
   const sizes = poolWindows(call).map(
-    ({ size, stride, reach, before, after }) => (size - 1) * stride + reach - before - after,
+    ({ size, stride, extent, before, after }) => (size - 1) * stride + extent - before - after,
   );
   const shape = [x.size(0), x.size(1), ...sizes];
   const out = zeros([product(shape)], x.dtype, x.device)
@@ -79,7 +79,7 @@ function maxUnpool(call: Call): Tensor {
 /** The p-norm of the values that `sum` adds up. */
 function norm(call: Call, sum: (powers: Tensor) => Tensor): Tensor {
   const [x, p] = [call.input(), call.number('p', 2)];
-  return sum(widened(x).abs().pow(p))
+  return sum(toComputeType(x).abs().pow(p))
     .pow(1 / p)
     .to(x.dtype);
 }
@@ -87,10 +87,10 @@ function norm(call: Call, sum: (powers: Tensor) => Tensor): Tensor {
 export const pooling: Operators = {
   AveragePool: averagePool,
   MaxPool: maxPool,
-  MaxUnpool: reading([2], maxUnpool),
+  MaxUnpool: withHostInputs([2], maxUnpool),
   LpPool(call) {
     const windows = poolWindows(call);
-    const { padding } = argumentsOf(windows);
+    const { padding } = windowOptions(windows);
     return norm(call, (powers) => windowSums(padDimensions(powers, 2, padding), windows, call.flag('ceil_mode')));
   },
   GlobalAveragePool: (call) => call.input().mean(spatialDims(call.input()), true),

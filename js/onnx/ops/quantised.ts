@@ -5,28 +5,28 @@ import { fail } from '../errors.js';
 import { unpackNibbles } from '../format/tensors.js';
 import { wrapAxis } from '../lists.js';
 import type { Lowering, Operator, Operators } from '../operator.js';
-import { along, limitsOf, widened } from './common.js';
+import { alongAxis, limitsOf, toComputeType } from './common.js';
 import { convolve } from './convolution.js';
-import { affine } from './products.js';
+import { affine } from './linalg.js';
 
 /** The operators whose results can be far beyond `float16`'s range. */
 export const INTEGER_PRODUCTS = ['ConvInteger', 'MatMulInteger', 'QLinearConv', 'QLinearMatMul'];
 
 /** A scale or a zero point shaped for `x`: one for all, one for each position of `axis`, or one for each block. */
-function spread(parameter: Tensor, x: Tensor, axis: number, blockSize = 0): Tensor {
+function broadcastParameter(parameter: Tensor, x: Tensor, axis: number, blockSize = 0): Tensor {
   if (parameter.numel() === 1) return parameter.reshape([]);
   const dim = wrapAxis(axis, x.ndim);
   if (blockSize > 0) return parameter.repeatInterleave(blockSize, dim).narrow(dim, 0, x.size(dim));
-  return parameter.ndim === 1 ? along(parameter, dim, x.ndim) : parameter;
+  return parameter.ndim === 1 ? alongAxis(parameter, dim, x.ndim) : parameter;
 }
 
-/** The integers that some stored ones stand for, in `dtype`. */
-export function centred(x: Tensor, zeroPoint: Tensor | null, axis: number, dtype: DType): Tensor {
-  return zeroPoint ? x.to(dtype).sub(spread(zeroPoint, x, axis).to(dtype)) : x.to(dtype);
+/** `x - zeroPoint`, in `dtype`. */
+export function subtractZeroPoint(x: Tensor, zeroPoint: Tensor | null, axis: number, dtype: DType): Tensor {
+  return zeroPoint ? x.to(dtype).sub(broadcastParameter(zeroPoint, x, axis).to(dtype)) : x.to(dtype);
 }
 
-function saturate(steps: Tensor, zeroPoint: Operand, dtype: DType): Tensor {
-  return steps
+function saturate(levels: Tensor, zeroPoint: Operand, dtype: DType): Tensor {
+  return levels
     .round()
     .add(zeroPoint)
     .clamp(...limitsOf(dtype))
@@ -34,19 +34,19 @@ function saturate(steps: Tensor, zeroPoint: Operand, dtype: DType): Tensor {
 }
 
 /** The scale and the zero point of QuantizeLinear or DequantizeLinear. */
-function gridOf(call: Call, x: Tensor): [Tensor, Tensor | null] {
-  const shaped = (each: Tensor) => spread(each, x, call.number('axis', 1), call.number('block_size', 0));
+function scaleAndZeroPoint(call: Call, x: Tensor): [Tensor, Tensor | null] {
+  const shaped = (each: Tensor) => broadcastParameter(each, x, call.number('axis', 1), call.number('block_size', 0));
   const zeroPoint = call.optional(2);
   return [shaped(call.input(1)), zeroPoint && shaped(zeroPoint)];
 }
 
-/** Where a vector of zero points or scales runs in each operand of a product: over rows, columns or output channels. */
+/** The axis of each operand that per-axis zero points and scales follow: rows, columns or output channels. */
 export const PRODUCT_AXES = { MatMul: [-2, -1], Conv: [1, 0] } as const;
 
 /** The exact product of two quantised tensors, given the input positions of each and of its zero point. */
-function integerProduct(call: Call, kind: 'MatMul' | 'Conv', ...places: [number, number][]): Tensor {
-  const [a, b] = places.map(([values, zeroPoint], index) =>
-    centred(call.input(values), call.optional(zeroPoint), PRODUCT_AXES[kind][index] as number, 'int32'),
+function integerProduct(call: Call, kind: 'MatMul' | 'Conv', ...inputIndices: [number, number][]): Tensor {
+  const [a, b] = inputIndices.map(([values, zeroPoint], index) =>
+    subtractZeroPoint(call.input(values), call.optional(zeroPoint), PRODUCT_AXES[kind][index] as number, 'int32'),
   ) as [Tensor, Tensor];
   return kind === 'MatMul' ? a.matmul(b) : convolve(call, a, b, call.optional(8));
 }
@@ -54,11 +54,11 @@ function integerProduct(call: Call, kind: 'MatMul' | 'Conv', ...places: [number,
 function requantised(kind: 'MatMul' | 'Conv'): Lowering {
   return (call) => {
     const sums = integerProduct(call, kind, [0, 2], [3, 5]);
-    const scale = (index: number, axis: number) => spread(call.input(index), sums, axis).float();
+    const scale = (index: number, axis: number) => broadcastParameter(call.input(index), sums, axis).float();
     const factor = scale(1, -2)
       .mul(scale(4, kind === 'Conv' ? 1 : -1))
       .div(scale(6, -2));
-    return saturate(sums.float().mul(factor), spread(call.input(7), sums, -2), call.form(7).dtype);
+    return saturate(sums.float().mul(factor), broadcastParameter(call.input(7), sums, -2), call.peek(7).dtype);
   };
 }
 
@@ -71,35 +71,35 @@ function dynamicQuantise(call: Call): Tensor[] {
 }
 
 /** The [K, N] weights of ONNX Runtime's MatMulNBits, from [N, blocks, packed bytes] and each block's parameters. */
-export function blockWeights(call: Call, first: number): Tensor {
+export function dequantizeBlocks(call: Call, first: number): Tensor {
   const [depth, columns, blockSize] = [call.number('K'), call.number('N'), call.number('block_size')];
   const bits = call.number('bits', 4);
   const unpack = (bytes: Tensor) => (bits === 4 && bytes.dtype === 'uint8' ? unpackNibbles(bytes) : bytes);
   const scales = call.input(first + 1).reshape(columns, -1, 1);
   const zeroPoints = call.optional(first + 2);
-  const centres = zeroPoints
+  const offsets = zeroPoints
     ? unpack(zeroPoints.reshape(columns, -1)).narrow(1, 0, scales.size(1)).unsqueeze(2)
     : 2 ** (bits - 1);
-  const steps = unpack(call.input(first).reshape(columns, -1))
+  const levels = unpack(call.input(first).reshape(columns, -1))
     .view(columns, scales.size(1), blockSize)
     .to(scales.dtype);
-  return steps.sub(centres).mul(scales).flatten(1).narrow(1, 0, depth).t();
+  return levels.sub(offsets).mul(scales).flatten(1).narrow(1, 0, depth).t();
 }
 
-/** Scales are not for training, as the integers that they go with cannot follow. */
+/** Scales are frozen, because the integer weights that they belong to cannot be trained. */
 const withScales = (frozen: number[], lower: Lowering): Operator => ({ frozen, lower });
 
 export const quantised: Operators = {
   QuantizeLinear: withScales([1], (call) => {
-    const x = widened(call.input());
-    const [scale, zeroPoint] = gridOf(call, x);
+    const x = toComputeType(call.input());
+    const [scale, zeroPoint] = scaleAndZeroPoint(call, x);
     return saturate(x.div(scale), zeroPoint ?? 0, zeroPoint?.dtype ?? call.dtype('output_dtype', 'uint8'));
   }),
   DequantizeLinear: withScales([1], (call) => {
     const x = call.input();
-    const [scale, zeroPoint] = gridOf(call, x);
-    const steps = zeroPoint ? x.float().sub(zeroPoint) : x.float();
-    return steps.mul(scale).to(call.dtype('output_dtype', scale.dtype));
+    const [scale, zeroPoint] = scaleAndZeroPoint(call, x);
+    const levels = zeroPoint ? x.float().sub(zeroPoint) : x.float();
+    return levels.mul(scale).to(call.dtype('output_dtype', scale.dtype));
   }),
   DynamicQuantizeLinear: dynamicQuantise,
   MatMulInteger: (call) => integerProduct(call, 'MatMul', [0, 2], [1, 3]),
@@ -108,6 +108,6 @@ export const quantised: Operators = {
   QLinearConv: withScales([1, 4, 6], requantised('Conv')),
   'com.microsoft.MatMulNBits': withScales([2, 3], (call) => {
     if (call.values[4]) fail('UNSUPPORTED', 'g_idx is not supported');
-    return affine(call.input(), blockWeights(call, 1), call.optional(5));
+    return affine(call.input(), dequantizeBlocks(call, 1), call.optional(5));
   }),
 };

@@ -36,10 +36,13 @@ interface Layer {
 /** The next states, the hidden one first, from the input's share of the gates and the last states. */
 type Cell = (layer: Layer, gates: Tensor, states: Tensor[]) => Tensor[];
 
-const recur = ({ recurrence, recurrenceBias }: Layer, hidden: Tensor) => F.linear(hidden, recurrence, recurrenceBias);
+const recurrentProduct = ({ recurrence, recurrenceBias }: Layer, hidden: Tensor) =>
+  F.linear(hidden, recurrence, recurrenceBias);
 const gate = ({ activations, clip }: Layer, index: number, x: Tensor) => item(activations, index)(clip(x));
 
-const simpleCell: Cell = (layer, gates, states) => [gate(layer, 0, gates.add(recur(layer, item(states, 0))))];
+const simpleCell: Cell = (layer, gates, states) => [
+  gate(layer, 0, gates.add(recurrentProduct(layer, item(states, 0)))),
+];
 
 const gruCell: Cell = (layer, gates, states) => {
   const hidden = item(states, 0);
@@ -52,22 +55,22 @@ const gruCell: Cell = (layer, gates, states) => {
     Tensor,
     Tensor,
   ];
-  const recalled = layer.call.flag('linear_before_reset')
+  const recurrentPart = layer.call.flag('linear_before_reset')
     ? part(2, 1, hidden).mul(reset)
     : part(2, 1, hidden.mul(reset));
-  return [gate(layer, 1, gates.narrow(1, 2 * size, size).add(recalled)).lerp(hidden, update)];
+  return [gate(layer, 1, gates.narrow(1, 2 * size, size).add(recurrentPart)).lerp(hidden, update)];
 };
 
 const lstmCell: Cell = (layer, gates, states) => {
   const [hidden, cell] = [item(states, 0), item(states, 1)];
-  const sums = gates.add(recur(layer, hidden)).chunk(4, 1);
+  const sums = gates.add(recurrentProduct(layer, hidden)).chunk(4, 1);
   const peepholes = layer.peepholes?.chunk(3);
-  const opening = (index: number, seen: Tensor) =>
+  const peepholeGate = (index: number, seen: Tensor) =>
     gate(layer, 0, peepholes ? item(sums, index).addcmul(item(peepholes, index), seen) : item(sums, index));
-  const input = opening(0, cell);
-  const forget = layer.call.flag('input_forget') ? input.neg().add(1) : opening(2, cell);
+  const input = peepholeGate(0, cell);
+  const forget = layer.call.flag('input_forget') ? input.neg().add(1) : peepholeGate(2, cell);
   const next = forget.mul(cell).addcmul(input, gate(layer, 1, item(sums, 3)));
-  return [opening(1, next).mul(item(layer.activations, 2)(next)), next];
+  return [peepholeGate(1, next).mul(item(layer.activations, 2)(next)), next];
 };
 
 /** The activations of all directions in turn. Alphas and betas are listed only for those that take them. */
@@ -81,7 +84,7 @@ function activationsOf(call: Call, defaults: string[]): Activation[] {
   });
 }
 
-function network(cell: Cell, stateCount: number, defaults: string[]): Lowering {
+function recurrentOperator(cell: Cell, stateCount: number, defaults: string[]): Lowering {
   return (call) => {
     const timeFirst = (x: Tensor) => (call.flag('layout') ? x.transpose(0, 1) : x);
     const [x, lengths] = [timeFirst(call.input()), call.optional(4)?.unsqueeze(1)];
@@ -89,13 +92,13 @@ function network(cell: Cell, stateCount: number, defaults: string[]): Lowering {
     const directions = call.choice('direction', { forward: [false], reverse: [true], bidirectional: [false, true] });
 
     const runs = directions.map((backwards, direction) => {
-      const own = (index: number) => call.optional(index)?.select(0, direction) ?? null;
-      const [inputBias = null, recurrenceBias = null] = own(3)?.chunk(2) ?? [];
+      const forDirection = (index: number) => call.optional(index)?.select(0, direction) ?? null;
+      const [inputBias = null, recurrenceBias = null] = forDirection(3)?.chunk(2) ?? [];
       const layer: Layer = {
         call,
         recurrence: call.input(2).select(0, direction),
         recurrenceBias,
-        peepholes: own(7),
+        peepholes: forDirection(7),
         activations: activations.slice(direction * defaults.length),
         clip: (each) => (limit > 0 ? each.clamp(-limit, limit) : each),
       };
@@ -131,7 +134,7 @@ function network(cell: Cell, stateCount: number, defaults: string[]): Lowering {
 }
 
 export const recurrent: Operators = {
-  RNN: network(simpleCell, 1, ['Tanh']),
-  GRU: network(gruCell, 1, ['Sigmoid', 'Tanh']),
-  LSTM: network(lstmCell, 2, ['Sigmoid', 'Tanh', 'Tanh']),
+  RNN: recurrentOperator(simpleCell, 1, ['Tanh']),
+  GRU: recurrentOperator(gruCell, 1, ['Sigmoid', 'Tanh']),
+  LSTM: recurrentOperator(lstmCell, 2, ['Sigmoid', 'Tanh', 'Tanh']),
 };

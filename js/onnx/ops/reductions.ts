@@ -1,24 +1,24 @@
 import { cat, full, onesLike, type Tensor } from '../../index.js';
 import type { Call } from '../call.js';
 import { range, wrapAxis } from '../lists.js';
-import { type Lowering, type Operator, type Operators, reading } from '../operator.js';
+import { type Lowering, type Operator, type Operators, withHostInputs } from '../operator.js';
 import { isFloating } from '../values.js';
-import { along, asMatrix, limitsOf, positions, widened } from './common.js';
+import { alongAxis, asMatrix, iota, limitsOf, toComputeType } from './common.js';
 
 type Reduce = (x: Tensor, dims: number[], keepdim: boolean) => Tensor;
 
 function reduction(reduce: Reduce): Operator {
-  return reading([1], (call) => {
-    const [x, axes = []] = [call.input(), call.setting('axes', 1)];
-    // With nothing to reduce, what comes before and after the reduction still applies.
+  return withHostInputs([1], (call) => {
+    const [x, axes = []] = [call.input(), call.attributeOrInput('axes', 1)];
+    // A no-op reduction still applies its elementwise parts, such as ReduceL1's absolute value.
     if (axes.length === 0 && call.flag('noop_with_empty_axes')) return reduce(x.unsqueeze(0), [0], false).to(x.dtype);
     const dims = axes.length > 0 ? axes.map((axis) => wrapAxis(axis, x.ndim)) : range(0, x.ndim);
     return reduce(x, dims, call.flag('keepdims', true)).to(x.dtype);
   });
 }
 
-/** The extreme of no elements is the value at the dtype's other end. */
-function extreme(method: 'amax' | 'amin' | 'logsumexp', end: 0 | 1): Reduce {
+/** Reducing no elements gives the identity: the dtype's lowest value (`end` 0) or its highest (`end` 1). */
+function withEmptyIdentity(method: 'amax' | 'amin' | 'logsumexp', end: 0 | 1): Reduce {
   return (x, dims, keepdim) => {
     if (dims.every((dim) => x.size(dim) > 0)) return x[method](dims, keepdim);
     const int64 = x.device === 'cpu' ? [-(2n ** 63n), 2n ** 63n - 1n] : limitsOf('int32');
@@ -35,7 +35,7 @@ const mean: Reduce = (x, dims, keepdim) =>
         'trunc',
       );
 
-function argument(method: 'argmax' | 'argmin'): Lowering {
+function argReduction(method: 'argmax' | 'argmin'): Lowering {
   return (call) => {
     const [x, axis, keepdim] = [call.input(), call.axis(0), call.flag('keepdims', true)];
     if (!call.flag('select_last_index')) return x[method](axis, keepdim);
@@ -47,8 +47,8 @@ function argument(method: 'argmax' | 'argmin'): Lowering {
   };
 }
 
-function running(method: 'cumsum' | 'cumprod', identity: number): Operator {
-  return reading([1], (call) => {
+function cumulative(method: 'cumsum' | 'cumprod', identity: number): Operator {
+  return withHostInputs([1], (call) => {
     const x = call.input();
     const axis = wrapAxis(call.scalar(1), x.ndim);
     const ordered = (each: Tensor) => (call.flag('reverse') ? each.flip(axis) : each);
@@ -61,7 +61,7 @@ function running(method: 'cumsum' | 'cumprod', identity: number): Operator {
 }
 
 /** Until opset 13 these worked over all the dimensions from `axis` on, and not over that one alone. */
-function overAxis(op: (x: Tensor, dim: number) => Tensor): (call: Call) => Tensor {
+function softmaxLike(op: (x: Tensor, dim: number) => Tensor): (call: Call) => Tensor {
   return (call) => {
     const [x, axis] = [call.input(), call.axis(call.opset < 13 ? 1 : -1)];
     return call.opset < 13 && axis < x.ndim - 1 ? op(asMatrix(x, axis), 1).reshape(x.shape) : op(x, axis);
@@ -70,27 +70,27 @@ function overAxis(op: (x: Tensor, dim: number) => Tensor): (call: Call) => Tenso
 
 export const reductions: Operators = {
   ReduceL1: reduction((x, dims, keepdim) => x.abs().sum(dims, keepdim)),
-  ReduceL2: reduction((x, dims, keepdim) => widened(x).sumSquare(dims, keepdim).sqrt()),
+  ReduceL2: reduction((x, dims, keepdim) => toComputeType(x).sumSquare(dims, keepdim).sqrt()),
   ReduceLogSum: reduction((x, dims, keepdim) => x.sum(dims, keepdim).log()),
-  ReduceLogSumExp: reduction(extreme('logsumexp', 0)),
-  ReduceMax: reduction(extreme('amax', 0)),
+  ReduceLogSumExp: reduction(withEmptyIdentity('logsumexp', 0)),
+  ReduceMax: reduction(withEmptyIdentity('amax', 0)),
   ReduceMean: reduction(mean),
-  ReduceMin: reduction(extreme('amin', 1)),
+  ReduceMin: reduction(withEmptyIdentity('amin', 1)),
   ReduceProd: reduction((x, dims, keepdim) => x.prod(dims, keepdim)),
   ReduceSum: reduction((x, dims, keepdim) => x.sum(dims, keepdim)),
   ReduceSumSquare: reduction((x, dims, keepdim) => x.sumSquare(dims, keepdim)),
 
-  ArgMax: argument('argmax'),
-  ArgMin: argument('argmin'),
-  CumProd: running('cumprod', 1),
-  CumSum: running('cumsum', 0),
+  ArgMax: argReduction('argmax'),
+  ArgMin: argReduction('argmin'),
+  CumProd: cumulative('cumprod', 1),
+  CumSum: cumulative('cumsum', 0),
 
-  Softmax: overAxis((x, dim) => x.softmax(dim)),
-  LogSoftmax: overAxis((x, dim) => x.logSoftmax(dim)),
-  Hardmax: overAxis((x, dim) =>
+  Softmax: softmaxLike((x, dim) => x.softmax(dim)),
+  LogSoftmax: softmaxLike((x, dim) => x.logSoftmax(dim)),
+  Hardmax: softmaxLike((x, dim) =>
     x
       .argmax(dim, true)
-      .eq(along(positions(x.size(dim), x), dim, x.ndim))
+      .eq(alongAxis(iota(x.size(dim), x), dim, x.ndim))
       .to(x.dtype),
   ),
 };

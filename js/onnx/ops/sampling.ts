@@ -1,12 +1,12 @@
-// Operators that read an image between its pixels.
+// Resizing and grid sampling.
 import { linspace, meshgrid, ones, stack, type Tensor, where } from '../../index.js';
 import { nativeFunction } from '../../runtime/message.js';
 import type { Call } from '../call.js';
 import { fail, shapeText } from '../errors.js';
 import { item, range, wrapAxis } from '../lists.js';
-import { type Operators, reading } from '../operator.js';
+import { type Operators, withHostInputs } from '../operator.js';
 import { isFloating } from '../values.js';
-import { along, F, limitsOf, positions, widened } from './common.js';
+import { alongAxis, F, iota, limitsOf, toComputeType } from './common.js';
 
 type Filter = [name: string, sharpness: number, widening: number, excludeOutside: boolean];
 const resizeDimension = nativeFunction<
@@ -43,7 +43,7 @@ const SPACINGS: Record<string, Spacing> = {
 };
 
 function stretchesOf(call: Call, given: { scales?: number[]; sizes?: number[]; region?: number[] }): Stretch[] {
-  const { shape } = call.form();
+  const { shape } = call.peek();
   const dims = call.numbers('axes', range(0, shape.length)).map((axis) => wrapAxis(axis, shape.length));
   const { scales = [], sizes = [], region = [] } = given;
   if (Math.max(scales.length, sizes.length) !== dims.length) {
@@ -67,7 +67,7 @@ function stretchesOf(call: Call, given: { scales?: number[]; sizes?: number[]; r
 function resize(call: Call, stretches: Stretch[], spacing: Spacing, rounding: (stretch: Stretch) => string): Tensor {
   const x = call.input();
   const blend = call.choice('mode', { nearest: null, linear: 'linear', bilinear: 'linear', cubic: 'cubic' });
-  let out = blend ? widened(x) : x;
+  let out = blend ? toComputeType(x) : x;
   for (const stretch of stretches) {
     const { dim, size, count, scale } = stretch;
     const [origin, step] = spacing(stretch);
@@ -83,11 +83,11 @@ function resize(call: Call, stretches: Stretch[], spacing: Spacing, rounding: (s
   }
   for (const stretch of spacing === cropping ? stretches : []) {
     const [origin, step] = spacing(stretch);
-    const distances = positions(stretch.count, x, 'float32')
+    const distances = iota(stretch.count, x, 'float32')
       .mul(step)
       .add(origin - (stretch.size - 1) / 2)
       .abs();
-    const inside = along(distances.le(((stretch.size - 1) / 2) * (1 + 1e-6)), stretch.dim, x.ndim);
+    const inside = alongAxis(distances.le(((stretch.size - 1) / 2) * (1 + 1e-6)), stretch.dim, x.ndim);
     out = where(inside, out, call.number('extrapolation_value', 0));
   }
   return (blend && !isFloating(x.dtype) ? out.round().clamp(...limitsOf(x.dtype)) : out).to(x.dtype);
@@ -95,7 +95,7 @@ function resize(call: Call, stretches: Stretch[], spacing: Spacing, rounding: (s
 
 /** Upsample, and the Resize of opset 10, which has its meaning. */
 function upsample(call: Call): Tensor {
-  const stretches = stretchesOf(call, { scales: call.setting('scales', 1) });
+  const stretches = stretchesOf(call, { scales: call.attributeOrInput('scales', 1) });
   return resize(call, stretches, asymmetric, ({ scale }) => (scale < 1 ? 'ceil' : 'floor'));
 }
 
@@ -120,20 +120,20 @@ function gridSample(call: Call): Tensor {
     bicubic: 'bicubic',
   } as const;
   const padding = call.choice('padding_mode', { zeros: 'zeros', border: 'border', reflection: 'reflection' });
-  const wide = widened(x);
+  const wide = toComputeType(x);
   return F.gridSample(wide, grid.to(wide.dtype), call.choice('mode', modes), padding, call.flag('align_corners')).to(
     x.dtype,
   );
 }
 
 export const sampling: Operators = {
-  Resize: reading([1, 2, 3], (call) => {
+  Resize: withHostInputs([1, 2, 3], (call) => {
     if (call.opset < 11) return upsample(call);
     const stretches = stretchesOf(call, { region: call.read(1), scales: call.read(2), sizes: call.read(3) });
     const spacing = call.choice('coordinate_transformation_mode', SPACINGS);
     return resize(call, stretches, spacing, () => call.string('nearest_mode', 'round_prefer_floor'));
   }),
-  Upsample: reading([1], upsample),
-  AffineGrid: { ...reading([1], affineGrid), grows: true },
+  Upsample: withHostInputs([1], upsample),
+  AffineGrid: { ...withHostInputs([1], affineGrid), expands: true },
   GridSample: gridSample,
 };

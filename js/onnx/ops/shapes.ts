@@ -3,16 +3,16 @@ import { cat, type Tensor } from '../../index.js';
 import type { Call } from '../call.js';
 import { fail, malformed, shapeText } from '../errors.js';
 import { filled, item, product, range, wrapAxis } from '../lists.js';
-import { generating, type Operators, reading } from '../operator.js';
+import { generator, type Operators, withHostInputs } from '../operator.js';
 import { Literal } from '../values.js';
 import { asMatrix, F, padDimensions } from './common.js';
 
-/** Beyond any size, and still an integer in text. */
-const FAR = 2 ** 40;
+/** Larger than any size, but small enough to print as an integer in a subscript. */
+const BEYOND_ANY_SIZE = 2 ** 40;
 
 const required = (list: number[] | undefined, name: string): number[] => list ?? malformed(`${name} is missing`);
 
-/** Something for each dimension: `valueFor` the position of its axis among `axes`, or else `rest`. */
+/** One value for each dimension: `valueFor`'s result if the dimension is in `axes`, and otherwise `rest`. */
 function byAxis<T>(rank: number, axes: number[], rest: T, valueFor: (index: number, dim: number) => T): T[] {
   const values = filled(rank, rest);
   for (const [index, axis] of axes.entries()) values[wrapAxis(axis, rank)] = valueFor(index, wrapAxis(axis, rank));
@@ -21,12 +21,17 @@ function byAxis<T>(rank: number, axes: number[], rest: T, valueFor: (index: numb
 
 function slice(call: Call): Tensor {
   const x = call.input();
-  const [starts, ends] = [required(call.setting('starts', 1), 'starts'), required(call.setting('ends', 2), 'ends')];
+  const [starts, ends] = [
+    required(call.attributeOrInput('starts', 1), 'starts'),
+    required(call.attributeOrInput('ends', 2), 'ends'),
+  ];
   const steps = call.read(4) ?? filled(starts.length, 1);
-  const subscripts = byAxis(x.ndim, call.setting('axes', 3) ?? range(0, starts.length), ':', (index, dim) => {
+  const subscripts = byAxis(x.ndim, call.attributeOrInput('axes', 3) ?? range(0, starts.length), ':', (index, dim) => {
     // Unlike Python, ONNX takes a start before the first element for that element, even going backwards.
     const start = Math.max(item(starts, index), -x.size(dim));
-    return [start, item(ends, index), item(steps, index)].map((each) => Math.max(-FAR, Math.min(FAR, each))).join(':');
+    return [start, item(ends, index), item(steps, index)]
+      .map((each) => Math.max(-BEYOND_ANY_SIZE, Math.min(BEYOND_ANY_SIZE, each)))
+      .join(':');
   });
   return x.at(...subscripts);
 }
@@ -34,12 +39,14 @@ function slice(call: Call): Tensor {
 function splitSizes(call: Call, size: number): number[] {
   const count = call.outputCount;
   const each = Math.ceil(size / count);
-  return call.setting('split', 1) ?? range(0, count).map((part) => Math.max(0, Math.min(each, size - part * each)));
+  return (
+    call.attributeOrInput('split', 1) ?? range(0, count).map((part) => Math.max(0, Math.min(each, size - part * each)))
+  );
 }
 
 function pad(call: Call): Tensor {
   const x = call.input();
-  const pads = required(call.setting('pads', 1), 'pads');
+  const pads = required(call.attributeOrInput('pads', 1), 'pads');
   const axes = call.read(3) ?? range(0, x.ndim);
   if (pads.length !== 2 * axes.length)
     fail('SHAPE_MISMATCH', `${axes.length} axes cannot have pads ${shapeText(pads)}`);
@@ -58,28 +65,29 @@ function imageShape(x: Tensor): [number, number, number, number] {
 export const shapes: Operators = {
   Identity: (call) => [call.values[0] ?? null],
   Shape: {
-    measures: true,
-    lower: (call) => Literal.integers(call.form().shape.slice(call.number('start', 0), call.number('end', FAR))),
+    shapeOnly: true,
+    lower: (call) =>
+      Literal.integers(call.peek().shape.slice(call.number('start', 0), call.number('end', BEYOND_ANY_SIZE))),
   },
-  Size: { measures: true, lower: (call) => Literal.integers([product(call.form().shape)], []) },
+  Size: { shapeOnly: true, lower: (call) => Literal.integers([product(call.peek().shape)], []) },
 
-  Reshape: reading([1], (call) => {
+  Reshape: withHostInputs([1], (call) => {
     const x = call.input();
-    const sizes = required(call.setting('shape', 1), 'shape');
+    const sizes = required(call.attributeOrInput('shape', 1), 'shape');
     return x.reshape(call.flag('allowzero') ? sizes : sizes.map((size, dim) => (size === 0 ? x.size(dim) : size)));
   }),
   Flatten(call) {
     const x = call.input();
     return asMatrix(x, call.number('axis', 1) === x.ndim ? x.ndim : call.axis(1));
   },
-  Squeeze: reading([1], (call) => {
-    const [x, axes] = [call.input(), call.setting('axes', 1)];
+  Squeeze: withHostInputs([1], (call) => {
+    const [x, axes] = [call.input(), call.attributeOrInput('axes', 1)];
     const wide = axes?.find((axis) => x.size(axis) !== 1);
     if (wide !== undefined) fail('SHAPE_MISMATCH', `axis ${wide} does not have size 1`);
     return x.squeeze(axes?.length ? axes : null);
   }),
-  Unsqueeze: reading([1], (call) => {
-    const [x, axes] = [call.input(), required(call.setting('axes', 1), 'axes')];
+  Unsqueeze: withHostInputs([1], (call) => {
+    const [x, axes] = [call.input(), required(call.attributeOrInput('axes', 1), 'axes')];
     const dims = axes.map((axis) => wrapAxis(axis, x.ndim + axes.length)).sort((a, b) => a - b);
     return dims.reduce((grown, dim) => grown.unsqueeze(dim), x);
   }),
@@ -87,22 +95,22 @@ export const shapes: Operators = {
     const x = call.input();
     return x.permute(call.has('perm') ? call.numbers('perm') : range(0, x.ndim).reverse());
   },
-  Expand: generating([1], (call) => {
+  Expand: generator([1], (call) => {
     const [x, sizes] = [call.input(), call.list(1)];
     // The shape broadcasts too: where it has 1, or nothing, the input keeps its size.
     const wanted = [...filled(x.ndim - sizes.length, 1), ...sizes];
     return x.expand(wanted.map((size, dim) => (size === 1 && wanted.length - dim <= x.ndim ? -1 : size)));
   }),
-  Tile: generating([1], (call) => call.input().repeat(call.list(1))),
+  Tile: generator([1], (call) => call.input().repeat(call.list(1))),
 
   Concat: (call) => cat(call.all(), call.number('axis')),
-  Split: reading([1], (call) => {
+  Split: withHostInputs([1], (call) => {
     const [x, axis] = [call.input(), call.axis(0)];
     return x.split(splitSizes(call, x.size(axis)), axis);
   }),
-  Slice: reading([1, 2, 3, 4], slice),
-  Pad: generating([1, 2, 3], pad),
-  CenterCropPad: generating([1], (call) => {
+  Slice: withHostInputs([1, 2, 3, 4], slice),
+  Pad: generator([1, 2, 3], pad),
+  CenterCropPad: generator([1], (call) => {
     const [x, sizes] = [call.input(), call.list(1)];
     const pairs = byAxis(x.ndim, call.numbers('axes', range(0, x.ndim)), [0, 0], (index, dim) => {
       const growth = item(sizes, index) - x.size(dim);
@@ -110,7 +118,7 @@ export const shapes: Operators = {
     });
     return padDimensions(x, 0, pairs);
   }),
-  Trilu: reading([1], (call) => call.input()[call.flag('upper', true) ? 'triu' : 'tril'](call.scalar(1, 0))),
+  Trilu: withHostInputs([1], (call) => call.input()[call.flag('upper', true) ? 'triu' : 'tril'](call.scalar(1, 0))),
 
   DepthToSpace(call) {
     const [x, block] = [call.input(), call.number('blocksize')];

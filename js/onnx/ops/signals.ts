@@ -3,53 +3,53 @@ import { arange, minimum, stack, type Tensor, where } from '../../index.js';
 import type { Call } from '../call.js';
 import { fail } from '../errors.js';
 import { wrapAxis } from '../lists.js';
-import { generating, type Operator, type Operators, reading } from '../operator.js';
-import { padDimensions, positions, widened } from './common.js';
+import { generator, type Operator, type Operators, withHostInputs } from '../operator.js';
+import { iota, padDimensions, toComputeType } from './common.js';
 
 /** The imaginary part is null if it is zero. */
 type Complex = [real: Tensor, imaginary: Tensor | null];
 
 /** Up to this length, one matrix product is quicker than two smaller ones and the passes between them. */
-const LONGEST_DIRECT = 128;
+const MAX_DIRECT_LENGTH = 128;
 
-/** Tables depend on no data, and are worked out where there is `float64`. */
-const steps = (count: number): Tensor => arange(0, count, 1, 'float64');
+/** Constant tables are computed on the CPU, in `float64`. */
+const float64Range = (count: number): Tensor => arange(0, count, 1, 'float64');
 
 /** e to the power of 2πijk / period, for each row j and column k. */
-function roots(rows: number, columns: number, period: number, like: Tensor): [Tensor, Tensor] {
-  const angles = steps(rows)
-    .outer(steps(columns))
+function twiddleFactors(rows: number, columns: number, period: number, like: Tensor): [Tensor, Tensor] {
+  const angles = float64Range(rows)
+    .outer(float64Range(columns))
     .fmod(period)
     .mul((2 * Math.PI) / period);
   return [angles.cos().to(like), angles.sin().to(like)];
 }
 
-function times([a, b]: Complex, [c, d]: [Tensor, Tensor], by: 'mul' | 'matmul'): [Tensor, Tensor] {
+function complexProduct([a, b]: Complex, [c, d]: [Tensor, Tensor], by: 'mul' | 'matmul'): [Tensor, Tensor] {
   return b ? [a[by](c).sub(b[by](d)), a[by](d).add(b[by](c))] : [a[by](c), a[by](d)];
 }
 
-const onBoth = <T extends Complex>(parts: T, op: (part: Tensor) => Tensor): T =>
+const mapParts = <T extends Complex>(parts: T, op: (part: Tensor) => Tensor): T =>
   parts.map((part) => part && op(part)) as T;
 
-/** The unscaled transform of the last dimension. A long one is split by its most even factors, after Cooley and Tukey. */
+/** The unscaled transform of the last dimension. A long one is split by Cooley–Tukey, at its most balanced factors. */
 function transform(signal: Complex, sign: number): [Tensor, Tensor] {
   const [real] = signal;
   const length = real.size(-1);
-  let rows = length > LONGEST_DIRECT ? Math.floor(Math.sqrt(length)) : 1;
+  let rows = length > MAX_DIRECT_LENGTH ? Math.floor(Math.sqrt(length)) : 1;
   while (length % rows !== 0) rows--;
-  if (rows === 1) return times(signal, roots(length, length, sign * length, real), 'matmul');
+  if (rows === 1) return complexProduct(signal, twiddleFactors(length, length, sign * length, real), 'matmul');
 
   const columns = length / rows;
   const inner = transform(
-    onBoth(signal, (part) => part.unflatten(-1, [rows, columns]).transpose(-1, -2)),
+    mapParts(signal, (part) => part.unflatten(-1, [rows, columns]).transpose(-1, -2)),
     sign,
   );
-  const turned = times(inner, roots(columns, rows, sign * length, real), 'mul');
+  const twiddled = complexProduct(inner, twiddleFactors(columns, rows, sign * length, real), 'mul');
   const outer = transform(
-    onBoth(turned, (part) => part.transpose(-1, -2)),
+    mapParts(twiddled, (part) => part.transpose(-1, -2)),
     sign,
   );
-  return onBoth(outer, (part) => part.transpose(-1, -2).flatten(-2));
+  return mapParts(outer, (part) => part.transpose(-1, -2).flatten(-2));
 }
 
 /** Transforms the second last dimension, to `length`. The last holds a real part, or a real and an imaginary one. */
@@ -58,10 +58,10 @@ function fourier(x: Tensor, length: number, inverse: boolean, onesided: boolean)
   if (length < 1) fail('INVALID_ARGUMENT', `the length is ${length}, but must be positive`);
   const half = Math.floor(length / 2) + 1;
   const fitted = (each: Tensor, size: number) => padDimensions(each, x.ndim - 2, [[0, size - each.size(-2)]]);
-  let samples = fitted(widened(x), inverse && onesided ? half : length);
+  let samples = fitted(toComputeType(x), inverse && onesided ? half : length);
   if (inverse && onesided) {
     // Each frequency but the constant and the highest also stands for its mirror image.
-    const frequency = positions(half, x).unsqueeze(1);
+    const frequency = iota(half, x).unsqueeze(1);
     samples = fitted(samples.mul(where(frequency.eq(0).logicalOr(frequency.eq(length / 2)), 1, 2)), length);
   }
   const [real, imaginary = null] = samples.unbind(-1) as [Tensor, Tensor?];
@@ -87,9 +87,9 @@ function stft(call: Call): Tensor {
 
 /** A window that is a sum of cosines of rising frequency. */
 function cosineWindow(...coefficients: number[]): Operator {
-  return generating([0], (call) => {
+  return generator([0], (call) => {
     const size = call.scalar(0);
-    const angles = steps(size).mul((2 * Math.PI) / (call.flag('periodic', true) ? size : size - 1));
+    const angles = float64Range(size).mul((2 * Math.PI) / (call.flag('periodic', true) ? size : size - 1));
     const terms = coefficients.map((coefficient, order) => angles.mul(order).cos().mul(coefficient));
     return stack(terms).sum(0).to(call.dtype('output_datatype', 'float32'), call.device);
   });
@@ -98,7 +98,7 @@ function cosineWindow(...coefficients: number[]): Operator {
 function melWeights(call: Call): Tensor {
   const [bands, length, rate] = [call.scalar(0), call.scalar(1), call.scalar(2)];
   const [low, high] = [3, 4].map((index) => Math.log10(1 + call.scalar(index) / 700)) as [number, number];
-  const hertz = steps(bands + 2)
+  const hertz = float64Range(bands + 2)
     .mul((high - low) / (bands + 2))
     .add(low)
     .mul(Math.LN10)
@@ -109,17 +109,17 @@ function melWeights(call: Call): Tensor {
     .div(rate)
     .floor();
   const [left, centre, right] = [0, 1, 2].map((start) => edges.narrow(0, start, bands)) as [Tensor, Tensor, Tensor];
-  const bin = steps(Math.floor(length / 2) + 1).unsqueeze(1);
+  const bin = float64Range(Math.floor(length / 2) + 1).unsqueeze(1);
   const slopes = minimum(bin.sub(left).div(centre.sub(left)), right.sub(bin).div(right.sub(centre)));
   const weights = where(bin.eq(centre), 1, where(bin.gt(left).logicalAnd(bin.lt(right)), slopes, 0));
   return weights.to(call.dtype('output_datatype', 'float32'), call.device);
 }
 
 export const signals: Operators = {
-  DFT: reading([1, 2], dft),
-  STFT: reading([1, 3], stft),
+  DFT: withHostInputs([1, 2], dft),
+  STFT: withHostInputs([1, 3], stft),
   BlackmanWindow: cosineWindow(0.42, -0.5, 0.08),
   HammingWindow: cosineWindow(25 / 46, -21 / 46),
   HannWindow: cosineWindow(0.5, -0.5),
-  MelWeightMatrix: generating([0, 1, 2, 3, 4], melWeights),
+  MelWeightMatrix: generator([0, 1, 2, 3, 4], melWeights),
 };

@@ -1,4 +1,4 @@
-// How a kernel slides, as convolution and pooling both describe it.
+// The sliding-window attributes that convolution and pooling share.
 import type { Call } from '../call.js';
 import { fail, shapeText } from '../errors.js';
 import { filled, item } from '../lists.js';
@@ -9,14 +9,14 @@ export interface Window {
   kernel: number;
   stride: number;
   dilation: number;
-  /** How many positions a window spans. */
-  reach: number;
+  /** The effective kernel size, with dilation. */
+  extent: number;
   before: number;
   after: number;
 }
 
-/** Splits padding in two. What is odd goes after, or before for SAME_LOWER. */
-export function halves(total: number, oddAfter: boolean): { before: number; after: number } {
+/** Splits padding in two. An odd element goes after, or before for SAME_LOWER. */
+export function splitPadding(total: number, oddAfter: boolean): { before: number; after: number } {
   const before = oddAfter ? Math.floor(total / 2) : Math.ceil(total / 2);
   return { before, after: total - before };
 }
@@ -34,23 +34,25 @@ export function windowsOf(call: Call, sizes: number[], kernels: number[]): Windo
     const [kernel, stride, dilation] = [item(kernels, dim), item(strides, dim), item(dilations, dim)];
     if (Math.min(kernel, stride, dilation) < 1)
       fail('INVALID_ARGUMENT', 'kernels, strides and dilations must be positive');
-    const reach = (kernel - 1) * dilation + 1;
-    const needed = Math.max(0, (Math.ceil(size / stride) - 1) * stride + reach - size);
-    const sides = same ? halves(needed, same === 'upper') : { before: item(pads, dim), after: item(pads, count + dim) };
-    return { size, kernel, stride, dilation, reach, ...sides };
+    const extent = (kernel - 1) * dilation + 1;
+    const needed = Math.max(0, (Math.ceil(size / stride) - 1) * stride + extent - size);
+    const sides = same
+      ? splitPadding(needed, same === 'upper')
+      : { before: item(pads, dim), after: item(pads, count + dim) };
+    return { size, kernel, stride, dilation, extent, ...sides };
   });
 }
 
 /** Windows as the arguments of the core's ops. */
-export const argumentsOf = (windows: Window[]) => ({
+export const windowOptions = (windows: Window[]) => ({
   stride: windows.map(({ stride }) => stride),
   padding: windows.map(({ before, after }) => [before, after]),
   dilation: windows.map(({ dilation }) => dilation),
 });
 
 /** How many windows fit without rounding up. */
-export const countOf = ({ size, stride, reach, before, after }: Window): number =>
-  Math.floor((before + size + after - reach) / stride) + 1;
+export const outputSize = ({ size, stride, extent, before, after }: Window): number =>
+  Math.floor((before + size + after - extent) / stride) + 1;
 
 /** The one of three ops that takes this many spatial dimensions. */
 export const forRank = <T>(windows: Window[], ...ops: [T, T, T]): T =>

@@ -1,19 +1,19 @@
-// The operators that only loading puts into a graph.
+// Operators that the loader inserts, and that a model file cannot name.
 import { type Tensor, where, zeros } from '../../index.js';
 import type { Call } from '../call.js';
 import { product, wrapAxis } from '../lists.js';
 import type { Operators } from '../operator.js';
 import { Literal } from '../values.js';
 import { asMatrix, F } from './common.js';
-import { affine } from './products.js';
-import { blockWeights, centred } from './quantised.js';
+import { affine } from './linalg.js';
+import { dequantizeBlocks, subtractZeroPoint } from './quantised.js';
 
-/** Whether broadcasting a mask against some scores leaves them their shape. */
+/** Whether a mask broadcasts to `shape`. */
 const fitsInside = (mask: Tensor, shape: number[]): boolean =>
   mask.ndim <= shape.length && mask.shape.every((size, dim) => size === 1 || size === shape.at(dim - mask.ndim));
 
-/** softmax(query × transposedKey × scale + mask) × value. Ranks were not known when the pattern was found. */
-function spelledAttention(call: Call): Tensor {
+/** softmax(query × transposedKey × scale + mask) × value. Ranks are unknown at load time, so they are checked here. */
+function fusedAttention(call: Call): Tensor {
   const [[query, transposedKey, value], mask, scale] = [call.take(3), call.optional(3), call.number('scale')];
   const rank = query.ndim;
   const isPlain = rank >= 2 && transposedKey.ndim === rank && value.ndim === rank && call.axis() === rank - 1;
@@ -28,7 +28,7 @@ function spelledAttention(call: Call): Tensor {
   const weights = call.flag('flattens')
     ? asMatrix(scores, axis).softmax(1).reshape(scores.shape)
     : scores.softmax(axis);
-  return (call.flag('guarded') ? where(weights.isnan(), 0, weights) : weights).matmul(value);
+  return (call.flag('zeroesNaN') ? where(weights.isnan(), 0, weights) : weights).matmul(value);
 }
 
 /** The dense form of a sparse constant. Its indices are positions in the flattened tensor, or rows of coordinates. */
@@ -40,14 +40,14 @@ function densify(call: Call): Tensor {
     .view(shape);
 }
 
-export const own: Operators = {
-  /** Brings a value to the host, where a shape depends on it. */
-  Read: { eager: true, lower: (call) => Literal.of(call.form()) },
+export const internal: Operators = {
+  /** Reads a value back to the host, because a shape depends on it. */
+  Read: { eager: true, lower: (call) => Literal.of(call.peek()) },
   Densify: densify,
   /** A product with a matrix of weights, and a bias. */
   Linear: (call) => affine(...call.take(2), call.optional(2)),
-  SpelledAttention: spelledAttention,
+  FusedAttention: fusedAttention,
   /** Quantised values less their zero point, as floats. */
-  Centre: (call) => centred(call.input(), call.optional(1), call.number('axis'), 'float32'),
-  BlockWeights: (call) => blockWeights(call, 0),
+  SubtractZeroPoint: (call) => subtractZeroPoint(call.input(), call.optional(1), call.number('axis'), 'float32'),
+  DequantizeBlocks: (call) => dequantizeBlocks(call, 0),
 };

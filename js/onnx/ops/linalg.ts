@@ -2,13 +2,13 @@ import { einsum, gemm, ones, type Tensor, where } from '../../index.js';
 import type { Call } from '../call.js';
 import { fail } from '../errors.js';
 import type { Operators } from '../operator.js';
-import { F, positions, widened } from './common.js';
+import { F, iota, toComputeType } from './common.js';
 
 /** The product with a matrix of weights and an optional bias. `linear` keeps the matrix in its packed form. */
 export const affine = (x: Tensor, weights: Tensor, bias: Tensor | null = null): Tensor =>
   F.linear(x, weights.t(), bias);
 
-function general(call: Call): Tensor {
+function generalMatmul(call: Call): Tensor {
   const [[a, b], c] = [call.take(2), call.optional(2)];
   const [alpha, beta] = [call.number('alpha', 1), call.number('beta', 1)];
   const [transA, transB] = [call.flag('transA'), call.flag('transB')];
@@ -19,11 +19,11 @@ function general(call: Call): Tensor {
 /** Gaussian elimination with partial pivoting, on all the matrices at once. */
 function determinant(x: Tensor): Tensor {
   if (x.size(-1) !== x.size(-2)) fail('SHAPE_MISMATCH', 'the matrices must be square');
-  let rest = widened(x);
+  let rest = toComputeType(x);
   let result = ones(x.shape.slice(0, -2), rest.dtype, x.device);
   for (let size = x.size(-1); size > 0; size--) {
     const pivotRow = rest.select(-1, 0).abs().argmax(-1, true).unsqueeze(-1);
-    const row = positions(size, x).unsqueeze(-1);
+    const row = iota(size, x).unsqueeze(-1);
     rest = rest.takeAlongDim(where(row.eq(0), pivotRow, where(row.eq(pivotRow), 0, row)), -2);
     const pivot = rest.at('...', ':1', ':1');
     result = result.mul(where(pivotRow.eq(0), pivot, pivot.neg()).at('...', 0, 0));
@@ -33,9 +33,9 @@ function determinant(x: Tensor): Tensor {
   return result.to(x.dtype);
 }
 
-export const products: Operators = {
+export const linearAlgebra: Operators = {
   MatMul: (call) => call.input().matmul(call.input(1)),
-  Gemm: general,
+  Gemm: generalMatmul,
   Einsum: (call) => einsum(call.string('equation').replaceAll(' ', ''), call.all()).to(call.input().dtype),
   Det: (call) => determinant(call.input()),
 };

@@ -1,20 +1,20 @@
-// A graph, ready to run.
+// A graph's execution plan: its nodes as steps, grouped into compilable segments between the eager ones.
 import { scope, Tensor } from '../index.js';
 import type { Subgraph } from './call.js';
 import { malformed } from './errors.js';
 import { type Graph, type Id, type Node, OMITTED, type Port, usesOf } from './graph.js';
-import { ownNode } from './ops/index.js';
-import { place, readsOf } from './placement.js';
+import { internalNode } from './ops/index.js';
+import { hostInputsOf, place } from './placement.js';
 import { Segment } from './segment.js';
 import { type Frame, releaseAll, type Stage, Step } from './step.js';
 import { HOST, Literal, share, type Value } from './values.js';
 import type { Weights } from './weights.js';
 
-export class Program {
+export class OnnxPlan {
   readonly inputs: readonly Port[];
   readonly outputs: readonly Port[];
   readonly #stages: Stage[] = [];
-  readonly #subprograms: Program[] = [];
+  readonly #subplans: OnnxPlan[] = [];
   readonly #known: Set<Id>;
   /** The values that this graph defines, and must free. */
   readonly #owned: Id[];
@@ -23,10 +23,10 @@ export class Program {
     graph: Graph,
     private readonly weights: Weights,
     private readonly newId: () => Id,
-    private readonly outerKnown: (id: Id) => boolean = () => false,
+    private readonly isOuterLiteral: (id: Id) => boolean = () => false,
   ) {
     [this.inputs, this.outputs] = [graph.inputs, graph.outputs];
-    const { onHost, known } = place(graph, weights, outerKnown);
+    const { onHost, known } = place(graph, weights, isOuterLiteral);
     this.#known = known;
 
     const readBack = new Map<Id, Id>();
@@ -34,10 +34,10 @@ export class Program {
       onHost.has(node) ? [new Step(node, HOST)] : this.#deviceSteps(node, readBack),
     );
     this.#owned = [...graph.inputs.map(({ id }) => id), ...steps.flatMap(({ node }) => node.outputs)];
-    const unclaimed = new Set(this.#owned);
-    for (const id of [OMITTED, ...graph.outputs.map(({ id }) => id)]) unclaimed.delete(id);
+    const unfreed = new Set(this.#owned);
+    for (const id of [OMITTED, ...graph.outputs.map(({ id }) => id)]) unfreed.delete(id);
     for (const step of steps.toReversed()) {
-      for (const id of usesOf(step.node)) if (unclaimed.delete(id)) step.frees.push(id);
+      for (const id of usesOf(step.node)) if (unfreed.delete(id)) step.frees.push(id);
     }
 
     let start = 0;
@@ -72,35 +72,35 @@ export class Program {
   }
 
   dispose(): void {
-    for (const part of [...this.#stages, ...this.#subprograms]) part.dispose?.();
+    for (const part of [...this.#stages, ...this.#subplans]) part.dispose?.();
   }
 
   readonly #isKnown = (id: Id): boolean =>
-    this.#known.has(id) || this.weights.literal(id) !== undefined || this.outerKnown(id);
+    this.#known.has(id) || this.weights.literal(id) !== undefined || this.isOuterLiteral(id);
 
-  /** A node's step, after those that read back what it needs to know and only the device does. */
+  /** A node's step, preceded by a readback of each host input that is computed on the device. */
   #deviceSteps(node: Node, readBack: Map<Id, Id>): Step[] {
     const { weights, newId } = this;
     const steps: Step[] = [];
-    const reads = readsOf(node);
-    for (const id of reads) {
+    const hostInputs = hostInputsOf(node);
+    for (const id of hostInputs) {
       if (this.#isKnown(id) || readBack.has(id) || node.operator.eager) continue;
       const literal = newId();
       readBack.set(id, literal);
-      steps.push(new Step(ownNode('Read', [id], [literal]), weights.target));
+      steps.push(new Step(internalNode('Read', [id], [literal]), weights.target));
     }
-    const inputs = node.inputs.map((id, index) => (node.operator.reads?.includes(index) && readBack.get(id)) || id);
-    for (const id of inputs) if (!reads.includes(id)) weights.place(id);
-
-    const programs = new Map(
-      [...node.graphs].map(([name, graph]) => [name, new Program(graph, weights, newId, this.#isKnown)]),
+    const inputs = node.inputs.map(
+      (id, index) => (node.operator.hostInputs?.includes(index) && readBack.get(id)) || id,
     );
-    this.#subprograms.push(...programs.values());
+    for (const id of inputs) if (!hostInputs.includes(id)) weights.place(id);
+
+    const plans = new Map(
+      [...node.graphs].map(([name, graph]) => [name, new OnnxPlan(graph, weights, newId, this.#isKnown)]),
+    );
+    this.#subplans.push(...plans.values());
     const subgraph = (name: string, frame: Frame): Subgraph | undefined => {
-      const program = programs.get(name);
-      return (
-        program && { inputs: program.inputs, outputs: program.outputs, run: (values) => program.run(values, frame) }
-      );
+      const plan = plans.get(name);
+      return plan && { inputs: plan.inputs, outputs: plan.outputs, run: (values) => plan.run(values, frame) };
     };
     return [...steps, new Step({ ...node, inputs }, weights.target, subgraph)];
   }
@@ -113,7 +113,7 @@ export class Program {
       if (this.#known.has(id)) {
         frame[id] = value instanceof Tensor ? Literal.of(value) : value;
       } else {
-        // A literal joins the key of compiled code, so a loop's counter must not stay one. Its condition may.
+        // Literals are part of a segment's cache key, so a loop counter becomes a tensor. A condition has only two values.
         const varies = value instanceof Literal && value.dtype !== 'bool';
         frame[id] = varies ? value.toTensor(weights.target) : share(value, weights.target);
       }
