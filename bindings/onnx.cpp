@@ -3,6 +3,6 @@
 
 namespace tw::bindings {
 
-void define_onnx_ops() { define("resize_dimension", resize_dimension); }
+void define_onnx_ops() { define("onnx_resize", onnx_resize); }
 
 }  // namespace tw::bindings

@@ -155,6 +155,11 @@ export class Call {
     return malformed(`${name} is ${quoted(chosen)}, but must be one of ${names.join(', ')}`);
   }
 
+  /** A string attribute that must be one of `names`. The first is the default. */
+  oneOf<const T extends string>(name: string, names: readonly T[]): T {
+    return this.choice(name, Object.fromEntries(names.map((each) => [each, each])));
+  }
+
   /** The attribute `axis`, as an index among the dimensions of the first input. */
   axis(fallback?: number, rank = this.peek().shape.length): number {
     return wrapAxis(this.number('axis', fallback), rank);

@@ -9,8 +9,11 @@ import type { Weights } from './weights.js';
 /** Adds a node to the replacement and returns its output. The last node's output replaces the pattern's. */
 type Emit = (op: string, inputs: Id[], attributes?: Record<string, Attribute>) => Id;
 
-/** A pattern, and how to replace it. It declines a match by emitting nothing. */
-type Rule = [Pattern, (match: Match, emit: Emit) => unknown];
+/**
+ * A pattern, and how to replace it. It declines a match by emitting nothing. A rule that corrects results, and does not
+ * only save work, sets `sharing`, so that it also applies where other nodes use the match's intermediate values.
+ */
+type Rule = [Pattern, (match: Match, emit: Emit) => unknown, { sharing: boolean }?];
 
 const squared = (x: Pattern): Pattern => either(['Pow', x, 2], ['Mul', x, x]);
 const cubed = (x: Pattern): Pattern => either(['Pow', x, 3], ['Mul', ['Mul', x, x], x]);
@@ -115,7 +118,19 @@ function blockProduct(match: Match, emit: Emit): void {
   emit('Linear', [match.id('x'), weights, match.id('bias')]);
 }
 
+// PyTorch's exporters decompose atan2(y, x). Their `y > 0` gives -π for a `y` of exactly 0, where atan2 gives π, and
+// an STFT's first and last bins have such a `y`.
+const slopeAngle: Pattern = ['Atan', ['Div', 'y', 'x']];
+const leftHalfAngle: Pattern = [
+  'Where',
+  ['Greater', 'y', 0],
+  ['Add', slopeAngle, Math.PI],
+  ['Sub', slopeAngle, Math.PI],
+];
+const angle: Pattern = ['Where', ['Less', 'x', 0], leftHalfAngle, slopeAngle];
+
 const RULES: Rule[] = [
+  [angle, (match, emit) => emit('Atan2', [match.id('y'), match.id('x')]), { sharing: true }],
   [either(['Add', ['Mul', standardised, 'scale'], 'bias'], standardised), normalisation('LayerNormalization')],
   [['Mul', 'x', inverseRoot], normalisation('RMSNormalization')],
   gelu(['Erf', either(['Div', 'x', Math.SQRT2], ['Mul', 'x', Math.SQRT1_2])], 'none'),
@@ -136,8 +151,8 @@ function replacement(node: Node, matcher: Matcher, newId: () => Id): Node[] {
     made.push({ ...internalNode(op, inputs, [id], attributes), name: node.name });
     return id;
   };
-  for (const [pattern, replace] of node.outputs.length === 1 ? RULES : []) {
-    for (const match of matcher.matches(pattern, node)) {
+  for (const [pattern, replace, options] of node.outputs.length === 1 ? RULES : []) {
+    for (const match of matcher.matches(pattern, node, options?.sharing)) {
       replace(match, emit);
       const last = made.at(-1);
       if (last) return [...made.slice(0, -1), { ...last, outputs: node.outputs }];

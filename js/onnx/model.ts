@@ -7,7 +7,7 @@ import { checkedFeeds, type Feeds } from './feeds.js';
 import type { Linker } from './format/linker.js';
 import type { Id, Port, ValueInfo } from './graph.js';
 import { OnnxPlan } from './plan.js';
-import { Literal, type Value } from './values.js';
+import { HOST, is32Bit, Literal, type Value } from './values.js';
 import type { Weights } from './weights.js';
 
 /** A model that `loadOnnx` has loaded. Its weights outlive any scope, until it is disposed of or garbage collected. */
@@ -114,9 +114,12 @@ export class Model implements OnnxModel {
   /** An output in row-major order and its declared dtype. */
   #toOutput(value: Value | undefined, port: Port): unknown {
     if (Array.isArray(value)) return value.map((member) => this.#toOutput(member, port));
-    if (value instanceof Literal) return value.toTensor({ device: this.device, half: false });
+    if (value instanceof Literal) return value.toTensor(HOST).to(this.device);
     if (!(value instanceof Tensor)) return null;
-    if (value.dtype === 'float16' && port.info.dtype === 'float32') return value.float().contiguous();
+    const { dtype } = port.info;
+    if (dtype === 'float32' && value.dtype === 'float16') return value.float().contiguous();
+    // This throws on a device that has computed in float32 for want of float64.
+    if (dtype === 'float64' && is32Bit(this.device)) return value.to(dtype);
     return (this.#aliasedOutputs.has(port.id) ? value.clone() : value).contiguous();
   }
 }

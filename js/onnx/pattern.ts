@@ -66,12 +66,12 @@ export class Matcher {
     this.#producers = producersOf(graph.nodes);
   }
 
-  /** Every match of `pattern` at `root` whose intermediate values have no users outside the match. */
-  *matches(pattern: Pattern, root: Node): Generator<Match> {
+  /** Every match of `pattern` at `root` whose intermediate values have no other users, unless `allowsSharing`. */
+  *matches(pattern: Pattern, root: Node, allowsSharing = false): Generator<Match> {
     for (const found of this.#fit(pattern, root.outputs[0] ?? OMITTED, { ids: {}, nodes: [] })) {
       const nodes = [...new Set(found.nodes)];
       const usesInside = (id: Id) => nodes.flatMap(({ inputs }) => inputs).filter((input) => input === id).length;
-      const isPrivate = (id: Id) => id === OMITTED || this.uses.get(id) === usesInside(id);
+      const isPrivate = (id: Id) => allowsSharing || id === OMITTED || this.uses.get(id) === usesInside(id);
       if (nodes.every((node) => node === root || node.outputs.every(isPrivate))) yield new Match(found, this.weights);
     }
   }

@@ -5,9 +5,10 @@ import { malformed } from './errors.js';
 import { type Graph, type Id, type Node, OMITTED, type Port, usesOf } from './graph.js';
 import { internalNode } from './ops/index.js';
 import { hostInputsOf, place } from './placement.js';
+import { Saturation } from './saturation.js';
 import { Segment } from './segment.js';
 import { type Frame, releaseAll, type Stage, Step } from './step.js';
-import { HOST, Literal, share, type Value } from './values.js';
+import { HOST, is32Bit, Literal, share, type Value } from './values.js';
 import type { Weights } from './weights.js';
 
 export class OnnxPlan {
@@ -20,14 +21,17 @@ export class OnnxPlan {
   readonly #owned: Id[];
 
   constructor(
-    graph: Graph,
+    original: Graph,
     private readonly weights: Weights,
     private readonly newId: () => Id,
     private readonly isOuterLiteral: (id: Id) => boolean = () => false,
+    private readonly saturation = is32Bit(weights.target.device) ? new Saturation(weights, newId) : undefined,
   ) {
-    [this.inputs, this.outputs] = [graph.inputs, graph.outputs];
-    const { onHost, known } = place(graph, weights, isOuterLiteral);
-    this.#known = known;
+    const placement = place(original, weights, isOuterLiteral);
+    this.#known = placement.known;
+    const graph = saturation?.apply(original, placement, this.#isKnown) ?? original;
+    const { onHost, known } = graph === original ? placement : place(graph, weights, isOuterLiteral);
+    [this.inputs, this.outputs, this.#known] = [graph.inputs, graph.outputs, known];
 
     const readBack = new Map<Id, Id>();
     const steps = graph.nodes.flatMap((node) =>
@@ -95,7 +99,10 @@ export class OnnxPlan {
     for (const id of inputs) if (!hostInputs.includes(id)) weights.place(id);
 
     const plans = new Map(
-      [...node.graphs].map(([name, graph]) => [name, new OnnxPlan(graph, weights, newId, this.#isKnown)]),
+      [...node.graphs].map(([name, graph]) => [
+        name,
+        new OnnxPlan(graph, weights, newId, this.#isKnown, this.saturation),
+      ]),
     );
     this.#subplans.push(...plans.values());
     const subgraph = (name: string, frame: Frame): Subgraph | undefined => {

@@ -3,7 +3,7 @@ import { scope, Tensor, TensorweftError } from '../index.js';
 import { evaluate } from './evaluate.js';
 import { countUses, type Graph, graphsIn, type Id, type Node, OMITTED, usesOf } from './graph.js';
 import { isPure } from './operator.js';
-import { HOST, Literal, MAX_LITERAL_SIZE, type Value } from './values.js';
+import { HOST, is32Bit, Literal, staysOnHost, type Value, wideIntegersOf } from './values.js';
 import type { Weights } from './weights.js';
 
 /** Replaces each use of an Identity's or a Constant's output with its input. */
@@ -43,10 +43,14 @@ function isFoldable({ operator, inputs }: Node, weights: Weights): boolean {
 function fold(node: Node, weights: Weights, isInSubgraph: boolean): Value[] | undefined {
   const inputs = node.inputs.map((id) => weights.values[id]);
   const target = inputs.some((value) => value instanceof Tensor) ? weights.target : HOST;
+  // `Saturation` has yet to decide what these become on the device.
+  const isWide = (id: Id) => wideIntegersOf(weights.literal(id)).length > 0;
+  const isData = (index: number) => !node.operator.hostInputs?.includes(index);
+  if (is32Bit(target.device) && node.inputs.some((id, index) => isData(index) && isWide(id))) return undefined;
   try {
     return scope(() =>
       evaluate(node, inputs, target).map((value) =>
-        value instanceof Literal && value.elements.length > MAX_LITERAL_SIZE ? value.toTensor(weights.target) : value,
+        value instanceof Literal && !staysOnHost(value, weights.target) ? value.toTensor(weights.target) : value,
       ),
     );
   } catch (error) {

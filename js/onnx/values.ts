@@ -1,12 +1,13 @@
 // The values on a graph's edges: tensors, literals, sequences and empty optionals.
 import { type Device, type DType, scope, Tensor, type TypedArray, tensor } from '../index.js';
 import { GUARDED } from '../runtime/guards.js';
-import { sameItems } from './lists.js';
+import { product, sameItems } from './lists.js';
 
 /** Constants of up to this many elements are literals. It covers shapes, pads and scales at any rank. */
-export const MAX_LITERAL_SIZE = 64;
+const MAX_LITERAL_SIZE = 64;
 
 const FLOAT16_MAX = 65504;
+const FLOAT32_MAX = (2 - 2 ** -23) * 2 ** 127;
 /** A constant this large is taken for an attention mask, and is clamped to the range of `float16`. */
 const MASK_THRESHOLD = 1e9;
 
@@ -15,6 +16,9 @@ export interface Target {
   device: Device;
   half: boolean;
 }
+
+/** Whether a device lacks `float64` and holds `int64` in 32 bits. */
+export const is32Bit = (device: Device): boolean => device === 'webgl';
 
 export const HOST: Target = { device: 'cpu', half: false };
 
@@ -66,7 +70,22 @@ export class Literal {
 /** A tensor, a sequence of them, or an optional that is empty. */
 export type Value = Tensor | Literal | Tensor[] | null;
 
-export const storedType = (dtype: DType, { half }: Target): DType => (half && dtype === 'float32' ? 'float16' : dtype);
+/** The dtype in which a target stores weights and the values between nodes. */
+export function storedType(dtype: DType, { device, half }: Target): DType {
+  const available = is32Bit(device) && dtype === 'float64' ? 'float32' : dtype;
+  return half && available === 'float32' ? 'float16' : available;
+}
+
+/** The distinct elements of an `int64` value that 32 bits cannot hold. */
+export function wideIntegersOf(value: Tensor | Literal | undefined): bigint[] {
+  if (value?.dtype !== 'int64') return [];
+  const elements = Literal.of(value).elements as BigInt64Array;
+  return [...new Set(elements.filter((element) => BigInt.asIntN(32, element) !== element))];
+}
+
+/** Whether a constant on the CPU must be a literal: it is small, or the target cannot hold its values. */
+export const staysOnHost = (value: Tensor | Literal, { device }: Target): boolean =>
+  product(value.shape) <= MAX_LITERAL_SIZE || (is32Bit(device) && wideIntegersOf(value).length > 0);
 
 export const isFloating = (dtype: DType): boolean => dtype.startsWith('float');
 
@@ -82,7 +101,8 @@ export function toWeight(source: Tensor, target: Target): Tensor {
     return scope(() => {
       const dtype = storedType(source.dtype, target);
       if (dtype === source.dtype) return source.to(target.device);
-      return source.where(source.isinf(), source.clamp(-FLOAT16_MAX, FLOAT16_MAX)).to(dtype, target.device);
+      const largest = dtype === 'float16' ? FLOAT16_MAX : FLOAT32_MAX;
+      return source.where(source.isinf(), source.clamp(-largest, largest)).to(dtype).to(target.device);
     });
   } finally {
     source.dispose();
@@ -93,7 +113,7 @@ export function toWeight(source: Tensor, target: Target): Tensor {
 export function share<T extends Value>(value: T, target: Target): T {
   if (Array.isArray(value)) return value.map((each) => share(each, target)) as T;
   if (!(value instanceof Tensor)) return value;
-  return (target.half ? value.to(storedType(value.dtype, target), target.device) : value.to(target.device)) as T;
+  return (target.half && value.dtype === 'float32' ? value.to('float16', target.device) : value.to(target.device)) as T;
 }
 
 export function release(value: Value | undefined): void {

@@ -1,5 +1,8 @@
 import { usePage } from '../support/browser.js';
+import { testRandomNodes } from '../support/onnx-differential.js';
 import { testOperators } from '../support/onnx-operators.js';
 
 const inPage = usePage();
-testOperators((body, argument) => inPage(`(tw, argument) => (${body})(tw, 'webgl', argument)`, argument));
+const onWebGl = (body, argument) => inPage(`(tw, argument) => (${body})(tw, 'webgl', argument)`, argument);
+testOperators(onWebGl);
+testRandomNodes(onWebGl, 40);

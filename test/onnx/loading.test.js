@@ -1,7 +1,10 @@
+import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { gzipSync } from 'node:zlib';
 import * as tw from 'tensorweft';
 import { loadOnnx } from 'tensorweft/onnx';
 import { serve } from '../../scripts/lib/server.js';
@@ -179,6 +182,41 @@ describe('external data', () => {
     const externalData = { 'w.bin': data.subarray(0, 16) };
     await expect(loadOnnx(model('w.bin'), { externalData })).rejects.toEqual(error('INVALID_FILE', /ends early/));
   });
+
+  const PAGE = `<!DOCTYPE html>\n<html><body>${'Not found. '.repeat(200)}</body></html>`;
+
+  test.each([
+    [PAGE, /in 'w.bin', this is an HTML page/],
+    [`\ufeff\n<?xml version="1.0"?><Error>${' '.repeat(2000)}</Error>`, /an HTML page/],
+    [`version https://git-lfs.github.com/spec/v1\n${' '.repeat(2000)}`, /Git LFS pointer/],
+    [JSON.stringify({ error: 'Entry not found. '.repeat(200) }), /JSON/],
+    [gzipSync(data, { level: 0 }), /gzip/],
+  ])('is refused when it is some other kind of file: %#', async (content, problem) => {
+    const externalData = { 'w.bin': new Blob([content]) };
+    await expect(loadOnnx(model('w.bin'), { externalData })).rejects.toEqual(error('INVALID_FILE', problem));
+  });
+
+  test("is refused when a server answers with its site's page", async () => {
+    const server = createServer(({ url }, response) => response.end(url === '/model.onnx' ? model('w.bin') : PAGE));
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    try {
+      const loading = loadOnnx(`http://127.0.0.1:${server.address().port}/model.onnx`);
+      await expect(loading).rejects.toEqual(error('INVALID_FILE', /in 'w.bin', this is an HTML page/));
+    } finally {
+      server.close();
+    }
+  });
+
+  test.each(['<', ' <a', 'PK', '{"', '\x80\x02', '\x1f\x8b'])(
+    'loads when its weights happen to begin with %j',
+    async (start) => {
+      const bytes = [...Buffer.from(start.padEnd(100, '\xa7'), 'latin1')];
+      const w = { dtype: 'uint8', shape: [100], external: { location: 'w.bin' } };
+      const loaded = await loadOnnx(holding({ w }), { externalData: { 'w.bin': Uint8Array.from(bytes) } });
+      expect(tw.scope(() => loaded.run({}).w.tolist())).toEqual(bytes);
+      loaded.dispose();
+    },
+  );
 });
 
 test('all that is unsupported is reported at once', async () => {
@@ -196,7 +234,14 @@ test('all that is unsupported is reported at once', async () => {
   });
   const listed = /'Hidden', 'RegexFullMatch', 'com.example.Magic', the element type string$/;
   await expect(loadOnnx(model)).rejects.toEqual(error('UNSUPPORTED', listed));
-  await expect(loadOnnx(buildModel({ ...adder, opset: 27 }))).rejects.toEqual(error('UNSUPPORTED', /opset 27/));
+  await expect(loadOnnx(buildModel({ ...adder, opset: 30 }))).rejects.toEqual(error('UNSUPPORTED', /opset 30/));
+});
+
+test("an unknown attribute is refused, unless it is a tool's own note", async () => {
+  const relu = (attributes) =>
+    buildModel({ inputs: { x: 'float32' }, nodes: [['Relu', 'x', 'y', attributes]], outputs: ['y'] });
+  await expect(loadOnnx(relu({ alpha: 0.5 }))).rejects.toEqual(error('UNSUPPORTED', /the attribute 'alpha' of Relu$/));
+  (await loadOnnx(relu({ __origin: 'layer 1' }))).dispose();
 });
 
 function disposed(tensor) {

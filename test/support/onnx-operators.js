@@ -1,14 +1,6 @@
 // What ONNX's own cases leave out: older opsets' meanings, and rarer attributes.
 import { Float, floats, ints, values } from './onnx-builder.js';
-import { integers, like, mapped, modelFor, noise, ourOutputs, testAgainstPeer } from './onnx-peer.js';
-
-/** One node, whose inputs are all feeds but for any `weights`. */
-function single(op, opset, tensors, attributes = {}, { outputs = 'y', ...rest } = {}) {
-  const names = Object.entries(tensors).map(([name, tensor]) => (tensor ? name : '_'));
-  const given = Object.entries(tensors).filter(([, tensor]) => tensor);
-  const [feeds, weights] = [given.slice(0, 1), given.slice(1)].map(Object.fromEntries);
-  return { opset, feeds, weights, nodes: [[op, names.join(' '), outputs, attributes]], ...rest };
-}
+import { integers, like, mapped, modelFor, noise, ourOutputs, single, testAgainstPeer } from './onnx-peer.js';
 
 const positive = (...shape) => mapped(noise(...shape), (value) => Math.abs(value) + 0.1);
 const image = noise(2, 4, 5, 6);

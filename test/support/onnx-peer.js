@@ -35,6 +35,14 @@ export const integers = (dtype, low, high, ...shape) =>
 /** The same tensor, with each element changed. */
 export const mapped = (tensor, change) => ({ ...tensor, data: tensor.data.map(change) });
 
+/** One node, whose first input is a feed and whose others are weights. A null input is omitted. */
+export function single(op, opset, tensors, attributes = {}, { outputs = 'y', ...rest } = {}) {
+  const names = Object.entries(tensors).map(([name, tensor]) => (tensor ? name : '_'));
+  const given = Object.entries(tensors).filter(([, tensor]) => tensor);
+  const [feeds, weights] = [given.slice(0, 1), given.slice(1)].map(Object.fromEntries);
+  return { opset, feeds, weights, nodes: [[op, names.join(' '), outputs, attributes]], ...rest };
+}
+
 /** A model whose inputs are declared as its `feeds` are, and whose outputs are by default its last node's. */
 export function modelFor({
   feeds = {},
@@ -56,8 +64,7 @@ export async function peerOutputs(bytes, feeds) {
     name,
     new ort.Tensor(each.dtype, elementsOf(each), each.shape),
   ]);
-  const outputs = Object.entries(await session.run(Object.fromEntries(tensors)));
-  await session.release();
+  const outputs = Object.entries(await session.run(Object.fromEntries(tensors)).finally(() => session.release()));
   return Object.fromEntries(
     outputs.map(([name, { type, dims, data }]) => [name, values(type, Array.from(data, Number), [...dims])]),
   );
@@ -69,10 +76,12 @@ export async function ourOutputs(tw, device, { bytes, feeds, options }) {
   const model = await loadOnnx(Uint8Array.from(bytes), { device, ...options });
   const each = (object, change) =>
     Object.fromEntries(Object.entries(object).map(([name, value]) => [name, change(value)]));
+  // JSON has no infinities and no NaN, so those are returned as strings.
+  const toJson = (element) => (Number.isFinite(Number(element)) ? Number(element) : String(element));
   const [eager, , compiled] = [1, 2, 3].map(() =>
     tw.scope(() => {
       const outputs = model.run(each(feeds, ({ data, ...form }) => tw.tensor(data, form)));
-      return each(outputs, (y) => ({ dtype: y.dtype, shape: y.shape, data: Array.from(y.toTypedArray(), Number) }));
+      return each(outputs, (y) => ({ dtype: y.dtype, shape: y.shape, data: Array.from(y.toTypedArray(), toJson) }));
     }),
   );
   model.dispose();

@@ -1,7 +1,8 @@
 // Weights that a model keeps in other files.
 import { followLinks, urlOf } from '#platform';
 import { TensorweftError } from '../../index.js';
-import { locationOf, type Reading, type Source, withReader } from '../../io/source.js';
+import { beginningOf, failAsLookalike } from '../../io/lookalikes.js';
+import { type ByteReader, locationOf, type Reading, type Source, withReader } from '../../io/source.js';
 import { fail, malformed, quoted } from '../errors.js';
 import { FileStream, type ProgressMeter } from './files.js';
 import type { TensorProto } from './schema.js';
@@ -69,6 +70,32 @@ async function findBeside(model: Source, location: string): Promise<URL> {
   return folders.some(({ href }) => real.href.startsWith(href.replace(/\/?$/, '/'))) ? real : escapes(location);
 }
 
+/**
+ * What a download gives in place of the data. Raw weights have no header and can begin with any byte, so each pattern
+ * is long enough that weights do not match it by chance.
+ */
+const DOCUMENTS: [RegExp, string][] = [
+  [
+    /^(\xef\xbb\xbf)?\s*<(!doctype|!--|\?xml|html|head|body|meta|title|script|link|div|h1|pre)\b[\s -~]{8}/i,
+    'a web page',
+  ],
+  [/^version https:\/\/git-lfs/, 'a Git LFS pointer'],
+  [/^\s*\{\s*"\w+"\s*:[\s -~]{8}/, "JSON, such as a server's error message"],
+];
+
+/** Tensors may lie inside an uncompressed container, but none starts at its header. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are bytes.
+const CONTAINER_HEADER = /^(\x1f\x8b\x08[\0\x08]|PK\x03\x04|\x93NUMPY|.{3}\0{5}\{"[ -~]{4})/s;
+
+async function refuseLookalikes(reader: ByteReader, extents: Extent[]): Promise<void> {
+  const beginning = await beginningOf(reader);
+  const document = DOCUMENTS.find(([pattern]) => pattern.test(beginning))?.[1];
+  if (document) failAsLookalike(reader, beginning, `this is ${document}, and not the model's weights`);
+  if (extents[0]?.offset === 0 && CONTAINER_HEADER.test(beginning)) {
+    failAsLookalike(reader, beginning, "this is not the model's weights");
+  }
+}
+
 interface Origin {
   reading: Reading;
   model: Source;
@@ -88,6 +115,7 @@ export async function readExternal(
   for (const [location, extents] of files) {
     const source = sources.get(location) ?? (await findBeside(model, location));
     await withReader({ ...reading, part: location }, source, async (reader) => {
+      await refuseLookalikes(reader, extents);
       const file = new FileStream(reader, meter);
       let bytes: Uint8Array = new Uint8Array(0);
       for (const { proto, offset, length } of extents) {

@@ -1,7 +1,9 @@
 // Turns a decoded file into graphs: it resolves names, inlines functions, and lists all that we do not support.
 import { fail, malformed, quoted } from '../errors.js';
 import { type Attribute, type Graph, type Id, type Node, OMITTED, type Port, topologicalSort } from '../graph.js';
+import { acceptsAttribute } from '../ops/attributes.js';
 import { findOperator, internalNode, LATEST_OPSET } from '../ops/index.js';
+import { withOwnStream } from '../ops/random.js';
 import { Literal } from '../values.js';
 import {
   type AttributeProto,
@@ -22,7 +24,7 @@ import { isFourBit, isLoadable } from './tensors.js';
 const MAX_PARTS = 1_000_000;
 const MAX_NESTING = 32;
 
-const TYPE_ATTRIBUTES = ['to', 'dtype', 'output_dtype', 'output_datatype'];
+const TYPE_ATTRIBUTES = ['to', 'dtype', 'output_dtype', 'output_datatype', 'output_type'];
 const [FLOAT, INT, STRING] = [1, 2, 3];
 
 /** The name scope of one graph, or of one call of a function. */
@@ -189,6 +191,7 @@ export class Linker {
     }
 
     const op = qualified(proto);
+    const operator = findOperator(op);
     const [attributes, graphs] = [new Map<string, Attribute>(), new Map<string, Graph>()];
     for (const [name, attribute] of given) {
       const { graph, sparse, tensor } = attribute;
@@ -196,6 +199,7 @@ export class Linker {
       const constant = tensor ?? (op === 'Constant' ? literalOf(name, value) : undefined);
       if (TYPE_ATTRIBUTES.includes(name)) this.#checkType(attribute.int);
       if (/^(value|pool)_strings?$/.test(name)) this.#unsupported.add('the element type string');
+      else if (operator && !acceptsAttribute(op, name)) this.#unsupported.add(`the attribute ${quoted(name)} of ${op}`);
       // A tensor among the attributes becomes one more input.
       if (constant) inputs.push(this.#constant(constant));
       else if (sparse) inputs.push(this.#sparse(sparse, nodes));
@@ -210,11 +214,16 @@ export class Linker {
     if (op === 'QuantizeLinear' && this.#fourBit.has(inputs[2] ?? OMITTED))
       this.#unsupported.add('four-bit activations');
 
-    const [operator, opset] = [findOperator(op), context.opsets.get(domainOf(proto))];
+    const opset = context.opsets.get(domainOf(proto));
     if (!operator) this.#unsupported.add(quoted(op));
     else if (!opset) malformed(`the model does not say which opset ${op} is from; is the file complete?`);
     else if (opset > LATEST_OPSET) this.#unsupported.add(`opset ${opset} (the latest is ${LATEST_OPSET})`);
-    else nodes.push({ op, name: proto.name ?? '', operator, opset, inputs, outputs, attributes, graphs });
+    else {
+      // A Dropout with no `training_mode` input draws nothing, and should not keep the graph from compiling.
+      const isSeeded = attributes.has('seed') && (op !== 'Dropout' || inputs.length > 2);
+      const lowering = isSeeded ? withOwnStream(operator) : operator;
+      nodes.push({ op, name: proto.name ?? '', operator: lowering, opset, inputs, outputs, attributes, graphs });
+    }
   }
 
   #inline(

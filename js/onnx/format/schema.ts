@@ -34,6 +34,8 @@ const OTHER_TYPES: Record<number, string> = {
   24: 'float8e8m0',
   25: 'uint2',
   26: 'int2',
+  27: 'float6e2m3',
+  28: 'float6e3m2',
 };
 
 /** The dtype that holds one of ONNX's element types, if any does. */

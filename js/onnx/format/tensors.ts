@@ -3,8 +3,8 @@ import { BinaryReader } from '@bufbuild/protobuf/wire';
 import { type DType, frombuffer, keep, scope, stack, type Tensor } from '../../index.js';
 import { concatenate } from '../../io/source.js';
 import { malformed, quoted, shapeText, within } from '../errors.js';
-import { product } from '../lists.js';
-import { Literal, MAX_LITERAL_SIZE, type Target, toWeight } from '../values.js';
+import { product, range } from '../lists.js';
+import { Literal, staysOnHost, type Target, toWeight } from '../values.js';
 import { decoding } from './protobuf.js';
 import { BFLOAT16, dtypeOf, INT4, type TensorProto, typeName, UINT4 } from './schema.js';
 
@@ -51,14 +51,16 @@ function inlineBytes(proto: TensorProto): Uint8Array {
     : fromVarints(concatenate(proto.varints), itemBytes(proto));
 }
 
-/** Two values from each byte of the last dimension, the low half first. */
-export const unpackNibbles = (bytes: Tensor): Tensor =>
-  stack([bytes.bitwiseAnd(15), bytes.bitwiseRightShift(4)], -1).flatten(-2);
+/** The values of `bits` bits in each byte of the last dimension, the lowest first. */
+export function unpackBytes(bytes: Tensor, bits: number): Tensor {
+  const fields = range(0, 8 / bits).map((field) => bytes.bitwiseRightShift(field * bits).bitwiseAnd(2 ** bits - 1));
+  return stack(fields, -1).flatten(-2);
+}
 
 function decode(proto: TensorProto, bytes: Uint8Array): Tensor {
   const flat = frombuffer(bytes, fileType(proto));
   if (!isFourBit(proto)) return flat;
-  const nibbles = unpackNibbles(flat).narrow(0, 0, product(proto.dims));
+  const nibbles = unpackBytes(flat, 4).narrow(0, 0, product(proto.dims));
   return proto.dataType === INT4 ? nibbles.to('int8').bitwiseXor(8).sub(8) : nibbles;
 }
 
@@ -71,7 +73,7 @@ export function loadTensor(proto: TensorProto, target: Target, bytes = inlineByt
   try {
     const loaded = scope(() => {
       const host = decode(proto, bytes).view(proto.dims).detach();
-      return host.numel() <= MAX_LITERAL_SIZE ? Literal.of(host) : keep(toWeight(host, target));
+      return staysOnHost(host, target) ? Literal.of(host) : keep(toWeight(host, target));
     });
     return Object.assign(proto, { loaded, rawData: undefined, floats: [], varints: [] }).loaded;
   } catch (error) {

@@ -1,7 +1,9 @@
 import { cat, stack, type Tensor, where } from '../../index.js';
 import type { Call } from '../call.js';
+import { malformed } from '../errors.js';
 import type { Operators } from '../operator.js';
 import { alongAxis, F, iota, padDimensions, toComputeType } from './common.js';
+import { linearAttention } from './linear-attention.js';
 
 /** [batch, length, heads × size] as [batch, heads, length, size]. A 4-d tensor is that already. */
 const splitHeads = (call: Call, x: Tensor, countName: string): Tensor =>
@@ -9,16 +11,39 @@ const splitHeads = (call: Call, x: Tensor, countName: string): Tensor =>
 
 const joinHeadsLike = (original: Tensor, x: Tensor): Tensor => (original.ndim === 4 ? x : x.transpose(1, 2).flatten(2));
 
-/** What to add to the scores: the mask, and -∞ for the keys that are in the future or are padding. */
-function biasOf(call: Call, query: Tensor, keyCount: number, pastCount: number): Tensor | null {
-  const [mask, lengths] = [call.optional(3), call.optional(6)];
-  let bias = mask?.dtype === 'bool' ? where(mask, 0, -Infinity) : mask;
-  bias &&= padDimensions(bias, bias.ndim - 1, [[0, keyCount - bias.size(-1)]], -Infinity);
-  if (call.flag('is_causal')) {
-    const latest = iota(query.size(2), query).add(pastCount).unsqueeze(1);
-    bias = where(iota(keyCount, query).le(latest), bias ?? 0, -Infinity);
+/** Which keys each query may see by position: not padding, not in the future, and inside its window. */
+function visibleKeys(call: Call, query: Tensor, keyCount: number): Tensor | null {
+  const [left, right] = [call.number('left_window_size', -1), call.number('right_window_size', -1)];
+  if (Math.min(left, right) < -1) malformed('a window size must be -1 or more');
+  const [lengths, ahead] = [call.optional(6), call.flag('is_causal') ? 0 : right];
+  const limits: Tensor[] = lengths ? [iota(keyCount, query).lt(alongAxis(lengths, 0, 4))] : [];
+  if (left >= 0 || ahead >= 0) {
+    // The queries are the last of the valid keys, whether the cache is passed in or is part of the keys.
+    const offset = call.optional(4)?.size(2) ?? (lengths ? alongAxis(lengths, 0, 4).sub(query.size(2)) : 0);
+    const distance = iota(keyCount, query).sub(iota(query.size(2), query).unsqueeze(1).add(offset));
+    const longest = keyCount + query.size(2);
+    if (ahead >= 0) limits.push(distance.le(Math.min(ahead, longest)));
+    if (left >= 0) limits.push(distance.ge(-Math.min(left, longest)));
   }
-  return lengths ? where(iota(keyCount, query).lt(alongAxis(lengths, 0, 4)), bias ?? 0, -Infinity) : bias;
+  return limits.length > 0 ? limits.reduce((a, b) => a.logicalAnd(b)) : null;
+}
+
+/** What to add to the scores: the mask, and -∞ for the keys that are not visible. */
+function biasOf(call: Call, query: Tensor, keyCount: number): Tensor | null {
+  const [mask, visible] = [call.optional(3), visibleKeys(call, query, keyCount)];
+  let bias = mask && (mask.dtype === 'bool' ? where(mask, 0, -Infinity) : toComputeType(mask));
+  // A short mask hides the remaining keys, but in opset 23 a last dimension of 1 broadcasts.
+  if (bias?.ndim && (call.opset >= 24 || bias.size(-1) > 1)) {
+    bias = padDimensions(bias, bias.ndim - 1, [[0, keyCount - bias.size(-1)]], -Infinity);
+  }
+  return visible ? where(visible, bias ?? 0, -Infinity) : bias;
+}
+
+/** A softmax of the scores, with zeros for a query whose bias hides every key. */
+function maskedSoftmax(scores: Tensor, bias: Tensor | null): Tensor {
+  if (!bias) return scores.softmax(-1);
+  const seesNothing = bias.eq(-Infinity).all(-1, true);
+  return where(seesNothing, 0, where(seesNothing, 0, scores).softmax(-1));
 }
 
 function attend(call: Call): Tensor[] {
@@ -29,22 +54,25 @@ function attend(call: Call): Tensor[] {
     return past ? cat([past, present], 2) : present;
   };
   const [key, value] = [withPast(1), withPast(2)];
-  const bias = biasOf(call, query, key.size(2), call.optional(4)?.size(2) ?? 0);
-  const [scale, cap] = [call.number('scale', query.size(3) ** -0.5), call.number('softcap', 0)];
-  const sharing = query.size(1) / key.size(1);
+  const bias = biasOf(call, query, key.size(2));
+  const [scale, cap] = [call.number('scale', Math.max(1, query.size(3)) ** -0.5), call.number('softcap', 0)];
+  const groupSize = key.size(1) > 0 ? query.size(1) / key.size(1) : 1;
   if (cap <= 0 && !call.wants(3)) {
-    const out = F.scaledDotProductAttention(query, key, value.to(query.dtype), bias, { scale, enableGqa: sharing > 1 });
+    const options = { scale, enableGqa: groupSize !== 1 };
+    const out = F.scaledDotProductAttention(query, key, value.to(query.dtype), bias, options);
     return [joinHeadsLike(original, out), key, value];
   }
 
-  const shared = (x: Tensor) => toComputeType(x).repeatInterleave(sharing, 1);
-  const scores = toComputeType(query).matmul(shared(key).transpose(2, 3)).mul(scale);
-  const biased = bias ? scores.add(bias) : scores;
-  const capped = cap > 0 ? biased.div(cap).tanh().mul(cap) : biased;
-  // The cap would otherwise make a hidden key visible again.
-  const weights = where(biased.eq(-Infinity), biased, capped).softmax(-1);
-  const stage = [scores, biased, capped, weights][call.number('qk_matmul_output_mode', 0)] ?? scores;
-  return [joinHeadsLike(original, weights.matmul(shared(value)).to(query.dtype)), key, value, stage.to(query.dtype)];
+  const forEachQueryHead = (x: Tensor) => toComputeType(x).repeatInterleave(groupSize, 1);
+  const scores = toComputeType(query).matmul(forEachQueryHead(key).transpose(2, 3)).mul(scale);
+  const capped = cap > 0 ? scores.div(cap).tanh().mul(cap) : scores;
+  const biased = bias ? capped.add(bias) : capped;
+  const weights = maskedSoftmax(biased, bias);
+  const stage =
+    [scores, capped, biased, weights][call.number('qk_matmul_output_mode', 0)] ??
+    malformed('qk_matmul_output_mode must be from 0 to 3');
+  const out = weights.matmul(forEachQueryHead(value).to(weights.dtype));
+  return [joinHeadsLike(original, out.to(query.dtype)), key, value, stage.to(query.dtype)];
 }
 
 function rotate(call: Call): Tensor {
@@ -60,4 +88,8 @@ function rotate(call: Call): Tensor {
   return joinHeadsLike(original, width < x.size(3) ? cat([turned, x.at('...', `${width}:`)], 3) : turned);
 }
 
-export const attention: Operators = { Attention: attend, RotaryEmbedding: { lower: rotate, frozen: [1, 2] } };
+export const attention: Operators = {
+  Attention: attend,
+  LinearAttention: linearAttention,
+  RotaryEmbedding: { lower: rotate, frozen: [1, 2] },
+};

@@ -25,7 +25,12 @@ export function asMatrix(x: Tensor, axis: number): Tensor {
 export const toComputeType = (x: Tensor): Tensor => (x.dtype === 'float64' ? x : x.float());
 
 /** Pads or crops each dimension from `first` on, by a [before, after] pair. */
-export function padDimensions(x: Tensor, first: number, pairs: readonly (readonly number[])[], value = 0): Tensor {
+export function padDimensions(
+  x: Tensor,
+  first: number,
+  pairs: readonly (readonly number[])[],
+  value: number | bigint = 0,
+): Tensor {
   const all = [...pairs, ...filled(x.ndim - first - pairs.length, [0, 0])];
   return all.flat().some(Boolean) ? F.pad(x, all.reverse().flat(), 'constant', value) : x;
 }

@@ -5,6 +5,7 @@ import { fail } from '../errors.js';
 import { item, range } from '../lists.js';
 import type { Operators } from '../operator.js';
 import { alongAxis, F, iota, padDimensions, toComputeType } from './common.js';
+import { biasOnly } from './convolution.js';
 import { outputSize, windowsOf } from './windows.js';
 
 /** Samples for each bin of a region: enough for one that spans 256 pixels each way. */
@@ -31,8 +32,15 @@ function deformConv(call: Call): Tensor {
   if (x.ndim !== 4) fail('UNSUPPORTED', 'there must be 2 spatial dimensions');
   const [groups, offsetGroups] = [call.number('group', 1), call.number('offset_group', 1)];
   const windows = windowsOf(call, x.shape.slice(2), weight.shape.slice(2));
+  if (x.numel() === 0 || weight.numel() === 0)
+    return biasOnly(
+      x,
+      weight.size(0),
+      windows.map((window) => outputSize(window)),
+      bias,
+    );
   // Samples are [batch × offset groups, kernel height, kernel width, height, width].
-  const shape = [x.size(0) * offsetGroups, ...weight.shape.slice(2), ...windows.map(outputSize)];
+  const shape = [x.size(0) * offsetGroups, ...weight.shape.slice(2), ...windows.map((window) => outputSize(window))];
   const shifts = offsets.reshape(shape.toSpliced(3, 0, 2));
   const [rows, columns] = windows.map((window, dim) => {
     const taps = alongAxis(iota(window.kernel, x).mul(window.dilation), 1 + dim, 5);
@@ -50,7 +58,9 @@ function deformConv(call: Call): Tensor {
 function binsOf(call: Call, low: Tensor, high: Tensor, dim: 1 | 2) {
   const [count, size] = [call.number(dim === 1 ? 'output_height' : 'output_width', 1), call.input().size(1 + dim)];
   const modes = { half_pixel: true, output_half_pixel: false };
-  const centred = call.opset >= 16 && call.choice('coordinate_transformation_mode', modes);
+  const centred =
+    (call.opset >= 16 || call.has('coordinate_transformation_mode')) &&
+    call.choice('coordinate_transformation_mode', modes);
   const width = (centred ? high.sub(low) : high.sub(low).clamp(1)).div(count);
   const starts = alongAxis(iota(count, low), dim, 3)
     .mul(width)

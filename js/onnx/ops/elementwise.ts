@@ -32,6 +32,13 @@ const variadic =
   (call) =>
     call.all().reduce((a, b) => op(a, b));
 
+const gelu = (call: Call): Tensor => F.gelu(call.input(), call.oneOf('approximate', ['none', 'tanh']));
+
+function swish(call: Call): Tensor {
+  const [x, alpha] = [call.input(), call.number('alpha', 1)];
+  return alpha === 1 ? F.silu(x) : x.mul(x.mul(alpha).sigmoid());
+}
+
 const UNARY = {
   Abs: tw.abs,
   Acos: tw.acos,
@@ -46,10 +53,12 @@ const UNARY = {
   Cosh: tw.cosh,
   Erf: (x: Tensor) => x.erf().to(x.dtype),
   Exp: tw.exp,
+  Expm1: tw.expm1,
   Floor: tw.floor,
   HardSwish: F.hardswish,
   IsNaN: tw.isnan,
   Log: tw.log,
+  Log1p: tw.log1p,
   Mish: F.mish,
   Neg: tw.neg,
   Not: tw.logicalNot,
@@ -113,7 +122,8 @@ export const elementwise: Operators = {
     return min === null && max === null ? x : x.clamp(min, max);
   },
   Elu: (call) => F.elu(call.input(), call.number('alpha', 1)),
-  Gelu: (call) => F.gelu(call.input(), call.choice('approximate', { none: 'none', tanh: 'tanh' })),
+  Gelu: gelu,
+  GeGLU: (call) => gelu(call).mul(call.input(1)),
   HardSigmoid: (call) => F.hardsigmoid(call.input(), false, call.number('alpha', 0.2), call.number('beta', 0.5)),
   IsInf(call) {
     const [x, negative, positive] = [
@@ -136,10 +146,8 @@ export const elementwise: Operators = {
     const [x, bias, limit] = [call.input(), call.number('bias', 0), call.number('lambd', 0.5)];
     return tw.where(x.lt(-limit), x.add(bias), tw.where(x.gt(limit), x.sub(bias), 0)).to(x.dtype);
   },
-  Swish(call) {
-    const [x, alpha] = [call.input(), call.number('alpha', 1)];
-    return alpha === 1 ? F.silu(x) : x.mul(x.mul(alpha).sigmoid());
-  },
+  Swish: swish,
+  SwiGLU: (call) => swish(call).mul(call.input(1)),
   ThresholdedRelu(call) {
     const x = call.input();
     return tw.where(x.gt(call.number('alpha', 1)), x, 0);

@@ -13,8 +13,10 @@ import { internal } from './internal.js';
 import { linearAlgebra } from './linalg.js';
 import { losses } from './losses.js';
 import { normalization } from './normalization.js';
+import { packing } from './packing.js';
 import { pooling } from './pooling.js';
 import { quantised } from './quantised.js';
+import { random } from './random.js';
 import { recurrent } from './recurrent.js';
 import { reductions } from './reductions.js';
 import { sampling } from './sampling.js';
@@ -23,7 +25,7 @@ import { shapes } from './shapes.js';
 import { signals } from './signals.js';
 import { sorting } from './sorting.js';
 
-export const LATEST_OPSET = 26;
+export const LATEST_OPSET = 29;
 
 function tableOf(...families: Operators[]): Map<string, Operator> {
   const entries = families.flatMap((family) => Object.entries(family));
@@ -42,9 +44,11 @@ const OPERATORS = tableOf(
   losses,
   normalization,
   sorting,
+  packing,
   pooling,
   linearAlgebra,
   quantised,
+  random,
   recurrent,
   reductions,
   sampling,

@@ -7,7 +7,14 @@ import type { Operators } from '../operator.js';
 import { alongAxis, iota, wrapIndices } from './common.js';
 
 function scatter(call: Call, data: Tensor, dim: number, index: Tensor, updates: Tensor): Tensor {
-  const reduction = call.choice('reduction', { none: null, add: 'sum', mul: 'prod', max: 'amax', min: 'amin' });
+  const reduction = call.choice('reduction', {
+    none: null,
+    add: 'sum',
+    mul: 'prod',
+    max: 'amax',
+    min: 'amin',
+    mean: 'mean',
+  });
   return reduction ? data.scatterReduce(dim, index, updates, reduction) : data.scatter(dim, index, updates);
 }
 

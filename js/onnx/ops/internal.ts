@@ -1,10 +1,11 @@
 // Operators that the loader inserts, and that a model file cannot name.
-import { type Tensor, where, zeros } from '../../index.js';
+import { atan2, type Tensor, where, zeros } from '../../index.js';
 import type { Call } from '../call.js';
+import { fail } from '../errors.js';
 import { product, wrapAxis } from '../lists.js';
 import type { Operators } from '../operator.js';
 import { Literal } from '../values.js';
-import { asMatrix, F } from './common.js';
+import { asMatrix, F, limitsOf } from './common.js';
 import { affine } from './linalg.js';
 import { dequantizeBlocks, subtractZeroPoint } from './quantised.js';
 
@@ -40,10 +41,22 @@ function densify(call: Call): Tensor {
     .view(shape);
 }
 
+/** Passes a value on, unless it holds a constant that was saturated. */
+function checkInt32(call: Call): Tensor {
+  const [x, [lowest, highest]] = [call.input(), limitsOf('int32')];
+  if (x.dtype === 'int64' && x.eq(lowest).logicalOr(x.eq(highest)).any().item()) {
+    fail('LIMIT_EXCEEDED', "the 'webgl' device holds int64 in 32 bits, and a value here does not fit");
+  }
+  return x;
+}
+
 export const internal: Operators = {
   /** Reads a value back to the host, because a shape depends on it. */
   Read: { eager: true, lower: (call) => Literal.of(call.peek()) },
   Densify: densify,
+  SaturateInt32: (call) => (call.peek().dtype === 'int64' ? call.input().clamp(...limitsOf('int32')) : call.input()),
+  CheckInt32: { eager: true, lower: checkInt32 },
+  Atan2: (call) => atan2(...call.take(2)),
   /** A product with a matrix of weights, and a bias. */
   Linear: (call) => affine(...call.take(2), call.optional(2)),
   FusedAttention: fusedAttention,

@@ -6,7 +6,7 @@ import { F } from './common.js';
 function likelihoodLoss(call: Call, logProbabilities: Tensor): Tensor {
   return F.nllLoss(logProbabilities, call.input(1).long(), call.optional(2), {
     ignoreIndex: call.number('ignore_index', -100),
-    reduction: call.choice('reduction', { mean: 'mean', sum: 'sum', none: 'none' }),
+    reduction: call.oneOf('reduction', ['mean', 'sum', 'none']),
   });
 }
 

@@ -30,21 +30,22 @@ function rmsNorm(x: Tensor, axis: number, scale: Tensor | null, eps: number): Te
 
 function batchNorm(call: Call): Tensor[] {
   const [[x, scale, bias], mean, variance] = [call.take(3), call.input(3), call.input(4)];
-  // Before opset 14, asking for the statistics was what meant training.
-  if (!call.flag('training_mode', call.opset < 14 && call.outputCount > 1)) {
-    // Without `spatial`, which opset 9 dropped, each position has parameters of its own. A vector is one channel.
-    const channels = scale.ndim > 1 ? x.flatten(1) : x.ndim === 1 ? x.unsqueeze(1) : x;
-    const out = F.batchNorm(channels, mean.flatten(), variance.flatten(), scale.flatten(), bias.flatten(), {
-      eps: epsilon(call),
-    });
-    return [channels === x ? out : out.reshape(x.shape)];
-  }
-  const dims = [0, ...range(2, x.ndim)];
-  const [batchMean, batchVariance] = [toComputeType(x).mean(dims), toComputeType(x).var(dims, false)];
+  // Without `spatial`, which opset 9 dropped, each position has parameters of its own. A vector is one channel.
+  const channels = scale.ndim > 1 ? x.flatten(1) : x.ndim === 1 ? x.unsqueeze(1) : x;
+  const normalise = (means: Tensor | null, variances: Tensor | null) => {
+    const options = { training: !means, eps: epsilon(call) };
+    const out = F.batchNorm(channels, means, variances, scale.flatten(), bias.flatten(), options);
+    return channels === x ? out : out.reshape(x.shape);
+  };
+  // Before opset 14, a node trained if it said `is_test=0` or had the statistics as outputs.
+  const trainsByDefault = call.opset < 14 && (call.outputCount > 1 || !call.flag('is_test', true));
+  if (!call.flag('training_mode', trainsByDefault)) return [normalise(mean.flatten(), variance.flatten())];
+
+  const [wide, dims] = [toComputeType(channels), [0, ...range(2, channels.ndim)]];
+  const [batchMean, batchVariance] = [wide.mean(dims).view(mean.shape), wide.var(dims, false).view(mean.shape)];
   const step = (running: Tensor, seen: Tensor) =>
     running.lerp(seen.to(running.dtype), 1 - call.number('momentum', 0.9));
-  const out = F.batchNorm(x, null, null, scale, bias, { training: true, eps: epsilon(call) });
-  return [out, step(mean, batchMean), step(variance, batchVariance), batchMean, batchVariance];
+  return [normalise(null, null), step(mean, batchMean), step(variance, batchVariance), batchMean, batchVariance];
 }
 
 function groupNorm(call: Call): Tensor {
@@ -56,6 +57,7 @@ function groupNorm(call: Call): Tensor {
 
 function localResponse(call: Call): Tensor {
   const [x, size] = [call.input(), call.number('size')];
+  if (x.numel() === 0) return x;
   const squares = padDimensions(toComputeType(x).square(), 1, [
     [Math.floor((size - 1) / 2), Math.ceil((size - 1) / 2)],
   ]);
@@ -79,7 +81,11 @@ export const normalization: Operators = {
     const [stashed, dims] = [x.to(call.dtype('stash_type', 'float32')), range(axis, x.ndim)];
     return [out, stashed.mean(dims, true), stashed.var(dims, false, true).add(epsilon(call)).rsqrt()];
   },
-  RMSNormalization: (call) => rmsNorm(call.input(), call.axis(-1), call.optional(1), epsilon(call)),
+  RMSNormalization(call) {
+    const [x, scale] = [call.input(), call.optional(1)];
+    if (!scale || scale.dtype === x.dtype) return rmsNorm(x, call.axis(-1), scale, epsilon(call));
+    return rmsNorm(toComputeType(x), call.axis(-1), null, epsilon(call)).to(scale.dtype).mul(scale);
+  },
   LpNormalization(call) {
     const x = call.input();
     const norm = linalg.vectorNorm(x, call.number('p', 2), call.axis(-1), true);
@@ -87,7 +93,9 @@ export const normalization: Operators = {
   },
   LRN: localResponse,
   MeanVarianceNormalization(call) {
-    const [x, dims] = [call.input(), call.numbers('axes', [0, 2, 3])];
-    return x.sub(x.mean(dims, true)).div(x.std(dims, false, true).add(1e-9));
+    const [x, axes] = [toComputeType(call.input()), call.numbers('axes', [0, 2, 3])];
+    const dims = axes.length > 0 ? axes : range(0, x.ndim);
+    const deviation = x.std(dims, false, true).add(call.number('epsilon', 1e-9));
+    return x.sub(x.mean(dims, true)).div(deviation).to(call.input().dtype);
   },
 };

@@ -1,23 +1,28 @@
-import { ones, type Tensor, zeros } from '../../index.js';
+import { type DType, full, fullLike, ones, type Tensor, zeros } from '../../index.js';
 import type { Call } from '../call.js';
-import { item, product, range } from '../lists.js';
+import { fail } from '../errors.js';
+import { product, range } from '../lists.js';
 import { type Operators, withHostInputs } from '../operator.js';
-import { alongAxis, F, iota, padDimensions, toComputeType } from './common.js';
-import { forRank, outputSize, type Window, windowOptions, windowsOf } from './windows.js';
+import { isFloating } from '../values.js';
+import { alongAxis, F, iota, limitsOf, padDimensions, toComputeType } from './common.js';
+import { forRank, outputSize, sizesIfEmpty, type Window, windowOptions, windowsOf } from './windows.js';
 
 const poolWindows = (call: Call): Window[] => windowsOf(call, call.peek().shape.slice(2), call.numbers('kernel_shape'));
 
 const spatialDims = (x: Tensor): number[] => range(2, x.ndim);
 
+/** The result for an input or an output with an empty spatial dimension. Any windows then hold only padding. */
+function emptyPool(call: Call, windows: Window[], value: number, dtype: DType): Tensor | undefined {
+  const sizes = sizesIfEmpty(windows, call.flag('ceil_mode'));
+  return sizes && full([...call.peek().shape.slice(0, 2), ...sizes], value, dtype, call.device);
+}
+
 /** The sum of each window of a tensor that already has its padding, at any dilation. */
 function windowSums(padded: Tensor, windows: Window[], ceilMode: boolean): Tensor {
   return windows.reduce((x, window, index) => {
     const { size, stride, dilation, extent, before, after } = window;
-    const count = outputSize(window);
-    // Rounding up allows one more window, if it starts before the padding after the input.
-    const overhang = count * stride + extent - (before + size + after);
-    const roundsUp = ceilMode && overhang < stride && count * stride < before + size;
-    const whole = padDimensions(x, 2 + index, [[0, roundsUp ? overhang : 0]]);
+    const needed = (outputSize(window, ceilMode) - 1) * stride + extent;
+    const whole = padDimensions(x, 2 + index, [[0, needed - (before + size + after)]]);
     return whole
       .unfold(2 + index, extent, stride)
       .at('...', `::${dilation}`)
@@ -28,6 +33,8 @@ function windowSums(padded: Tensor, windows: Window[], ceilMode: boolean): Tenso
 function averagePool(call: Call): Tensor {
   const [x, windows] = [call.input(), poolWindows(call)];
   const [ceilMode, countIncludePad] = [call.flag('ceil_mode'), call.flag('count_include_pad')];
+  const empty = emptyPool(call, windows, countIncludePad ? 0 : NaN, x.dtype);
+  if (empty) return empty;
   const { stride, padding } = windowOptions(windows);
   if (windows.every(({ dilation, extent, before, after }) => dilation === 1 && Math.max(before, after) < extent)) {
     const op = forRank(windows, F.avgPool1d, F.avgPool2d, F.avgPool3d);
@@ -46,6 +53,8 @@ function columnMajor(indices: Tensor, sizes: number[]): Tensor {
 
 function maxPool(call: Call): Tensor[] {
   const [x, windows] = [call.input(), poolWindows(call)];
+  const empty = emptyPool(call, windows, isFloating(x.dtype) ? -Infinity : limitsOf(x.dtype)[0], x.dtype);
+  if (empty) return [empty, fullLike(empty, -1, 'int64')];
   const op = forRank(windows, F.maxPool1d, F.maxPool2d, F.maxPool3d);
   const settings = {
     ...windowOptions(windows),
@@ -59,21 +68,15 @@ function maxPool(call: Call): Tensor[] {
   return [values, planes.mul(product(sizes)).add(call.flag('storage_order') ? columnMajor(indices, sizes) : indices)];
 }
 
+/** The indices are positions in the whole flattened output, whose shape is that of the MaxPool's input. */
 function maxUnpool(call: Call): Tensor {
   const [x, indices] = call.take(2);
   const sizes = poolWindows(call).map(
     ({ size, stride, extent, before, after }) => (size - 1) * stride + extent - before - after,
   );
-  const shape = [x.size(0), x.size(1), ...sizes];
-  const out = zeros([product(shape)], x.dtype, x.device)
-    .scatter(0, indices.flatten(), x.flatten())
-    .view(shape);
-  const wanted = call.read(2) ?? shape;
-  return padDimensions(
-    out,
-    0,
-    shape.map((size, dim) => [0, item(wanted, dim) - size]),
-  );
+  const shape = call.read(2) ?? [x.size(0), x.size(1), ...sizes];
+  if (shape.length !== x.ndim) fail('SHAPE_MISMATCH', `output_shape must have ${x.ndim} sizes`);
+  return zeros(shape, x.dtype, x.device).flatten().scatter(0, indices.flatten(), x.flatten()).view(shape);
 }
 
 /** The p-norm of the values that `sum` adds up. */
@@ -91,7 +94,10 @@ export const pooling: Operators = {
   LpPool(call) {
     const windows = poolWindows(call);
     const { padding } = windowOptions(windows);
-    return norm(call, (powers) => windowSums(padDimensions(powers, 2, padding), windows, call.flag('ceil_mode')));
+    return (
+      emptyPool(call, windows, 0, call.input().dtype) ??
+      norm(call, (powers) => windowSums(padDimensions(powers, 2, padding), windows, call.flag('ceil_mode')))
+    );
   },
   GlobalAveragePool: (call) => call.input().mean(spatialDims(call.input()), true),
   GlobalMaxPool: (call) => call.input().amax(spatialDims(call.input()), true),

@@ -1,8 +1,9 @@
 // Operators on integers that stand for (value - zero point) × scale.
-import { type DType, type Operand, type Tensor, where } from '../../index.js';
+import { type DType, type Operand, type Tensor, where, zeros } from '../../index.js';
 import type { Call } from '../call.js';
 import { fail } from '../errors.js';
-import { unpackNibbles } from '../format/tensors.js';
+import { dtypeOf } from '../format/schema.js';
+import { unpackBytes } from '../format/tensors.js';
 import { wrapAxis } from '../lists.js';
 import type { Lowering, Operator, Operators } from '../operator.js';
 import { alongAxis, limitsOf, toComputeType } from './common.js';
@@ -64,8 +65,9 @@ function requantised(kind: 'MatMul' | 'Conv'): Lowering {
 
 function dynamicQuantise(call: Call): Tensor[] {
   const x = call.input();
-  const [low, high] = [x.amin().clamp(null, 0), x.amax().clamp(0)];
-  const scale = where(high.eq(low), 1, high.sub(low)).div(255);
+  const values = x.numel() > 0 ? x : zeros([], x.dtype, x.device);
+  const [low, high] = [values.amin().clamp(null, 0), values.amax().clamp(0)];
+  const scale = where(high.eq(low), 1, high.sub(low).div(255));
   const zeroPoint = saturate(low.neg().div(scale), 0, 'uint8');
   return [saturate(x.div(scale), zeroPoint, 'uint8'), scale, zeroPoint];
 }
@@ -74,7 +76,8 @@ function dynamicQuantise(call: Call): Tensor[] {
 export function dequantizeBlocks(call: Call, first: number): Tensor {
   const [depth, columns, blockSize] = [call.number('K'), call.number('N'), call.number('block_size')];
   const bits = call.number('bits', 4);
-  const unpack = (bytes: Tensor) => (bits === 4 && bytes.dtype === 'uint8' ? unpackNibbles(bytes) : bytes);
+  if (![2, 4, 8].includes(bits)) fail('UNSUPPORTED', `weights can have 2, 4 or 8 bits, not ${bits}`);
+  const unpack = (bytes: Tensor) => (bits < 8 && bytes.dtype === 'uint8' ? unpackBytes(bytes, bits) : bytes);
   const scales = call.input(first + 1).reshape(columns, -1, 1);
   const zeroPoints = call.optional(first + 2);
   const offsets = zeroPoints
@@ -93,7 +96,9 @@ export const quantised: Operators = {
   QuantizeLinear: withScales([1], (call) => {
     const x = toComputeType(call.input());
     const [scale, zeroPoint] = scaleAndZeroPoint(call, x);
-    return saturate(x.div(scale), zeroPoint ?? 0, zeroPoint?.dtype ?? call.dtype('output_dtype', 'uint8'));
+    const isHalf = dtypeOf(call.number('precision', 0)) === 'float16';
+    const levels = isHalf ? x.half().div(scale.half()).float() : x.div(scale);
+    return saturate(levels, zeroPoint ?? 0, zeroPoint?.dtype ?? call.dtype('output_dtype', 'uint8'));
   }),
   DequantizeLinear: withScales([1], (call) => {
     const x = call.input();

@@ -1,4 +1,4 @@
-import { scope, stack, type Tensor, where, zeros } from '../../index.js';
+import { scope, stack, type Tensor, where, zeros, zerosLike } from '../../index.js';
 import type { Call } from '../call.js';
 import { malformed, quoted } from '../errors.js';
 import { item, range } from '../lists.js';
@@ -121,6 +121,9 @@ function recurrentOperator(cell: Cell, stateCount: number, defaults: string[]): 
           ];
         });
       }
+      // The specification does not say what the final states of an empty sequence are. ONNX Runtime's are zeros.
+      if (lengths) states = states.map((state) => where(lengths.gt(0), state, 0));
+      if (outputs.length === 0) states = states.map((state) => zerosLike(state));
       return [outputs.length > 0 ? stack(outputs) : item(states, 0).unsqueeze(0).narrow(0, 0, 0), ...states];
     });
 

@@ -2,7 +2,7 @@ import { cat, full, onesLike, type Tensor } from '../../index.js';
 import type { Call } from '../call.js';
 import { range, wrapAxis } from '../lists.js';
 import { type Lowering, type Operator, type Operators, withHostInputs } from '../operator.js';
-import { isFloating } from '../values.js';
+import { is32Bit, isFloating } from '../values.js';
 import { alongAxis, asMatrix, iota, limitsOf, toComputeType } from './common.js';
 
 type Reduce = (x: Tensor, dims: number[], keepdim: boolean) => Tensor;
@@ -21,7 +21,7 @@ function reduction(reduce: Reduce): Operator {
 function withEmptyIdentity(method: 'amax' | 'amin' | 'logsumexp', end: 0 | 1): Reduce {
   return (x, dims, keepdim) => {
     if (dims.every((dim) => x.size(dim) > 0)) return x[method](dims, keepdim);
-    const int64 = x.device === 'cpu' ? [-(2n ** 63n), 2n ** 63n - 1n] : limitsOf('int32');
+    const int64 = is32Bit(x.device) ? limitsOf('int32') : [-(2n ** 63n), 2n ** 63n - 1n];
     const limits = isFloating(x.dtype) ? [-Infinity, Infinity] : x.dtype === 'int64' ? int64 : limitsOf(x.dtype);
     return full(x.sum(dims, keepdim).shape, limits[end] as number, x.dtype, x.device);
   };
@@ -60,6 +60,18 @@ function cumulative(method: 'cumsum' | 'cumprod', identity: number): Operator {
   });
 }
 
+/** A Hillis–Steele scan. Subtracting one maximum from a whole row would underflow its early prefixes. */
+function logCumSumExp(call: Call): Tensor {
+  const [x, axis] = [call.input(), call.axis(0)];
+  const size = x.size(axis);
+  let sums = toComputeType(x);
+  for (let distance = 1; distance < size; distance *= 2) {
+    const [earlier, later] = [sums.narrow(axis, 0, size - distance), sums.narrow(axis, distance, size - distance)];
+    sums = cat([sums.narrow(axis, 0, distance), earlier.logaddexp(later)], axis);
+  }
+  return sums.to(x.dtype);
+}
+
 /** Until opset 13 these worked over all the dimensions from `axis` on, and not over that one alone. */
 function softmaxLike(op: (x: Tensor, dim: number) => Tensor): (call: Call) => Tensor {
   return (call) => {
@@ -84,13 +96,16 @@ export const reductions: Operators = {
   ArgMin: argReduction('argmin'),
   CumProd: cumulative('cumprod', 1),
   CumSum: cumulative('cumsum', 0),
+  LogCumSumExp: logCumSumExp,
 
   Softmax: softmaxLike((x, dim) => x.softmax(dim)),
   LogSoftmax: softmaxLike((x, dim) => x.logSoftmax(dim)),
   Hardmax: softmaxLike((x, dim) =>
-    x
-      .argmax(dim, true)
-      .eq(alongAxis(iota(x.size(dim), x), dim, x.ndim))
-      .to(x.dtype),
+    x.numel() === 0
+      ? x
+      : x
+          .argmax(dim, true)
+          .eq(alongAxis(iota(x.size(dim), x), dim, x.ndim))
+          .to(x.dtype),
   ),
 };

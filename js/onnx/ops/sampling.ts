@@ -1,102 +1,99 @@
 // Resizing and grid sampling.
-import { linspace, meshgrid, ones, stack, type Tensor, where } from '../../index.js';
+import { linspace, meshgrid, ones, stack, type Tensor, zeros } from '../../index.js';
 import { nativeFunction } from '../../runtime/message.js';
 import type { Call } from '../call.js';
 import { fail, shapeText } from '../errors.js';
-import { item, range, wrapAxis } from '../lists.js';
+import { item, range, sameItems, wrapAxis } from '../lists.js';
 import { type Operators, withHostInputs } from '../operator.js';
 import { isFloating } from '../values.js';
-import { alongAxis, F, iota, limitsOf, toComputeType } from './common.js';
+import { F, limitsOf, toComputeType } from './common.js';
 
-type Filter = [name: string, sharpness: number, widening: number, excludeOutside: boolean];
-const resizeDimension = nativeFunction<
-  [Tensor, dim: number, count: number, origin: number, step: number, ...Filter],
+const onnxResize = nativeFunction<
+  [
+    input: Tensor,
+    sizes: number[],
+    scales: number[],
+    exactScales: boolean,
+    roi: number[],
+    transformation: string,
+    mode: string,
+    cubicCoefficient: number,
+    antialias: boolean,
+    excludeOutside: boolean,
+    extrapolationValue: number,
+  ],
   Tensor
->('resize_dimension', 'resize');
+>('onnx_resize', 'resize');
 
-/** The resizing of one dimension. `start` and `end` bound the region to take, from 0 to 1. */
-interface Stretch {
-  dim: number;
-  size: number;
-  count: number;
-  scale: number;
-  start: number;
-  end: number;
+const TRANSFORMATIONS = [
+  'half_pixel',
+  'half_pixel_symmetric',
+  'pytorch_half_pixel',
+  'align_corners',
+  'asymmetric',
+  'tf_half_pixel_for_nn',
+  'tf_crop_and_resize',
+];
+
+/** A Resize node's inputs. They cover only its `axes`. */
+interface ResizeInputs {
+  scales?: number[];
+  sizes?: number[];
+  roi?: number[];
 }
 
-/** Where the first output samples the input, and the distance to the next. */
-type Spacing = (stretch: Stretch) => [origin: number, step: number];
-
-const asymmetric: Spacing = ({ scale }) => [0, 1 / scale];
-const halfPixel: Spacing = ({ scale }) => [0.5 / scale - 0.5, 1 / scale];
-const cropping: Spacing = ({ size, count, start, end }) =>
-  count > 1 ? [start * (size - 1), ((end - start) * (size - 1)) / (count - 1)] : [((start + end) * (size - 1)) / 2, 0];
-
-const SPACINGS: Record<string, Spacing> = {
-  half_pixel: halfPixel,
-  half_pixel_symmetric: ({ size, count, scale }) => [(size - (count - 1) / scale) / 2 - 0.5, 1 / scale],
-  pytorch_half_pixel: (stretch) => (stretch.count > 1 ? halfPixel(stretch) : [0, 0]),
-  align_corners: ({ size, count }) => [0, count > 1 ? (size - 1) / (count - 1) : 0],
-  asymmetric,
-  tf_half_pixel_for_nn: ({ scale }) => [0.5 / scale, 1 / scale],
-  tf_crop_and_resize: cropping,
-};
-
-function stretchesOf(call: Call, given: { scales?: number[]; sizes?: number[]; region?: number[] }): Stretch[] {
+/** The output size, the scale and the region of every dimension. */
+function resolveAxes(call: Call, { scales = [], sizes = [], roi = [] }: ResizeInputs): Required<ResizeInputs> {
   const { shape } = call.peek();
   const dims = call.numbers('axes', range(0, shape.length)).map((axis) => wrapAxis(axis, shape.length));
-  const { scales = [], sizes = [], region = [] } = given;
   if (Math.max(scales.length, sizes.length) !== dims.length) {
     fail('SHAPE_MISMATCH', `${dims.length} axes need as many scales or sizes, not ${shapeText([...scales, ...sizes])}`);
   }
-  const ratios = sizes.map((count, index) => count / item(shape, item(dims, index)));
-  const common = call.choice('keep_aspect_ratio_policy', {
-    stretch: null,
-    not_larger: Math.min,
-    not_smaller: Math.max,
+  const ratios = sizes.map((size, index) => {
+    const original = item(shape, item(dims, index));
+    return size === original ? 1 : size / original;
   });
-  return dims.map((dim, index) => {
-    const size = item(shape, dim);
-    const scale = sizes.length === 0 ? item(scales, index) : (common?.(...ratios) ?? item(ratios, index));
-    // Scales are float32, and so is the product that other runtimes round down.
-    const count = sizes.length === 0 ? Math.floor(Math.fround(size * scale)) : Math.round(size * scale);
-    return { dim, size, count, scale, start: region[index] ?? 0, end: region[dims.length + index] ?? 1 };
-  });
+  const policies = { stretch: null, not_larger: Math.min, not_smaller: Math.max };
+  const common = call.choice('keep_aspect_ratio_policy', policies)?.(...ratios);
+  const byDimension = (valueFor: (index: number) => number | undefined, rest: number) =>
+    shape.map((_, dim) => (dims.includes(dim) ? valueFor(dims.indexOf(dim)) : undefined) ?? rest);
+  const factors = byDimension((index) => (sizes.length === 0 ? scales[index] : (common ?? ratios[index])), 1);
+  // Scales are float32, and so is the product that other runtimes round down.
+  const round = sizes.length === 0 ? (size: number) => Math.floor(Math.fround(size)) : Math.round;
+  return {
+    scales: factors,
+    sizes: shape.map((size, dim) => round(size * item(factors, dim))),
+    roi: [...byDimension((index) => roi[index], 0), ...byDimension((index) => roi[dims.length + index], 1)],
+  };
 }
 
-function resize(call: Call, stretches: Stretch[], spacing: Spacing, rounding: (stretch: Stretch) => string): Tensor {
-  const x = call.input();
-  const blend = call.choice('mode', { nearest: null, linear: 'linear', bilinear: 'linear', cubic: 'cubic' });
-  let out = blend ? toComputeType(x) : x;
-  for (const stretch of stretches) {
-    const { dim, size, count, scale } = stretch;
-    const [origin, step] = spacing(stretch);
-    if (count === size && ((origin === 0 && step === 1) || size <= 1) && spacing !== cropping) continue;
-    const widening = blend && call.flag('antialias') ? Math.max(1, 1 / scale) : 1;
-    const filter: Filter = [
-      blend ?? rounding(stretch),
-      call.number('cubic_coeff_a', -0.75),
-      widening,
-      call.flag('exclude_outside'),
-    ];
-    out = resizeDimension(out, dim, count, origin, step, ...filter);
-  }
-  for (const stretch of spacing === cropping ? stretches : []) {
-    const [origin, step] = spacing(stretch);
-    const distances = iota(stretch.count, x, 'float32')
-      .mul(step)
-      .add(origin - (stretch.size - 1) / 2)
-      .abs();
-    const inside = alongAxis(distances.le(((stretch.size - 1) / 2) * (1 + 1e-6)), stretch.dim, x.ndim);
-    out = where(inside, out, call.number('extrapolation_value', 0));
-  }
-  return (blend && !isFloating(x.dtype) ? out.round().clamp(...limitsOf(x.dtype)) : out).to(x.dtype);
+function resize(call: Call, given: ResizeInputs, transformation: string, nearestMode: string): Tensor {
+  const [x, { sizes, scales, roi }] = [call.input(), resolveAxes(call, given)];
+  const filter = call.choice('mode', { nearest: null, linear: 'linear', bilinear: 'linear', cubic: 'cubic' });
+  // ONNX Runtime and PyTorch both copy when the scales round to the same shape.
+  if (sameItems(sizes, x.shape) && transformation !== 'tf_crop_and_resize') return x;
+  const out = onnxResize(
+    filter ? toComputeType(x) : x,
+    sizes,
+    scales,
+    Boolean(given.sizes?.length),
+    roi,
+    transformation,
+    filter ?? nearestMode,
+    call.number('cubic_coeff_a', -0.75),
+    call.flag('antialias'),
+    call.flag('exclude_outside'),
+    call.number('extrapolation_value', 0),
+  );
+  return (filter && !isFloating(x.dtype) ? out.round().clamp(...limitsOf(x.dtype)) : out).to(x.dtype);
 }
 
-/** Upsample, and the Resize of opset 10, which has its meaning. */
+/** Upsample, and the Resize of opset 10, which has the same meaning. */
 function upsample(call: Call): Tensor {
-  const stretches = stretchesOf(call, { scales: call.attributeOrInput('scales', 1) });
-  return resize(call, stretches, asymmetric, ({ scale }) => (scale < 1 ? 'ceil' : 'floor'));
+  const scales = call.has('height_scale')
+    ? [1, 1, call.number('height_scale'), call.number('width_scale')]
+    : call.attributeOrInput('scales', 1);
+  return resize(call, { scales }, 'asymmetric', 'legacy');
 }
 
 function affineGrid(call: Call): Tensor {
@@ -119,7 +116,11 @@ function gridSample(call: Call): Tensor {
     cubic: 'bicubic',
     bicubic: 'bicubic',
   } as const;
-  const padding = call.choice('padding_mode', { zeros: 'zeros', border: 'border', reflection: 'reflection' });
+  const padding = call.oneOf('padding_mode', ['zeros', 'border', 'reflection']);
+  // Every sample of an image with no pixels is outside it.
+  if (padding === 'zeros' && x.shape.slice(2).includes(0)) {
+    return zeros([...x.shape.slice(0, 2), ...grid.shape.slice(1, -1)], x.dtype, x.device);
+  }
   const wide = toComputeType(x);
   return F.gridSample(wide, grid.to(wide.dtype), call.choice('mode', modes), padding, call.flag('align_corners')).to(
     x.dtype,
@@ -129,9 +130,9 @@ function gridSample(call: Call): Tensor {
 export const sampling: Operators = {
   Resize: withHostInputs([1, 2, 3], (call) => {
     if (call.opset < 11) return upsample(call);
-    const stretches = stretchesOf(call, { region: call.read(1), scales: call.read(2), sizes: call.read(3) });
-    const spacing = call.choice('coordinate_transformation_mode', SPACINGS);
-    return resize(call, stretches, spacing, () => call.string('nearest_mode', 'round_prefer_floor'));
+    const given = { roi: call.read(1), scales: call.read(2), sizes: call.read(3) };
+    const transformation = call.oneOf('coordinate_transformation_mode', TRANSFORMATIONS);
+    return resize(call, given, transformation, call.string('nearest_mode', 'round_prefer_floor'));
   }),
   Upsample: withHostInputs([1], upsample),
   AffineGrid: { ...withHostInputs([1], affineGrid), expands: true },

@@ -1,14 +1,16 @@
 // Operators that rearrange elements by position.
-import { cat, type Tensor } from '../../index.js';
+import { cat, minimum, type Tensor } from '../../index.js';
 import type { Call } from '../call.js';
 import { fail, malformed, shapeText } from '../errors.js';
 import { filled, item, product, range, wrapAxis } from '../lists.js';
 import { generator, type Operators, withHostInputs } from '../operator.js';
 import { Literal } from '../values.js';
-import { asMatrix, F, padDimensions } from './common.js';
+import { asMatrix, F, iota, padDimensions } from './common.js';
 
 /** Larger than any size, but small enough to print as an integer in a subscript. */
 const BEYOND_ANY_SIZE = 2 ** 40;
+
+type BorderMode = 'reflect' | 'replicate' | 'circular';
 
 const required = (list: number[] | undefined, name: string): number[] => list ?? malformed(`${name} is missing`);
 
@@ -44,6 +46,21 @@ function splitSizes(call: Call, size: number): number[] {
   );
 }
 
+/** Pads one dimension. Unlike `F.pad`, ONNX can wrap or reflect more than once. */
+function padFromInput(x: Tensor, dim: number, before: number, after: number, mode: BorderMode): Tensor {
+  const size = x.size(dim);
+  if (before + after === 0) return x;
+  const most = { replicate: Infinity, circular: size, reflect: size - 1 }[mode];
+  if (size === 0 || Math.max(before, after) <= most) {
+    return F.pad(x.movedim(dim, -1), [before, after], mode).movedim(-1, dim);
+  }
+  const period = mode === 'circular' ? size : Math.max(1, 2 * (size - 1));
+  const phase = iota(before + size + after, x)
+    .sub(before)
+    .remainder(period);
+  return x.indexSelect(dim, mode === 'circular' ? phase : minimum(phase, phase.neg().add(period)));
+}
+
 function pad(call: Call): Tensor {
   const x = call.input();
   const pads = required(call.attributeOrInput('pads', 1), 'pads');
@@ -52,9 +69,17 @@ function pad(call: Call): Tensor {
     fail('SHAPE_MISMATCH', `${axes.length} axes cannot have pads ${shapeText(pads)}`);
   const pairs = byAxis(x.ndim, axes, [0, 0], (index) => [item(pads, index), item(pads, index + axes.length)]);
   const mode = call.choice('mode', { constant: null, reflect: 'reflect', edge: 'replicate', wrap: 'circular' });
-  if (!mode) return padDimensions(x, 0, pairs, call.read(2)?.[0] ?? call.number('value', 0));
-  const first = pairs.findIndex((pair) => pair.some(Boolean));
-  return first < 0 ? x : F.pad(x, pairs.slice(first).reverse().flat(), mode);
+  if (!mode) {
+    // The element is not converted to a number, which would round a large int64.
+    const value = call.values[2] ? Literal.of(call.peek(2)).elements[0] : undefined;
+    return padDimensions(x, 0, pairs, value ?? call.number('value', 0));
+  }
+  // Negative pads crop first, and the border is then made from what remains.
+  const crops = pairs.map((pair) => pair.map((amount) => Math.min(amount, 0)));
+  return pairs.reduce(
+    (out, [before = 0, after = 0], dim) => padFromInput(out, dim, Math.max(before, 0), Math.max(after, 0), mode),
+    padDimensions(x, 0, crops),
+  );
 }
 
 function imageShape(x: Tensor): [number, number, number, number] {
@@ -123,16 +148,15 @@ export const shapes: Operators = {
   DepthToSpace(call) {
     const [x, block] = [call.input(), call.number('blocksize')];
     if (call.choice('mode', { DCR: false, CRD: true })) return F.pixelShuffle(x, block);
-    const [batch, , height, width] = imageShape(x);
-    return x
-      .unflatten(1, [block, block, -1])
-      .permute(0, 3, 4, 1, 5, 2)
-      .reshape(batch, -1, height * block, width * block);
+    imageShape(x);
+    return x.unflatten(1, [block, block, -1]).permute(0, 3, 4, 1, 5, 2).flatten(4).flatten(2, 3);
   },
   SpaceToDepth(call) {
     const [x, block] = [call.input(), call.number('blocksize')];
     const [batch, channels, height, width] = imageShape(x);
     const blocks = x.reshape(batch, channels, Math.floor(height / block), block, Math.floor(width / block), block);
-    return blocks.permute(0, 3, 5, 1, 2, 4).flatten(1, 3);
+    return blocks
+      .permute(call.choice<number[]>('mode', { DCR: [0, 3, 5, 1, 2, 4], CRD: [0, 1, 3, 5, 2, 4] }))
+      .flatten(1, 3);
   },
 };

@@ -65,14 +65,17 @@ function fourier(x: Tensor, length: number, inverse: boolean, onesided: boolean)
     samples = fitted(samples.mul(where(frequency.eq(0).logicalOr(frequency.eq(length / 2)), 1, 2)), length);
   }
   const [real, imaginary = null] = samples.unbind(-1) as [Tensor, Tensor?];
-  const spectrum = stack(transform([real, imaginary], inverse ? 1 : -1), -1);
+  const [cosines, sines] = transform([real, imaginary], inverse ? 1 : -1);
+  // A real signal's constant and Nyquist bins are real. Rounding noise there would flip their phase between π and -π.
+  const isRealBin = imaginary ? null : iota(length, x).mul(2).remainder(length).eq(0);
+  const spectrum = stack([cosines, isRealBin ? where(isRealBin, 0, sines) : sines], -1);
   const kept = !onesided ? spectrum : inverse ? spectrum.narrow(-1, 0, 1) : spectrum.narrow(-2, 0, half);
   return (inverse ? kept.div(length) : kept).to(x.dtype);
 }
 
 function dft(call: Call): Tensor {
   const [x, inverse, onesided] = [call.input(), call.flag('inverse'), call.flag('onesided')];
-  const axis = wrapAxis(call.opset < 20 ? call.number('axis', 1) : call.scalar(2, -2), x.ndim);
+  const axis = wrapAxis(call.opset < 20 || call.has('axis') ? call.number('axis', 1) : call.scalar(2, -2), x.ndim);
   const length = call.scalar(1, inverse && onesided ? 2 * (x.size(axis) - 1) : x.size(axis));
   return fourier(x.movedim(axis, -2), length, inverse, onesided).movedim(-2, axis);
 }
@@ -86,11 +89,11 @@ function stft(call: Call): Tensor {
 }
 
 /** A window that is a sum of cosines of rising frequency. */
-function cosineWindow(...coefficients: number[]): Operator {
+function cosineWindow(coefficientsOf: (call: Call) => number[]): Operator {
   return generator([0], (call) => {
     const size = call.scalar(0);
     const angles = float64Range(size).mul((2 * Math.PI) / (call.flag('periodic', true) ? size : size - 1));
-    const terms = coefficients.map((coefficient, order) => angles.mul(order).cos().mul(coefficient));
+    const terms = coefficientsOf(call).map((coefficient, order) => angles.mul(order).cos().mul(coefficient));
     return stack(terms).sum(0).to(call.dtype('output_datatype', 'float32'), call.device);
   });
 }
@@ -118,8 +121,11 @@ function melWeights(call: Call): Tensor {
 export const signals: Operators = {
   DFT: withHostInputs([1, 2], dft),
   STFT: withHostInputs([1, 3], stft),
-  BlackmanWindow: cosineWindow(0.42, -0.5, 0.08),
-  HammingWindow: cosineWindow(25 / 46, -21 / 46),
-  HannWindow: cosineWindow(0.5, -0.5),
+  BlackmanWindow: cosineWindow(() => [0.42, -0.5, 0.08]),
+  HammingWindow: cosineWindow((call) => {
+    const [alpha, beta] = call.opset < 29 ? [25 / 46, 21 / 46] : [0.54, 0.46];
+    return [call.number('alpha', alpha), -call.number('beta', beta)];
+  }),
+  HannWindow: cosineWindow(() => [0.5, -0.5]),
   MelWeightMatrix: generator([0, 1, 2, 3, 4], melWeights),
 };

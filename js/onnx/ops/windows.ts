@@ -50,9 +50,18 @@ export const windowOptions = (windows: Window[]) => ({
   dilation: windows.map(({ dilation }) => dilation),
 });
 
-/** How many windows fit without rounding up. */
-export const outputSize = ({ size, stride, extent, before, after }: Window): number =>
-  Math.floor((before + size + after - extent) / stride) + 1;
+/** How many windows there are. `ceilMode` adds one that overhangs, unless it would start in the padding after the input. */
+export function outputSize({ size, stride, extent, before, after }: Window, ceilMode = false): number {
+  const last = (ceilMode ? Math.ceil : Math.floor)((before + size + after - extent) / stride);
+  return ceilMode && last * stride >= before + size ? last : last + 1;
+}
+
+/** The spatial sizes of the output, if that or the input has an empty one. The core's ops refuse both, as PyTorch's do. */
+export function sizesIfEmpty(windows: Window[], ceilMode = false): number[] | undefined {
+  const sizes = windows.map((window) => outputSize(window, ceilMode));
+  const isEmpty = sizes.includes(0) || windows.some(({ size }) => size === 0);
+  return isEmpty ? sizes.map((size) => Math.max(0, size)) : undefined;
+}
 
 /** The one of three ops that takes this many spatial dimensions. */
 export const forRank = <T>(windows: Window[], ...ops: [T, T, T]): T =>
