@@ -78,6 +78,12 @@ export async function onnxPython() {
   return join(await condaEnvironment('onnx', ['python=3.12', 'pip'], wheels), 'bin', 'python');
 }
 
+/** The test data of an older ONNX, for its models from PyTorch at opset 6. The newest no longer ships them. */
+export async function oldOnnxTestData() {
+  const environment = await condaEnvironment('old-onnx', ['python=3.12', 'pip'], ['onnx==1.21.0']);
+  return join(environment, 'lib', 'python3.12', 'site-packages', 'onnx', 'backend', 'test', 'data');
+}
+
 /** Environment variables under which `ruff` runs. */
 export const pythonLinter = async () => withPath(join(await condaEnvironment('ruff', ['ruff=0.16.9']), 'bin'));
 

@@ -4,32 +4,24 @@ import { loadOnnx } from 'tensorweft/onnx';
 
 /**
  * @typedef {{ name: string, suite: string, operators: string[] }} Case
- * @typedef {{ version: string, probes: Record<string, string>, cases: Case[] }} Suite
+ * @typedef {{ model: string, attributes: Record<string, string> }} Probe
+ * @typedef {{ version: string, probes: Record<string, Probe>, cases: Case[] }} Suite
  * @typedef {Record<string, Record<string, string | null>>} Results Each device's problem with each case that it ran.
  */
 
 const SUITES = {
   tensors: "Node cases whose inputs and outputs are all tensors of Tensorweft's dtypes",
   sequences: 'Node cases with sequences or optionals',
-  models: 'Small whole models, most of them at opset 6',
+  models: "Small whole models, most of them ONNX 1.21's exports from PyTorch at opset 6",
+  empty: "Node cases with one axis emptied, and with the results of ONNX's reference evaluator",
 };
-
-/** @type {[RegExp, string][]} */
-const REASONS = [
-  [/^(bernoulli|training_dropout)/, "It expects NumPy's random numbers."],
-  [/^qlinearmatmul_.*_int8/, 'It expects results to wrap round, where the specification says that they saturate.'],
-  [
-    /^resize_downsample_scales_.*_align_corners/,
-    'It leaves the last corners apart, where PyTorch and ONNX Runtime align them.',
-  ],
-];
 
 /**
  * How many cases each device passes, and how many of the CPU's passes need no 64-bit values.
  * @param {Case[]} cases
  * @param {Results} results
  */
-export function summarise(cases, { cpu, webgl }) {
+function summarise(cases, { cpu, webgl }) {
   const passed = cases.filter(({ name }) => cpu[name] === null);
   const portable = passed.filter(({ name }) => name in webgl);
   return { cpu: passed.length, portable: portable.length, webgl: portable.filter(({ name }) => !webgl[name]).length };
@@ -49,26 +41,19 @@ const isSupported = (model) =>
     ({ code }) => code !== 'UNSUPPORTED',
   );
 
-/** @type {(cases: Case[], results: Results) => string[][]} */
-function failures(cases, results) {
-  /** @type {Map<string, string[]>} */
-  const byReason = new Map();
-  for (const { name } of cases) {
-    const problem = results.cpu[name] ?? (results.webgl[name] && `On WebGL: ${results.webgl[name]}`);
-    if (!problem) continue;
-    const known = REASONS.find(([pattern]) => pattern.test(name))?.[1];
-    const reason = known ?? (problem.includes('Tensorweft lacks') ? 'Its operator is not supported.' : problem);
-    byReason.set(reason, [...(byReason.get(reason) ?? []), name]);
-  }
-  return [...byReason].map(([reason, names]) => [listed(names), reason.replace('TensorweftError: ', '')]);
-}
-
-/** @type {(suite: Suite, results: Results) => Promise<string>} */
-export async function operatorTable({ version, probes, cases }, results) {
+/** @type {(suite: Suite, results: Results, known: import('../lib/known-failures.js').KnownFailure[]) => Promise<string>} */
+export async function operatorTable({ version, probes, cases }, results, known) {
   await tw.init();
   /** @type {string[][]} */
-  const [supported, missing] = [[], []];
-  for (const [op, model] of Object.entries(probes)) ((await isSupported(model)) ? supported : missing).push(op);
+  const [supported, missing, refused] = [[], [], []];
+  for (const [op, { model, attributes }] of Object.entries(probes)) {
+    const exists = await isSupported(model);
+    (exists ? supported : missing).push(op);
+    for (const [name, probe] of exists ? Object.entries(attributes) : []) {
+      if (!(await isSupported(probe))) refused.push(`\`${name}\` of \`${op}\``);
+    }
+  }
+  const failures = known.map(({ cases, devices, reason }) => [listed(cases), devices.join(', '), reason]);
 
   /** @type {(label: string, some: Case[]) => unknown[]} */
   const row = (label, some) => {
@@ -98,11 +83,15 @@ ${table(['Suite', ...columns], suites)}
 
 ## Not supported
 
-${listed(missing)}, and the domains \`ai.onnx.ml\` and \`ai.onnx.preview.training\`.
+- The operators ${listed(missing)}.
+- The domains \`ai.onnx.ml\`, \`ai.onnx.preview\` and \`ai.onnx.preview.training\`.
+- The attributes ${refused.join(', ')}.
 
 ## Cases that fail
 
-${table(['Cases', 'Why'], failures(cases, results))}
+These are listed in \`scripts/onnx/known-failures.json\`. The run fails if any other case fails, or if one of these passes.
+
+${table(['Cases', 'Devices', 'Why'], failures)}
 
 ## Supported
 

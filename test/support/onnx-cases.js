@@ -11,7 +11,12 @@ import { loadOnnx } from 'tensorweft/onnx';
 const [RELATIVE, ABSOLUTE] = [1e-3, 1e-4];
 
 /** @param {string} text */
-const bytesOf = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+function bytesOf(text) {
+  const letters = atob(text);
+  const bytes = new Uint8Array(letters.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = letters.charCodeAt(i);
+  return bytes;
+}
 
 /** @type {(value: Values[string]) => any} */
 const decode = (value) =>
@@ -56,7 +61,12 @@ function difference(actual, expected) {
  * @param {tw.Device} device
  */
 export async function judge({ model: encoded, inputs, outputs }, device, runs = 3) {
-  const held = () => JSON.stringify(tw.memory());
+  const held = () => {
+    // A GPU holds its deferred checks until something is read, and reading an empty result does not count.
+    tw.scope(() => tw.ones([1], 'float32', device).item());
+    const { cpu, webgl } = tw.memory();
+    return JSON.stringify([cpu, webgl].map(({ tensors, bytes, packedBytes }) => ({ tensors, bytes, packedBytes })));
+  };
   const before = held();
   /** @type {import('tensorweft/onnx').OnnxModel | undefined} */
   let model;
@@ -84,13 +94,11 @@ export async function judge({ model: encoded, inputs, outputs }, device, runs = 
 
 /**
  * What is wrong with each case whose name matches, or null. On 'webgl' it leaves out those that need 64 bits.
- * @param {string} url
+ * @param {Case[]} cases
  * @param {tw.Device} device
  */
-export async function judgeAll(url, device, pattern = '') {
+export async function judgeAll(cases, device, pattern = '') {
   await tw.init();
-  /** @type {{ cases: Case[] }} */
-  const { cases } = await (await fetch(url)).json();
   /** @type {Record<string, string | null>} */
   const problems = {};
   for (const each of cases) {
