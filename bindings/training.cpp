@@ -1,5 +1,6 @@
 // What modules, optimisers and weight files need beyond the ops.
 #include "bindings/registry.h"
+#include "nn/gguf_blocks.h"
 #include "nn/initializers.h"
 #include "nn/multi_head.h"
 #include "nn/optimizers.h"
@@ -26,7 +27,7 @@ struct Codec<ParameterGroup>
 
 template <>
 struct Codec<AttentionLayer> : FieldsCodec<AttentionLayer, Tensors, OptionalTensor, OptionalTensor, OptionalTensor,
-                                           Tensor, OptionalTensor, int64_t, bool, bool, double> {
+                                           int64_t, bool, bool, double> {
   static std::string expected() { return "the weights and options that the module was made with"; }
 };
 
@@ -46,6 +47,9 @@ void define_training_ops() {
   define("set_rng_state", set_rng_state);
   define("decode_", decode_);
   define("encode", encode);
+  define("gguf_block_layout", gguf_block_layout);
+  define("repack_gguf_blocks", repack_gguf_blocks);
+  define("set_data", [](const Tensor& leaf, const Tensor& source) { leaf.set_view(source.view()); });
 }
 
 }  // namespace tw::bindings

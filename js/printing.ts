@@ -1,6 +1,7 @@
 // Tensors as text, in the layout that PyTorch prints.
 import { scope } from './runtime/lifetime.js';
 import type { Tensor } from './tensor.js';
+import { isFloating } from './types.js';
 
 const PREFIX = 'tensor(';
 const LINE_WIDTH = 80;
@@ -71,7 +72,7 @@ function formatElements(tensor: Tensor, margin: number): string {
   const { shape, dtype } = tensor;
   const elided = shape.map((size) => tensor.numel() > THRESHOLD && size > 2 * EDGE_ITEMS);
   const values = shownValues(tensor, elided);
-  const format = dtype.startsWith('float')
+  const format = isFloating(dtype)
     ? floatFormat(values as number[])
     : dtype === 'bool'
       ? (value: number) => String(value !== 0)

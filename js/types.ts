@@ -15,6 +15,9 @@ export type DType =
   | 'float32'
   | 'float64';
 
+/** @internal */
+export const isFloating = (dtype: string): boolean => /^b?float/.test(dtype);
+
 /** Where a tensor's elements live. */
 export type Device = 'cpu' | 'webgl';
 

@@ -1,12 +1,13 @@
-// Rewrites test/fixtures from PyTorch, the op list that is made from them, and the tables of error bounds.
+// Rewrites test/fixtures from PyTorch and gguf, the op list that is made from them, and the tables of error bounds.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { opList } from './lib/op-list.js';
 import { buildPackage } from './lib/package.js';
 import { root, run } from './lib/shell.js';
-import { pytorch } from './lib/toolchain.js';
+import { ggufPython, pytorch } from './lib/toolchain.js';
 
 run(await pytorch(), ['-B', '-W', 'ignore', 'test/oracle/generate.py']);
+run(await ggufPython(), ['-B', 'test/oracle/gguf_file.py']);
 await buildPackage();
 writeFileSync(join(root, 'docs', 'ops.md'), opList(await import('tensorweft')));
 

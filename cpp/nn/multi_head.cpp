@@ -27,8 +27,8 @@ void check_sequences(const Tensors& inputs, const AttentionLayer& layer) {
             inputs[1].shape().first(rank - 1) == inputs[2].shape().first(rank - 1) &&
             (rank == 2 || inputs[0].size(batch_dim) == inputs[1].size(batch_dim)),
         kShapeMismatch, "query, key and value must be [", layer.batch_first ? "batch, length" : "length, batch",
-        ", features], with or without the batch, for an embedDim of ", layer.out_weight.size(0), ", but have shapes ",
-        inputs[0].shape(), ", ", inputs[1].shape(), " and ", inputs[2].shape());
+        ", features], with or without the batch, for an embedDim of ", layer.in_weights[0].size(1),
+        ", but have shapes ", inputs[0].shape(), ", ", inputs[1].shape(), " and ", inputs[2].shape());
 }
 
 /// Queries, keys and values. Self-attention takes all three from one product.
@@ -74,7 +74,7 @@ std::vector<OptionalTensor> multi_head_attention(const Tensor& query, const Tens
                                                  const AttentionLayer& layer) {
   check_sequences({query, key, value}, layer);
   const bool batched = query.rank() == 3;
-  const int64_t width = layer.out_weight.size(0) / layer.heads;
+  const int64_t width = layer.in_weights[0].size(1) / layer.heads;
   // To [batch, heads, length, width].
   const auto by_head = [&](const Tensor& sequence) {
     const Tensor parts = unflatten(sequence, -1, {layer.heads, width});
@@ -113,7 +113,7 @@ std::vector<OptionalTensor> multi_head_attention(const Tensor& query, const Tens
     mixed = scaled_dot_product_attention(queries, keys, values, bias, layer.dropout_p, false, {}, false);
   }
   const Tensor merged = reshape(permute(mixed, layer.batch_first ? Dims{0, 2, 1, 3} : Dims{2, 0, 1, 3}), query.shape());
-  return {linear(merged, layer.out_weight, layer.out_bias), weights};
+  return {merged, weights};
 }
 
 }  // namespace tw

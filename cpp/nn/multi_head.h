@@ -4,7 +4,8 @@
 
 namespace tw {
 
-/// What a MultiheadAttention module holds.
+/// What a MultiheadAttention module holds, except its output projection, which may be quantised and so is left to the
+/// caller.
 struct AttentionLayer {
   /// The weights for queries, keys and values: stacked in one tensor, or three apart.
   Tensors in_weights;
@@ -12,16 +13,14 @@ struct AttentionLayer {
   /// A learned key and value that are added to every sequence.
   OptionalTensor extra_key;
   OptionalTensor extra_value;
-  Tensor out_weight;
-  OptionalTensor out_bias;
   int64_t heads;
   bool adds_zeros;
   bool batch_first;
   double dropout_p;
 };
 
-/// The output, and if `need_weights` the attention weights. A mask is added to the scores, or if bool, is true where
-/// attention is forbidden. `is_causal` stands for a causal `mask` where there is none.
+/// The heads' outputs side by side, and if `need_weights` the attention weights. A mask is added to the scores, or if
+/// bool, is true where attention is forbidden. `is_causal` stands for a causal `mask` where there is none.
 std::vector<OptionalTensor> multi_head_attention(const Tensor& query, const Tensor& key, const Tensor& value,
                                                  const OptionalTensor& key_padding_mask, bool need_weights,
                                                  const OptionalTensor& mask, bool average_weights, bool is_causal,

@@ -1,3 +1,5 @@
+export { type Gguf, loadGguf } from './gguf.js';
+export type { GgufValue } from './gguf-format.js';
 export type { Progress } from './loading.js';
 export { loadNpy, saveNpy } from './npy.js';
 export { loadNpz, saveNpz } from './npz.js';

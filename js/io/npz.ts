@@ -1,18 +1,14 @@
-import { options, ruled, toggle } from '../nn/options.js';
-import { entriesOf, type StateDict, type StateLike, toStateDict } from '../nn/state-dict.js';
-import { type Arguments, kind } from '../ops/parameters.js';
-import { LOADING, Load } from './loading.js';
+import { options, toggle } from '../nn/options.js';
+import { type StateDict, type StateLike, toStateDict, weightsOf } from '../nn/state-dict.js';
+import type { Arguments } from '../ops/parameters.js';
+import type { Tensor } from '../tensor.js';
+import { LOADING, Load, names } from './loading.js';
 import { encodeTensor, readNpy } from './npy.js';
 import { path, type Saver, writeOrJoin } from './saving.js';
 import { type Source, withReader } from './source.js';
 import { encodeArchive, readArchive } from './zip.js';
 
-const strings = ruled(
-  kind<readonly string[]>(),
-  'an array of strings',
-  (value) => Array.isArray(value) && value.every((each) => typeof each === 'string'),
-);
-const LOAD = [...LOADING, strings('names', null)] as const;
+const LOAD = [...LOADING, names] as const;
 const SAVE = [toggle('compressed', false)] as const;
 
 /** Reads the arrays of a NumPy .npz file, compressed or not; only those in `names`, if that is given. */
@@ -29,9 +25,9 @@ export async function loadNpz(source: Source, ...args: Arguments<typeof LOAD>): 
 /** Saves tensors, as they are at the call, as a NumPy .npz file. */
 export const saveNpz = (async (tensors: StateLike, ...args: unknown[]) => {
   const { path: destination, compressed } = options('saveNpz', [path, ...SAVE], args);
-  const arrays = Array.from(entriesOf('saveNpz', tensors), ([name, tensor]): [string, Uint8Array[]] => [
+  const arrays = Array.from(weightsOf('saveNpz', tensors), ([name, tensor]): [string, Uint8Array[]] => [
     name,
-    encodeTensor('saveNpz', tensor),
+    encodeTensor('saveNpz', tensor as Tensor),
   ]);
   return writeOrJoin('saveNpz', encodeArchive(arrays, compressed), destination);
 }) as Saver<StateLike, typeof SAVE>;

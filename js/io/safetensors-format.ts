@@ -29,15 +29,20 @@ const TYPES = new Map<unknown, Stored>(Object.entries(CODES).map(([stored, code]
 /** Text by name, which a file can carry beside its tensors. */
 export type Metadata = Record<string, string>;
 
-export interface Entry extends TensorInfo {
+export interface Entry {
   key: string;
+  /** The key, as errors quote it. */
+  name: string;
+  /** The file's name for the dtype. */
+  code: unknown;
+  shape: number[];
   begin: number;
   end: number;
 }
 
 export const isMetadata = (value: unknown): value is Metadata =>
   isPlainObject(value) && Object.values(value).every((each) => typeof each === 'string');
-export const inFileOrder = (entries: Entry[]): Entry[] =>
+export const inFileOrder = <Each extends Entry>(entries: Each[]): Each[] =>
   [...entries].sort((a, b) => a.begin - b.begin || a.end - b.end);
 
 const areCounts = (values: unknown): values is number[] => Array.isArray(values) && values.every(isCount);
@@ -54,20 +59,25 @@ export function parseJsonObject(reading: Reading, bytes: Uint8Array, what: strin
 
 function parseEntry(reading: Reading, key: string, description: unknown): Entry {
   const name = `'${key.slice(0, 200)}'`;
-  const { dtype, shape, data_offsets: offsets } = Object(description);
+  const { dtype: code, shape, data_offsets: offsets } = Object(description);
   if (!areCounts(shape) || !areCounts(offsets) || offsets.length !== 2)
     return failAsDamaged(reading, `${name} has no valid shape and offsets`);
+  const [begin, end] = offsets as [number, number];
+  return { key, name, code, shape, begin, end };
+}
+
+/** Refuses a tensor that cannot be loaded. One that is not asked for is not checked, and so may have any dtype. */
+function checkEntry(reading: Reading, entry: Entry): Entry & TensorInfo {
+  const { name, code, shape, begin, end } = entry;
   const stored =
-    TYPES.get(dtype) ??
+    TYPES.get(code) ??
     fail(
       reading,
-      `${name} has the unsupported dtype ${describe(dtype)}; convert it to float16 or float32 in Python`,
+      `${name} has the unsupported dtype ${describe(code)}; convert it to float16 or float32 in Python`,
       'UNSUPPORTED',
     );
-  const [begin, end] = offsets as [number, number];
-  const entry = { key, name, stored, shape, begin, end };
   checkShape(reading, entry);
-  if (storedBytes(entry) === end - begin) return entry;
+  if (storedBytes({ ...entry, stored }) === end - begin) return { ...entry, stored };
   return failAsDamaged(
     reading,
     `${name} has ${end - begin} bytes, which is not a ${stored} tensor of shape [${shape.join(', ')}]`,
@@ -80,8 +90,15 @@ export async function isJson(reader: ByteReader): Promise<boolean> {
   return /^(\xef\xbb\xbf)?\s*\{/.test(beginning) && !beginning.slice(0, 8).includes('\0');
 }
 
-/** The tensors in the header's order, whose bytes are known to cover the data exactly. */
-export async function readHeader(reader: ByteReader): Promise<{ entries: Entry[]; metadata: Metadata }> {
+interface Header {
+  /** All the tensors, in the header's order. Their bytes are known to cover the data exactly. */
+  entries: Entry[];
+  /** Those of them that are to be loaded. */
+  chosen: (Entry & TensorInfo)[];
+  metadata: Metadata;
+}
+
+export async function readHeader(reader: ByteReader, choose = (entries: Entry[]) => entries): Promise<Header> {
   const { reading } = reader;
   const beginning = await beginningOf(reader);
   if (!/^.{7}\0\s*\{/s.test(beginning)) {
@@ -109,10 +126,13 @@ export async function readHeader(reader: ByteReader): Promise<{ entries: Entry[]
   const entries = Object.entries(header)
     .filter(([key]) => key !== METADATA_KEY)
     .map(([key, description]) => parseEntry(reading, key, description));
-  const misplaced = inFileOrder(entries).find(({ begin }, index, all) => begin !== (all[index - 1]?.end ?? 0));
+  const chosen = choose(entries).map((entry) => checkEntry(reading, entry));
+  const misplaced = inFileOrder(entries).find(
+    ({ begin, end }, index, all) => begin !== (all[index - 1]?.end ?? 0) || end < begin,
+  );
   return misplaced
     ? failAsDamaged(reading, `the bytes of ${misplaced.name} overlap others or follow a gap`)
-    : { entries, metadata };
+    : { entries, chosen, metadata };
 }
 
 /** A tensor that is ready to be written. */

@@ -127,6 +127,11 @@ export class ByteReader {
     private readonly chunks: Chunks,
   ) {}
 
+  /** How many bytes have been read. */
+  get position(): number {
+    return this.#position;
+  }
+
   /** How many bytes are left, if that is known. */
   get remaining(): number | null {
     return this.chunks.size === null ? null : this.chunks.size - this.#position;
@@ -152,6 +157,11 @@ export class ByteReader {
     return done;
   }
 
+  /** Passes over the next `length` bytes, and gives how many there were. */
+  skip(length: number): Promise<number> {
+    return this.stream(length, () => {});
+  }
+
   /** The next `length` bytes, or fewer at the end. Memory is taken only as they arrive, whatever a header claims. */
   async read(length: number): Promise<Uint8Array> {
     const parts: Uint8Array[] = [];
@@ -162,9 +172,14 @@ export class ByteReader {
   /** The same, but they are left to be read again. */
   async peek(length: number): Promise<Uint8Array> {
     const bytes = await this.read(length);
+    this.unread(bytes);
+    return bytes;
+  }
+
+  /** Puts back the bytes that were read last. */
+  unread(bytes: Uint8Array): void {
     this.#chunk = concatenate([bytes, this.#chunk]);
     this.#position -= bytes.length;
-    return bytes;
   }
 }
 

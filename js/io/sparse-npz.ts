@@ -121,7 +121,7 @@ function indexArrays(sparse: Tensor): Record<string, Tensor> {
 
 const SAVE = [toggle('compressed', true)] as const;
 
-/** Saves a sparse tensor for `scipy.sparse.load_npz`. SciPy has no `float16`, so that becomes `float32`. */
+/** Saves a sparse tensor for `scipy.sparse.load_npz`. SciPy has no 16-bit floats, so they become `float32`. */
 export const saveSparseNpz = (async (sparse: Tensor, ...args: unknown[]) => {
   const caller = 'saveSparseNpz';
   const given = options(caller, [path, ...SAVE], args);

@@ -7,18 +7,19 @@ import { scope } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
 import type { Device, DType } from '../types.js';
 import { Module, SUBMODULES } from './module.js';
-import { checkOption, oneOf, options, toggle } from './options.js';
+import { checkOption, floatingDtype, options, toggle } from './options.js';
+import { expandedScalar, isSkippingInit } from './placeholders.js';
 import { Buffer, Parameter } from './state.js';
 
 export const bias = toggle('bias', true);
 /** Where a module's members are made, and in what dtype. */
-export const placement = [device, oneOf('float16', 'float32', 'float64')('dtype', 'float32')] as const;
+export const placement = [device, floatingDtype('dtype', 'float32')] as const;
 
 /** Options used only to create members. They are not properties: `bias` names a member, and `to` changes the others. */
 export interface FactoryOptions {
   bias: boolean;
   device: Device;
-  dtype: Extract<DType, `float${string}`>;
+  dtype: Extract<DType, `${string}float${string}`>;
 }
 
 const FACTORY_OPTIONS = ['bias', 'device', 'dtype'];
@@ -124,7 +125,10 @@ export const fanInUniform =
 /** A parameter on the device, and in the dtype, that `module` was given. */
 export function newParameter(module: Module, shape: readonly number[], fill: Fill): Parameter {
   const { device, dtype } = factoryOptions(module);
-  return scope(() => new Parameter(fill(empty(shape, { device, dtype }))));
+  return scope(
+    () =>
+      new Parameter(isSkippingInit() ? expandedScalar(shape, dtype, device) : fill(empty(shape, { device, dtype }))),
+  );
 }
 
 /** The same, or null if `module` was told to have no biases. */

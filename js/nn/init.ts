@@ -16,6 +16,7 @@ import {
 import { scope } from '../runtime/lifetime.js';
 import { Tensor } from '../tensor.js';
 import { amount, fraction, oneOf, options, positive, ruled } from './options.js';
+import { allocate, isPlaceholder, isSkippingInit } from './placeholders.js';
 
 const GAINS = {
   linear: 1,
@@ -59,6 +60,8 @@ function initializer<const P extends Parameters>(
         `${name}: expected ${ranks} dimensions, but got shape [${tensor.shape.join(', ')}]`,
       );
     }
+    if (isSkippingInit() && isPlaceholder(tensor)) return tensor;
+    allocate(tensor);
     if (tensor.numel() > 0) scope(() => void noGrad(() => fill(tensor, values)));
     return tensor;
   };

@@ -1,13 +1,19 @@
 import { TensorweftError } from '../errors.js';
 import { noGrad } from '../grad-mode.js';
 import { type Arguments, byName } from '../ops/parameters.js';
+import { QuantizedTensor } from '../quantized.js';
 import { guard, guardList, isTracing, Observed, observed, unobserved } from '../runtime/guards.js';
-import { DISPOSE, disposerOf, isPlainObject } from '../runtime/lifetime.js';
+import { DISPOSE, disposerOf, isPlainObject, keep } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
 import { type Destination, resolveDestination, type Tensor, TRACKING } from '../tensor.js';
+import { isFloating } from '../types.js';
+import { loadState } from './load-state.js';
 import { checkOption, options, toggle } from './options.js';
+import { isPlaceholder, isSkippingInit, makePlaceholder } from './placeholders.js';
+import { mapParts, savedEntries } from './quantized-state.js';
+import { type Slot, TAKES_QUANTIZED_WEIGHT, tensorsOf } from './slots.js';
 import { Buffer, Parameter } from './state.js';
-import { PREFIXED, StateCheck, type StateDict, type StateLike, toStateDict } from './state-dict.js';
+import { PREFIXED, StateCheck, type StateDict, toStateDict, type WeightsLike } from './state-dict.js';
 
 /** The keys that a lenient `loadStateDict` passed over. */
 export interface IncompatibleKeys {
@@ -19,7 +25,7 @@ export interface IncompatibleKeys {
 export const SUBMODULES = Symbol('submodules');
 export const DESCRIBE_CHILDREN = Symbol('describeChildren');
 
-const LOADING = [toggle('strict', true), byName(PREFIXED[0])] as const;
+const LOADING = [toggle('strict', true), toggle('assign', false), byName(PREFIXED[0])] as const;
 const NAMING = [byName(PREFIXED[0])] as const;
 export const ZEROING = [toggle('setToNone', true)] as const;
 const LISTING = [...PREFIXED, toggle('recurse', true)] as const;
@@ -61,16 +67,24 @@ function walk(module: Module, prefix = '', outer: Module[] = []): Named<Module>[
   return [[prefix, module], ...inner];
 }
 
-/** The members of some types under each of their names, in PyTorch's order: by module, and then by type. */
-function members<T extends Tensor>(modules: Named<Module>[], ...types: (new (...args: never) => T)[]): Named<T>[] {
+/** The members of one type, under each of their names. */
+function members<T extends Tensor>(modules: Named<Module>[], type: new (...args: never) => T): Named<T>[] {
   return modules.flatMap(([prefix, module]) =>
-    types.flatMap((type) => ownMembers(module, type).map(([name, value]): Named<T> => [dotted(prefix, name), value])),
+    ownMembers(module, type).map(([name, value]): Named<T> => [dotted(prefix, name), value]),
   );
 }
 
-const allState = (module: Module) => members<Parameter | Buffer>(walk(module), Parameter, Buffer);
-const persistent = (module: Module) =>
-  allState(module).filter(([, each]) => !(each instanceof Buffer) || each.persistent);
+/** Every place that holds a parameter, a buffer or a quantised weight, in the order of the state keys. */
+export function slotsOf(module: Module): Slot[] {
+  return walk(module).flatMap(([ownerName, owner]) =>
+    [...ownMembers(owner, QuantizedTensor), ...ownMembers(owner, Parameter), ...ownMembers(owner, Buffer)].map(
+      ([property, member]) => ({ key: dotted(ownerName, property), owner, ownerName, property, member }),
+    ),
+  );
+}
+
+const persistentSlots = (module: Module) =>
+  slotsOf(module).filter(({ member }) => !(member instanceof Buffer) || member.persistent);
 
 /** `zeroGrad`, for modules and optimisers. */
 export function zeroGradients(parameters: Tensor[], args: readonly unknown[]): void {
@@ -82,7 +96,7 @@ export function zeroGradients(parameters: Tensor[], args: readonly unknown[]): v
 }
 
 /**
- * The base of every network. Its members are the parameters, buffers and modules among its own properties, and their
+ * The base of every network. Its members are the parameters, buffers, quantised weights and modules among its own properties, and their
  * property names are their state keys.
  */
 export abstract class Module extends Observed {
@@ -103,6 +117,11 @@ export abstract class Module extends Observed {
   /** @internal The modules among the own properties, in order, with repeats. */
   [SUBMODULES](): Named<Module>[] {
     return ownMembers(this, Module);
+  }
+
+  /** @internal */
+  [TAKES_QUANTIZED_WEIGHT](): boolean {
+    return false;
   }
 
   /** The modules that are this one's own properties, with their names. */
@@ -174,16 +193,20 @@ export abstract class Module extends Observed {
     return this;
   }
 
-  /** Moves all parameters and buffers, or converts the floating ones. Each stays the same object. */
+  /** Moves all members, or converts the floating parameters and buffers. Each stays the same object. */
   to(...destination: Destination[]): this {
     const { dtype, device } = resolveDestination(destination);
-    if (dtype && !dtype.startsWith('float')) {
+    if (dtype && !isFloating(dtype)) {
       const message = `to: a module can be converted only to a floating dtype, not ${dtype}`;
       throw new TensorweftError('INVALID_DTYPE', message);
     }
-    for (const [, member] of allState(this)) {
-      const converts = dtype && member.dtype.startsWith('float');
-      relocate.call([member, converts ? dtype : member.dtype, device ?? member.device]);
+    for (const { member } of slotsOf(this)) {
+      for (const tensor of tensorsOf(member)) {
+        const converts = dtype && isFloating(tensor.dtype) && !(member instanceof QuantizedTensor);
+        const target = [converts ? dtype : tensor.dtype, device ?? tensor.device] as const;
+        if (isPlaceholder(tensor)) makePlaceholder(tensor, ...target);
+        else relocate.call([tensor, ...target]);
+      }
     }
     return this;
   }
@@ -193,33 +216,24 @@ export abstract class Module extends Observed {
     zeroGradients(this.parameters(), args);
   }
 
-  /** New handles for the elements of every parameter and persistent buffer. */
+  /** New handles for the elements of every parameter, persistent buffer and quantised weight. */
   stateDict(...args: Arguments<typeof PREFIXED>): StateDict {
     const { prefix } = options('stateDict', PREFIXED, args);
     return toStateDict(
-      persistent(this).map(([key, member]) => [key, member.detach()]),
+      persistentSlots(this).flatMap(({ key, member }) => savedEntries(key, member)),
       prefix,
     );
   }
 
   /**
-   * Copies `state`, or the part of it whose keys start with `prefix`, into the members. If any shape differs, or when
-   * `strict` any key, it lists them all in an error and changes nothing.
+   * Copies `state`, or the part of it whose keys start with `prefix`, into the members. With `assign`, the members
+   * share its tensors instead, and take their dtypes and devices. If any shape differs, or when `strict` any key, it
+   * lists them all in an error and changes nothing.
    */
-  loadStateDict(state: StateLike, ...args: Arguments<typeof LOADING>): IncompatibleKeys {
-    const { strict, prefix } = options('loadStateDict', LOADING, args);
+  loadStateDict(state: WeightsLike, ...args: Arguments<typeof LOADING>): IncompatibleKeys {
+    const { strict, prefix, assign } = options('loadStateDict', LOADING, args);
     const check = new StateCheck(state, prefix);
-    const pairs = persistent(this)
-      // Older files lack this counter, and PyTorch does not require it either.
-      .filter(([key]) => check.has(key) || !key.endsWith('num_batches_tracked'))
-      .map(([key, member]) => ({ key, member, source: check.take(key, member.shape) }));
-    for (const { key, member, source } of pairs) {
-      if (source && member.layout !== 'strided') check.report(key, 'is sparse in the module, so it cannot be loaded');
-    }
-    check.finish(strict);
-    noGrad(() => {
-      for (const { member, source } of pairs) if (source) member.copy_(source);
-    });
+    loadState(persistentSlots(this), check, strict, assign);
     return { missingKeys: check.missingKeys, unexpectedKeys: check.unexpectedKeys };
   }
 
@@ -244,9 +258,9 @@ export abstract class Module extends Observed {
     return observed(this).toString();
   }
 
-  /** Disposes of every parameter, gradient and buffer. */
+  /** Disposes of every parameter, gradient, buffer and quantised weight. */
   dispose(): void {
-    for (const [, member] of allState(this)) disposeOfMember(member);
+    for (const { member } of slotsOf(this)) tensorsOf(member).forEach(disposeOfMember);
   }
 
   [DISPOSE](): void {
@@ -258,7 +272,12 @@ export abstract class Module extends Observed {
 export function deepCopy<T>(value: T, copies = new Map<unknown, unknown>()): T {
   if (copies.has(value)) return copies.get(value) as T;
   let copy: unknown = Array.isArray(value) ? [...value] : isPlainObject(value) ? { ...value } : value;
-  if (value instanceof Parameter || value instanceof Buffer) {
+  if (value instanceof QuantizedTensor) {
+    copy = keep(mapParts(value, (part) => part.clone()));
+  } else if (value instanceof Parameter && (isSkippingInit() || isPlaceholder(value)) && value.layout === 'strided') {
+    // The new parameter is a placeholder, so it shares nothing.
+    copy = new Parameter(value, value.requiresGrad);
+  } else if (value instanceof Parameter || value instanceof Buffer) {
     const data = noGrad(() => value.clone());
     copy = value instanceof Buffer ? new Buffer(data, value.persistent) : new Parameter(data, value.requiresGrad);
     data.dispose();

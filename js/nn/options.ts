@@ -29,6 +29,8 @@ export const aFunction = <T>() => ruled(kind<T>(), 'a function', (value) => type
 export const oneOf = <const Choice extends string>(...choices: Choice[]) =>
   ruled(kind<Choice>(), `one of '${choices.join("', '")}'`, (value) => choices.includes(value as Choice));
 
+export const floatingDtype = oneOf('float16', 'bfloat16', 'float32', 'float64');
+
 /** How a value breaks its parameter's rule, if it does. */
 export function violationOf({ rule, fallback }: Parameter & { rule?: Rule }, value: unknown): string | null {
   if (!rule || rule.accepts(value) || (value === null && fallback === null)) return null;

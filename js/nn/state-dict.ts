@@ -3,9 +3,10 @@
 import { describe, TensorweftError } from '../errors.js';
 import { tensor } from '../ops/data.js';
 import { refuse } from '../ops/parameters.js';
+import { QuantizedTensor } from '../quantized.js';
 import { isMap, isPlainObject } from '../runtime/lifetime.js';
 import { Tensor } from '../tensor.js';
-import type { Nested } from '../types.js';
+import { isFloating, type Nested } from '../types.js';
 import { text } from './options.js';
 
 /** Tensors by their dotted names, as in PyTorch. */
@@ -14,18 +15,23 @@ export type StateDict = Record<string, Tensor>;
 /** A state dict, or a Map of the same. */
 export type StateLike = Readonly<StateDict> | ReadonlyMap<string, Tensor>;
 
+export type Weight = Tensor | QuantizedTensor;
+
+/** A state dict, or a Map, in which weights may be quantised. */
+export type WeightsLike = Readonly<Record<string, Weight>> | ReadonlyMap<string, Weight>;
+
 /** What a state's keys start with, so that several states can share a file. */
 export const PREFIXED = [text('prefix', '')] as const;
 
 /** The result has no prototype, since a tensor may be named `__proto__` or `constructor`. */
-export function toStateDict(entries: Iterable<readonly [string, Tensor]>, prefix = ''): StateDict {
-  const state: StateDict = Object.create(null);
+export function toStateDict<Value>(entries: Iterable<readonly [string, Value]>, prefix = ''): Record<string, Value> {
+  const state: Record<string, Value> = Object.create(null);
   for (const [key, value] of entries) state[prefix + key] = value;
   return state;
 }
 
-/** The tensors whose keys start with `prefix`, by the rest of their keys. */
-export function entriesOf(caller: string, state: StateLike, prefix = ''): Map<string, Tensor> {
+/** The tensors and quantised weights whose keys start with `prefix`, by the rest of their keys. */
+export function weightsOf(caller: string, state: WeightsLike, prefix = ''): Map<string, Weight> {
   if (!isMap(state) && !isPlainObject(state)) {
     const hint =
       'then' in Object(state) ? '; await it first' : 'stateDict' in Object(state) ? '; call stateDict()' : '';
@@ -33,9 +39,10 @@ export function entriesOf(caller: string, state: StateLike, prefix = ''): Map<st
   }
   const entries = (isMap(state) ? [...state] : Object.entries(state)).filter(([key]) => String(key).startsWith(prefix));
   for (const [key, value] of entries) {
-    if (!(value instanceof Tensor)) refuse(caller, `${key} is ${describe(value)}, not a tensor`);
+    if (!(value instanceof Tensor || value instanceof QuantizedTensor))
+      refuse(caller, `${key} is ${describe(value)}, not a tensor`);
   }
-  return new Map(entries.map(([key, value]) => [String(key).slice(prefix.length), value as Tensor]));
+  return new Map(entries.map(([key, value]) => [String(key).slice(prefix.length), value as Weight]));
 }
 
 /** A number, a flag or a list of them as a tensor to save. `float64` holds JavaScript's numbers exactly. */
@@ -45,14 +52,14 @@ export const saved = (value: Nested<number | boolean>): Tensor =>
 /** Checks a saved state against what its owner expects, and reports all that differs at once. */
 export class StateCheck {
   readonly missingKeys: string[] = [];
-  readonly #left: Map<string, Tensor>;
+  readonly #left: Map<string, Weight>;
   readonly #problems: string[] = [];
 
   constructor(
-    state: StateLike,
+    state: WeightsLike,
     readonly prefix: string,
   ) {
-    this.#left = entriesOf('loadStateDict', state, prefix);
+    this.#left = weightsOf('loadStateDict', state, prefix);
   }
 
   get unexpectedKeys(): string[] {
@@ -63,20 +70,31 @@ export class StateCheck {
     return this.#left.has(key);
   }
 
-  /** The tensor under `key`, unless it is missing or misshapen. */
-  take(key: string, shape: readonly number[]): Tensor | undefined {
+  /** The tensor or quantised weight under `key`, unless it is missing or sparse. */
+  takeWeight(key: string): Weight | undefined {
     const found = this.#left.get(key);
     this.#left.delete(key);
     if (!found) return void this.missingKeys.push(this.prefix + key);
-    if (found.layout !== 'strided') return this.report(key, 'is sparse');
-    const [wanted, actual] = [shape.join(', '), found.shape.join(', ')];
-    return wanted === actual ? found : this.report(key, `has shape [${actual}], but must have [${wanted}]`);
+    return found instanceof Tensor && found.layout !== 'strided' ? this.report(key, 'is sparse') : found;
+  }
+
+  /** `found`, unless it lacks this shape. */
+  fitting<Found extends Weight>(key: string, found: Found | undefined, shape: readonly number[]): Found | undefined {
+    const [wanted, actual] = [shape.join(', '), found?.shape.join(', ')];
+    return !found || wanted === actual ? found : this.report(key, `has shape [${actual}], but must have [${wanted}]`);
+  }
+
+  /** The tensor under `key`, unless it is missing or misshapen. A null `shape` allows any. */
+  take(key: string, shape: readonly number[] | null): Tensor | undefined {
+    const found = this.takeWeight(key);
+    if (found instanceof QuantizedTensor) return this.report(key, 'is quantised');
+    return shape ? this.fitting(key, found, shape) : found;
   }
 
   /** The value that `saved` stored under `key`, which must have the type and length of `model`. */
   read<Value extends number | boolean | readonly number[]>(key: string, model: Value): Value {
     const found = this.take(key, Array.isArray(model) ? [model.length] : []);
-    if (found?.dtype === 'float16' || found?.dtype === 'float32')
+    if (found && isFloating(found.dtype) && found.dtype !== 'float64')
       this.report(key, `was rounded to ${found.dtype}, as by saving with a dtype, but must be float64`);
     const value = found?.tolist() ?? model;
     return (typeof model === 'boolean' ? Boolean(value) : value) as Value;

@@ -1,7 +1,9 @@
 import { describe, TensorweftError } from '../errors.js';
 import { type Arguments, bind, flag, tensor } from '../ops/parameters.js';
+import { detach } from '../ops/views.js';
 import { keep, takeHandle } from '../runtime/lifetime.js';
 import { INTERNAL, Tensor } from '../tensor.js';
+import { isPlaceholder, isSkippingInit, makePlaceholder } from './placeholders.js';
 
 const PARAMETER = [tensor('data'), flag('requiresGrad', true)] as const;
 const BUFFER = [tensor('data'), flag('persistent', true)] as const;
@@ -10,7 +12,7 @@ const BUFFER = [tensor('data'), flag('persistent', true)] as const;
 function leafHandle(caller: string, data: Tensor, requiresGrad: boolean): number {
   if (!(data instanceof Tensor))
     throw new TensorweftError('INVALID_ARGUMENT', `${caller}: data is ${describe(data)}, but must be a tensor`);
-  const leaf = data.detach();
+  const leaf = detach(data);
   try {
     return takeHandle(leaf.requiresGrad_(requiresGrad));
   } finally {
@@ -26,6 +28,7 @@ export class Parameter extends Tensor {
     const { data, requiresGrad } = bind('Parameter', PARAMETER, args);
     super(INTERNAL, leafHandle('Parameter', data, requiresGrad));
     keep(this);
+    if ((isSkippingInit() || isPlaceholder(data)) && this.layout === 'strided') makePlaceholder(this);
   }
 }
 

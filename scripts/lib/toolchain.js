@@ -84,6 +84,12 @@ export async function oldOnnxTestData() {
   return join(environment, 'lib', 'python3.12', 'site-packages', 'onnx', 'backend', 'test', 'data');
 }
 
+/** Python with llama.cpp's `gguf` package, which writes the GGUF fixtures and decodes their blocks. */
+export async function ggufPython() {
+  const wheels = ['gguf==0.19.0', 'numpy==2.4.6', 'pyyaml==6.0.3'];
+  return join(await condaEnvironment('gguf', ['python=3.12', 'pip'], wheels), 'bin', 'python');
+}
+
 /** Environment variables under which `ruff` runs. */
 export const pythonLinter = async () => withPath(join(await condaEnvironment('ruff', ['ruff=0.16.9']), 'bin'));
 

@@ -1,4 +1,5 @@
 // Damages files at random, from fixed seeds. Each must load or be refused clearly, and nothing may be left behind.
+import { readFileSync } from 'node:fs';
 import { unzipSync, zipSync } from 'fflate';
 import * as tw from 'tensorweft';
 import { contents, FILES, fileNamed, io } from '../support/files.js';
@@ -89,6 +90,19 @@ test.each([...named('loadSafetensors', 'each dtype'), ...named('loadNpy', 'versi
   '$loader: $name',
   ({ loader, bytes }) => survive(io[loader], (below) => mutate(bytes, below)),
 );
+
+test('loadGguf', () => {
+  const file = readFileSync('test/fixtures/each-type.gguf');
+  // Most changes to the tensors' bytes give other valid tensors, so the header gets the damage.
+  const headerLength = file.indexOf('I32') + 64;
+  return survive(
+    async (bytes) => (await io.loadGguf(bytes)).tensors,
+    (below) => Buffer.concat([mutate(file.subarray(0, headerLength), below), file.subarray(headerLength)]),
+    (tensors) => {
+      for (const each of Object.values(tensors)) each.dequantize?.();
+    },
+  );
+});
 
 test('an index of shards', () => {
   const index = JSON.stringify({ metadata: { total_size: 276 }, weight_map: { int8: 'part-1', float32: 'part-1' } });

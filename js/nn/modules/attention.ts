@@ -1,9 +1,10 @@
-import { noGrad } from '../../grad-mode.js';
 import { type Arguments, flag, resolve, tensor } from '../../ops/parameters.js';
+import { scope } from '../../runtime/lifetime.js';
 import { NativeFunction } from '../../runtime/message.js';
 import type { Tensor } from '../../tensor.js';
 import { bias, configured, factoryOptions, filledWith, newBias, newParameter, placement } from '../configured.js';
-import { xavierNormal_, xavierUniform_ } from '../init.js';
+import { linear } from '../functional/linear.js';
+import { xavierNormal_, xavierUniform_, zeros_ } from '../init.js';
 import { fraction, positive, toggle } from '../options.js';
 import type { Parameter } from '../state.js';
 import { Linear } from './basic.js';
@@ -67,7 +68,7 @@ export class MultiheadAttention extends configured(
       this.k_proj_weight = projection(embedDim, kdim);
       this.v_proj_weight = projection(embedDim, vdim);
     }
-    noGrad(() => this.out_proj.bias?.zero_());
+    if (this.out_proj.bias) zeros_(this.out_proj.bias);
   }
 
   /**
@@ -77,9 +78,13 @@ export class MultiheadAttention extends configured(
   forward(...args: Arguments<typeof INPUTS>): [output: Tensor, weights: Tensor | null] {
     const layer = [
       this.in_proj_weight ?? [this.q_proj_weight, this.k_proj_weight, this.v_proj_weight],
-      ...[this.in_proj_bias, this.bias_k, this.bias_v, this.out_proj.weight, this.out_proj.bias],
+      ...[this.in_proj_bias, this.bias_k, this.bias_v],
       ...[this.numHeads, this.addZeroAttn, this.batchFirst, this.training ? this.dropout : 0],
     ];
-    return attend.call([...resolve('MultiheadAttention', INPUTS, args), layer]);
+    const inputs = resolve('MultiheadAttention', INPUTS, args);
+    return scope(() => {
+      const [heads, weights] = attend.call([...inputs, layer]);
+      return [linear(heads, this.out_proj.weight, this.out_proj.bias), weights];
+    });
   }
 }

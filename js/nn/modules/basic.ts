@@ -5,6 +5,7 @@ import { bias, configured, fanInUniform, newBias, newParameter, placement, wrapp
 import * as F from '../functional/index.js';
 import { Module } from '../module.js';
 import { count, fraction, oneOf } from '../options.js';
+import { TAKES_QUANTIZED_WEIGHT } from '../slots.js';
 
 /** Gives a new handle for its input. It ignores its options, so that it can stand in for any module. */
 export class Identity extends Module {
@@ -19,11 +20,17 @@ export class Identity extends Module {
 
 /** input × weightᵀ + bias. */
 export class Linear extends configured([count('inFeatures'), count('outFeatures'), bias, ...placement]) {
+  /** After `nn.quantize`, this is a `QuantizedTensor`. */
   weight = newParameter(this, [this.outFeatures, this.inFeatures], fanInUniform(this.inFeatures));
   bias = newBias(this, [this.outFeatures], fanInUniform(this.inFeatures));
 
   forward(input: Tensor): Tensor {
     return F.linear(input, this.weight, this.bias);
+  }
+
+  /** @internal */
+  override [TAKES_QUANTIZED_WEIGHT](): boolean {
+    return true;
   }
 }
 
@@ -46,6 +53,7 @@ export class Embedding extends configured(
     !(Number.isInteger(row) && row >= -rows && row < rows) &&
     `paddingIdx ${row} is not one of ${rows} rows`,
 ) {
+  /** After `nn.quantize`, this is a `QuantizedTensor`. */
   weight = newParameter(this, [this.numEmbeddings, this.embeddingDim], (table) =>
     this.paddingIdx === null ? table.normal_() : table.normal_().setAt(this.paddingIdx, 0),
   );
@@ -57,6 +65,11 @@ export class Embedding extends configured(
 
   forward(input: Tensor): Tensor {
     return F.embedding(input, this.weight, this.paddingIdx, this.maxNorm, this.normType, this.scaleGradByFreq);
+  }
+
+  /** @internal `maxNorm` rescales rows in place. */
+  override [TAKES_QUANTIZED_WEIGHT](): boolean {
+    return this.maxNorm === null;
   }
 }
 

@@ -1,11 +1,15 @@
 import * as tw from 'tensorweft';
-import { loadSafetensors } from 'tensorweft/io';
+import { loadGguf, loadSafetensors } from 'tensorweft/io';
 import { loadOnnx } from 'tensorweft/onnx';
 
 export async function main(): Promise<number[]> {
   await tw.init({ threads: 1 });
   const layer = new tw.nn.Linear(2, 3);
   layer.loadStateDict(await loadSafetensors('weights.safetensors'));
+  const weight: tw.nn.Parameter = layer.weight;
+  const table = tw.nn.quantize(tw.nn.utils.skipInit(tw.nn.Embedding, 2, 32, { dtype: 'bfloat16' }), { bits: 8 });
+  table.loadStateDict((await loadGguf('weights.gguf')).tensors, { assign: true });
+  if (table.weight instanceof tw.QuantizedTensor) table.weight.dequantize().add(weight);
   const y: tw.Tensor = layer.forward(tw.ones(4, 2)).sum(1, { keepdim: true });
   // @ts-expect-error The name is keepdim.
   y.sum({ keepDims: true });
