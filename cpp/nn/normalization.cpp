@@ -127,6 +127,43 @@ Tensor normalise_rows(const Tensor& x, int64_t size, bool centred, double eps, c
   return out;
 }
 
+/// (x - mean) / sqrt(variance + eps). Its gradient is one formula, in fewer passes than going through the moments.
+Tensor standardize(const Tensor& x, const Dims& dims, bool centred, double eps) {
+  const ScaledMoments moments = moments_of(x, dims, centred, eps);
+  const Tensor gain = gain_of(moments, {}, eps);
+  const Tensor result = [&] {
+    const GradMode untracked(false);
+    const auto scaled = [](Term value, Term s, Term k) { return value * s * k; };
+    if (!centred) return pointwise("standardize", Typing::Any, scaled, x, moments.scale, gain);
+    const auto formula = [](Term value, Term s, Term m, Term r, Term k) { return (value * s - m - r) * k; };
+    return pointwise("standardize", Typing::Any, formula, x, moments.scale, moments.mean, moments.residual, gain);
+  }();
+  const auto gradient = [dims, centred, share = 1 / moments.count, scale = moments.scale, gain = Saved(gain),
+                         y = Saved::output(result)](const Tensor& g) {
+    const auto formula = [&](Term each, Term out, Term total, Term along_out, Term factor) {
+      return ((centred ? each - total : each) - out * along_out) * factor;
+    };
+    const Tensor total = centred ? sum(g, dims, true) * share : Tensor(Operand(0));
+    return pointwise("standardize", Typing::Any, formula, g, *y, total, sum(g * *y, dims, true) * share, *gain * scale);
+  };
+  return History("standardize").input(x, gradient).output(result);
+}
+
+/// Layer normalisation, or RMS normalisation if not `centred`.
+Tensor normalise_trailing(const Tensor& input, const Dims& shape, bool centred, const Tensor& weight,
+                          const Tensor& bias, double eps) {
+  const Tensor x = widened(input);
+  const Dims dims = trailing_dims(input, shape, {weight, bias});
+  if (can_normalise_rows(x, {weight, bias})) {
+    return to(normalise_rows(x, numel(shape), centred, eps, weight, bias), input.dtype());
+  }
+  // This runs even with no weight, so that the caller may overwrite the result without spoiling the gradient.
+  const auto affine = [&](Term y, Term w, Term b) { return bias ? y * w + b : y * w; };
+  return to(pointwise(centred ? "layer_norm" : "rms_norm", Typing::Any, affine, standardize(x, dims, centred, eps),
+                      or_number(weight, 1), or_number(bias, 0)),
+            input.dtype());
+}
+
 }  // namespace
 
 Tensor batch_norm(const Tensor& input, const OptionalTensor& running_mean, const OptionalTensor& running_var,
@@ -158,33 +195,13 @@ Tensor group_norm(const Tensor& input, int64_t groups, const OptionalTensor& wei
 
 Tensor layer_norm(const Tensor& input, const Dims& normalized_shape, const OptionalTensor& weight,
                   const OptionalTensor& bias, double eps) {
-  const Tensor x = widened(input);
-  const Dims dims = trailing_dims(input, normalized_shape, {weight, bias});
-  if (can_normalise_rows(x, {weight, bias})) {
-    return to(normalise_rows(x, numel(normalized_shape), true, eps, weight, bias), input.dtype());
-  }
-  const ScaledMoments moments = moments_of(x, dims, true, eps);
-  const auto formula = [](Term value, Term s, Term m, Term r, Term gain, Term w, Term b) {
-    return (value * s - m - r) * gain * w + b;
-  };
-  return to(pointwise("layer_norm", Typing::Any, formula, x, moments.scale, moments.mean, moments.residual,
-                      gain_of(moments, {}, eps), or_number(weight, 1), or_number(bias, 0)),
-            input.dtype());
+  return normalise_trailing(input, normalized_shape, true, weight, bias, eps);
 }
 
 Tensor rms_norm(const Tensor& input, const Dims& normalized_shape, const OptionalTensor& weight,
                 std::optional<double> eps) {
-  const Tensor x = widened(input);
-  const Dims dims = trailing_dims(input, normalized_shape, {weight});
-  const double floor = eps.value_or(x.dtype() == DType::Float64 ? DBL_EPSILON : FLT_EPSILON);
-  if (can_normalise_rows(x, {weight})) {
-    return to(normalise_rows(x, numel(normalized_shape), false, floor, weight, {}), input.dtype());
-  }
-  const ScaledMoments moments = moments_of(x, dims, false, floor);
-  const auto formula = [](Term value, Term s, Term gain, Term w) { return value * s * gain * w; };
-  return to(
-      pointwise("rms_norm", Typing::Any, formula, x, moments.scale, gain_of(moments, {}, floor), or_number(weight, 1)),
-      input.dtype());
+  const double fallback = input.dtype() == DType::Float64 ? DBL_EPSILON : FLT_EPSILON;
+  return normalise_trailing(input, normalized_shape, false, weight, {}, eps.value_or(fallback));
 }
 
 Tensor normalize(const Tensor& input, double p, const Dims& dims, double eps) {

@@ -49,10 +49,12 @@ View measure_moments(const Tensor& input, const Dims& dims, bool centred, bool s
 /// The gradient formula of a multiple of `squares`: each scaled deviation, times `factor(gradient, scale)`.
 template <class Factor>
 auto deviations_times(const Tensor& input, const ScaledMoments& moments, Factor factor) {
-  return [factor, x = Saved(input), mean = moments.mean, residual = Saved(moments.residual),
+  return [factor, centred = moments.centred, x = Saved(input), mean = moments.mean, residual = Saved(moments.residual),
           scale = moments.scale](const Tensor& g) {
-    const auto formula = [](Term value, Term s, Term m, Term r, Term f) { return (value * s - m - r) * f; };
     const Tensor factors = pointwise("moments", Typing::Any, factor, g, scale);
+    const auto scaled = [](Term value, Term s, Term f) { return value * s * f; };
+    if (!centred) return pointwise("moments", Typing::Any, scaled, *x, scale, factors);
+    const auto formula = [](Term value, Term s, Term m, Term r, Term f) { return (value * s - m - r) * f; };
     return pointwise("moments", Typing::Any, formula, *x, scale, mean, *residual, factors);
   };
 }
@@ -64,8 +66,12 @@ ScaledMoments moments_of(const Tensor& input, const Dims& dims, bool centred, do
   const View first = measure_moments(input, dims, centred, eps == 0);
   const auto field = [&](int index) { return Tensor({first.storage, index, first.shape, first.strides}); };
   const auto count = static_cast<double>(reduced_count(input, dims));
-  ScaledMoments moments{field(Moments::kMean), field(Moments::kResidual), field(Moments::kSquares),
-                        field(Moments::kScale), count};
+  ScaledMoments moments{field(Moments::kMean),
+                        field(Moments::kResidual),
+                        field(Moments::kSquares),
+                        field(Moments::kScale),
+                        count,
+                        centred};
   if (!is_tracked(input)) return moments;
 
   const auto mean_gradient = [count, scale = moments.scale, shape = input.shape()](const Tensor& g) {

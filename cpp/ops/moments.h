@@ -14,6 +14,7 @@ struct ScaledMoments {
   Tensor scale;
   /// How many values each entry describes.
   double count;
+  bool centred;
 };
 
 /// `input` is float32 or float64. If not `centred`, the mean is taken to be 0. `eps` is what the caller will add to the

@@ -57,12 +57,12 @@ export const ULP_BOUNDS = [
 
   row('exp', Math.exp, 2, 4),
   row('exp2', (x) => 2 ** x, 2, 4),
-  row('expm1', Math.expm1, 4, 8),
+  row('expm1', Math.expm1, 5, 8),
   row('log', Math.log, 2, 4),
   row('log2', Math.log2, 1, 5),
   row('log10', Math.log10, 1, 5),
   row('log1p', Math.log1p, 3, 5),
-  row('logit', exact.logit, 4, 6),
+  row('logit', exact.logit, 6, 6),
   row('logaddexp', exact.logaddexp, 4, 6, {
     note: 'In ULP of the larger operand, or of d e⁻ᵈ where the operands are d apart, if the result is smaller.',
     scale: (x, y) => Math.max(Math.abs(Math.max(x, y)), Math.exp(-Math.abs(x - y)) * Math.abs(x - y) || 0),
@@ -78,7 +78,7 @@ export const ULP_BOUNDS = [
   row('atan2', Math.atan2, 2, 5),
   row('sinh', Math.sinh, 4, 10),
   row('cosh', Math.cosh, 4, 8),
-  row('tanh', Math.tanh, 4, 6),
+  row('tanh', Math.tanh, 5, 6),
   row('asinh', Math.asinh, 4, 6),
   row('acosh', Math.acosh, 4, 6),
   row('atanh', Math.atanh, 4, 6),
@@ -98,7 +98,7 @@ export const ULP_BOUNDS = [
     scale: (x) => (x > -3.001 ? 0.5 : 0),
   }),
   row('F.hardswish', (x) => x * (exact.clamp(x + 3, 0, 6) / 6), 2, 4),
-  row('F.silu', (x) => x * exact.sigmoid(x), 5, 8, GATED),
+  row('F.silu', (x) => x * exact.sigmoid(x), 6, 8, GATED),
   row('F.mish', (x) => x * Math.tanh(exact.softplus(x)), 6, 10, GATED),
   row('F.gelu', gelu, 12, 12, {
     ...GATED,

@@ -31,12 +31,12 @@ HWY_NOINLINE HWY_FLATTEN void write_row(float* to, int size, Function function) 
   if (whole < size) hn::StoreN(function(whole), F32(), to + whole, size - whole);
 }
 
-/// Rows are summed in float32 for this many elements at a time, and then in float64, which bounds the rounding error.
+/// Rows are summed in blocks of this many elements, which bounds the rounding error as pairwise summation does.
 inline constexpr int kSummationBlock = 1024;
 
-inline double sum_row(const float* values, int size) {
-  double sum = 0;
-  for (int start = 0; start < size; start += kSummationBlock) {
+inline float sum_row(const float* values, int size) {
+  float sum = reduce_run(std::plus(), values, std::min(kSummationBlock, size));
+  for (int start = kSummationBlock; start < size; start += kSummationBlock) {
     sum += reduce_run(std::plus(), values + start, std::min(kSummationBlock, size - start));
   }
   return sum;

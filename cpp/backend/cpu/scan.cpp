@@ -43,8 +43,7 @@ HWY_NOINLINE void scan_rows(Combine combine, float* values, ptrdiff_t stride, in
     for (int i = 0; i < count; ++i, at += stride) {
       lower = combine(lower, load_widened(at));
       upper = combine(upper, load_widened(at + 2));
-      hn::StoreU(hn::DemoteTo(half, lower), half, at);
-      hn::StoreU(hn::DemoteTo(half, upper), half, at + 2);
+      store<float>(hn::Combine(F32(), hn::DemoteTo(half, upper), hn::DemoteTo(half, lower)), at);
     }
     store<double>(lower, totals + j);
     store<double>(upper, totals + j + 2);

@@ -13,7 +13,7 @@ void run(const Softmax& command) {
     // This maximum may drop a NaN, but the sum below keeps it.
     const Floats peak = splat(d, reduce_run([](Floats a, Floats b) { return at_least(a, b); }, values, size));
     write_row(out, size, [=](int i) { return exp_nonpositive(F32(), load(values + i) - peak); });
-    const auto total = static_cast<float>(sum_row(out, size));
+    const float total = sum_row(out, size);
     const Floats factor = splat(d, command.logarithmic ? std::log(total) : 1 / total);
     if (command.logarithmic) return write_row(out, size, [=](int i) { return load(values + i) - peak - factor; });
     write_row(out, size, [=](int i) { return load(out + i) * factor; });

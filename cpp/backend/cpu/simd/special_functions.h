@@ -64,8 +64,9 @@ inline Doubles tw_log(F64 d, Doubles a) { return libm_lanes(d, std::log, a); }
 
 template <class D>
 HWY_INLINE hn::Vec<D> tw_sin(D d, hn::Vec<D> a) {
-  // Highway's loses the sign of -0.
-  return select(a == zero(d), a, TW_WITHIN(-1000, 1000, Sin, sin));
+  // The sign goes on afterwards, because Highway loses that of -0.
+  const auto fast = [d](auto x) { return hn::Xor(hn::Sin(d, hn::Abs(x)), hn::And(x, hn::SignBit(d))); };
+  return within(d, a, -1000, 1000, fast, std::sin);
 }
 
 // clang-format off
@@ -95,8 +96,8 @@ hn::Vec<D> tw_atan2(D d, hn::Vec<D> y, hn::Vec<D> x) {
 HWY_INLINE Floats tw_logit(F32 d, Floats a) {
   const Floats one = splat(d, 1);
   const Floats s = a + a - one;
-  const Floats series = s * polynomial(s * s, 2, 2.F / 3, 2.F / 5, 2.F / 7, 2.F / 9, 2.F / 11, 2.F / 13);
-  return select(hn::Abs(s) < splat(d, 0.3F), series, tw_log(d, a / (one - a)));
+  const Floats series = s * polynomial(s * s, 2, 2.F / 3, 2.F / 5, 2.F / 7);
+  return select(hn::Abs(s) < splat(d, 0.16F), series, tw_log(d, a / (one - a)));
 }
 inline Doubles tw_logit(F64 d, Doubles a) {
   return libm_lanes(
@@ -143,11 +144,11 @@ HWY_INLINE Floats erfcx_fit(Floats t) {
 }
 
 /// e^(-a²), without the error that rounding a² would bring: the square of a's first 12 bits is exact.
-HWY_NOINLINE inline Floats precise_gaussian(Floats a) {
+HWY_INLINE Floats precise_gaussian(Floats a) {
   const F32 d;
   const Floats x = at_most(a, splat(d, 11));
   const Floats high = hn::And(x, hn::BitCast(d, splat(hn::RebindToUnsigned<F32>(), 0xfffff000U)));
-  return tw_exp(d, hn::Neg(high * high)) * tw_exp(d, (high - x) * (high + x));
+  return tw_exp(d, hn::Neg(high * high)) * polynomial((high - x) * (high + x), 1, 1, 1.F / 2, 1.F / 6, 1.F / 24);
 }
 
 HWY_INLINE Floats tw_erfc(F32 d, Floats a) {
