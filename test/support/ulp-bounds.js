@@ -9,6 +9,7 @@ import * as exact from './reference-math.js';
  * - `flushesBelow`: results smaller than this may be zero.
  * - `scale`: where terms cancel, the error is counted in ULP of this size, if the result is smaller.
  * - `note`: those two exceptions in words, for the docs.
+ * - `flushedReference`: the result on a GPU that takes a subnormal intermediate value for zero.
  * - `anyZero`: the sign of a zero result is not promised, since PyTorch's own kernels disagree on it.
  */
 const row = (name, reference, cpu, webgl, more = {}) => ({ name, reference, cpu, webgl, ...more });
@@ -17,6 +18,9 @@ const SUBNORMAL = { flushesBelow: 2 ** -126, note: 'A subnormal result may be 0.
 /** For `x` times a factor that is flushed to zero. */
 const GATED = { flushesBelow: 2 ** -119, note: 'A result below 2⁻¹¹⁹ may be 0.' };
 const ANY_ZERO = { anyZero: true };
+const ifRemainderFlushes = (result) => ({
+  flushedReference: (x, y) => (Math.abs(x % y) < 2 ** -126 ? result(x, y) : undefined),
+});
 const SELU = { scale: 1.0507009873554805, alpha: 1.6732632423543772 };
 const gelu = (x) => x * (exact.erfc(-x / Math.SQRT2) / 2);
 const tanhGelu = (x) => x * exact.sigmoid(Math.sqrt(8 / Math.PI) * (x + 0.044715 * x ** 3));
@@ -41,10 +45,22 @@ export const ULP_BOUNDS = [
   row('sub', (x, y) => x - y, 0.5, 0.5),
   row('mul', (x, y) => x * y, 0.5, 0.5),
   row('square', (x) => x * x, 0.5, 0.5),
-  row('remainder', exact.remainder, 0.5, 0.5),
+  row(
+    'remainder',
+    exact.remainder,
+    0.5,
+    0.5,
+    ifRemainderFlushes((x) => x * 0),
+  ),
   row('div', (x, y) => x / y, 0.5, 3),
   row('reciprocal', (x) => 1 / x, 0.5, 3),
-  row('floorDivide', exact.floorDivide, 2, 4),
+  row(
+    'floorDivide',
+    exact.floorDivide,
+    2,
+    4,
+    ifRemainderFlushes((x, y) => Math.trunc(x / y)),
+  ),
   row("div, roundingMode: 'trunc'", (x, y) => Math.trunc(x / y), 1, 3, {
     call: (tw, x, y) => tw.div(x, y, 'trunc'),
     note: 'The quotient is rounded before it is truncated, as in PyTorch, so it may be 1 too large.',
@@ -83,7 +99,11 @@ export const ULP_BOUNDS = [
   row('acosh', Math.acosh, 4, 6),
   row('atanh', Math.atanh, 4, 6),
   row('erf', exact.erf, 8, 8),
-  row('erfc', exact.erfc, 12, 12),
+  row('erfc', exact.erfc, 12, 12, {
+    ...SUBNORMAL,
+    note: `${SUBNORMAL.note} Above √8, the bound is multiplied by x² / 8.`,
+    scale: (x) => (x > 0 ? (exact.erfc(x) * x ** 2) / 8 : 0),
+  }),
 
   row('sigmoid', exact.sigmoid, 4, 6, SUBNORMAL),
   row('F.logsigmoid', (x) => -exact.softplus(-x), 4, 8, ANY_ZERO),

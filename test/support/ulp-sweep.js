@@ -108,7 +108,7 @@ export function sweep(tw, device, { dtype = 'float32', count = 4096, names } = {
         const [firsts, seconds = [undefined]] = operands.map(readings);
         ulps = Math.min(...firsts.flatMap((x) => seconds.map((y) => errorOf(actual, [x, y], row, format))));
       }
-      if (ulps <= worst.ulps) return;
+      if (ulps <= worst.ulps || (flushes && actual === row.flushedReference?.(...operands))) return;
       const text = (x) => (Object.is(x, -0) ? '-0' : String(x));
       const at = `(${operands.map(text).join(', ')}) gave ${text(actual)}, not ${text(row.reference(...operands))}`;
       worst = { ...worst, ulps, at };
