@@ -75,11 +75,14 @@ double reserve_message(unsigned slots) {
   }
 }
 
-/// A worker's stack, followed by its scratch memory.
+/// A worker's stack, followed by its state.
 double allocate_worker() {
   constexpr size_t kStackBytes = size_t{512} << 10;
-  auto* memory = static_cast<std::byte*>(std::aligned_alloc(alignof(cpu::Scratch), kStackBytes + sizeof(cpu::Scratch)));
-  return memory != nullptr ? reinterpret_cast<uintptr_t>(memory + kStackBytes) : 0;
+  auto* memory = static_cast<std::byte*>(std::aligned_alloc(alignof(cpu::Worker), kStackBytes + sizeof(cpu::Worker)));
+  if (memory == nullptr) return 0;
+  auto* worker = new (memory + kStackBytes) cpu::Worker;
+  worker->memory_pages = __builtin_wasm_memory_size(0);
+  return reinterpret_cast<uintptr_t>(worker);
 }
 
 double live_bytes() {
@@ -95,7 +98,8 @@ void add_function(std::string_view name, Invoker invoker, const void* callable, 
 
 #ifdef __wasm_atomics__
 // A worker has no embind, only the raw exports. The loader also knows a threaded binary by this one.
-extern "C" EMSCRIPTEN_KEEPALIVE void serve_pool(cpu::Scratch* scratch) { cpu::serve(*scratch); }
+extern "C" EMSCRIPTEN_KEEPALIVE bool serve_pool(cpu::Worker* worker) { return cpu::serve(*worker); }
+extern "C" EMSCRIPTEN_KEEPALIVE void leave_pool(cpu::Worker* worker) { cpu::leave(*worker); }
 
 // Without the pthreads runtime nothing sets up thread-local storage, and `catch` would then match no exception.
 extern "C" void __wasm_init_tls(void* block);  // NOLINT(bugprone-reserved-identifier)

@@ -7,6 +7,6 @@ export interface Platform {
   /** The location or the bytes of the binary to use when `init` is given none, and why, if it is not the one chosen. */
   defaultBinary(choose: () => Binary): Promise<{ wasm: string | Uint8Array; reason?: string }>;
   compileFile(location: string): Promise<WebAssembly.Module>;
-  /** Runs worker.ts on `argument`, in a new thread. */
+  /** Runs worker.ts on `argument`, in a new thread. `onError` hears if it fails to load, or crashes later. */
   startWorker(argument: unknown, onError: (error: unknown) => void): void;
 }

@@ -15,7 +15,10 @@ export function fromBase64(base64: string): Uint8Array {
 
 export function startWorkerAt(url: string, argument: unknown, onError: (error: unknown) => void): void {
   const worker = new Worker(url, { name: 'tensorweft' });
-  worker.onerror = onError;
+  worker.onerror = (event) => {
+    event.preventDefault(); // The library reports it, so the page should not see an uncaught error too.
+    onError(event);
+  };
   worker.postMessage(argument);
 }
 

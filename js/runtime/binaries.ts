@@ -6,7 +6,7 @@ export type Binary = 'simd' | 'relaxed' | 'simd-threads' | 'relaxed-threads';
 /** Set by the bundler: a development build has only one. */
 declare const BUILT_BINARIES: readonly Binary[];
 
-/** A module of one function that applies f32x4.relaxed_madd. */
+/** A module of one function that applies f32x4.relaxed_madd. An engine without relaxed SIMD finds it invalid. */
 const RELAXED_PROBE = Uint8Array.of(
   ...[0, 97, 115, 109, 1, 0, 0, 0],
   ...[1, 6, 1, 96, 1, 123, 1, 123],

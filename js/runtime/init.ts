@@ -83,7 +83,7 @@ async function instantiate(compiled: WebAssembly.Module, threaded: boolean): Pro
 
 const isLocation = (wasm: unknown): boolean => typeof wasm === 'string' || 'href' in Object(wasm);
 
-/** What each option must be. Members stand in for classes, which differ between realms. */
+/** What each option must be. Objects are recognised by a member, because `instanceof` fails across realms. */
 const RULES: Record<string, [expected: string, accepts: (value: unknown) => boolean]> = {
   threads: [
     `an integer from 1 to ${MAX_THREADS}`,
@@ -107,6 +107,11 @@ function checkOptions(options: unknown): void {
   }
 }
 
+function reportFewerThreads(reason: string): void {
+  threadsLimitedBy = reason;
+  warn(`Tensorweft is using fewer threads than wanted: ${reason}`);
+}
+
 async function start(platform: Platform, { threads: asked, wasm: given, gl, onWarning }: InitOptions): Promise<void> {
   const threads = asked ?? Math.min(platform.coreCount(), DEFAULT_MAX_THREADS);
   sendWarningsTo(onWarning);
@@ -119,12 +124,11 @@ async function start(platform: Platform, { threads: asked, wasm: given, gl, onWa
   const runtime = await instantiate(compiled, threaded);
   binary = `${runtime.module.usesRelaxedSimd() ? 'relaxed' : 'simd'}${threaded ? '-threads' : ''}`;
 
-  if (threaded) threadsLimitedBy = await startWorkers(platform, runtime, compiled, threads);
+  if (threaded) threadsLimitedBy = await startWorkers(platform, runtime, compiled, threads, reportFewerThreads);
   else if (threads > 1) threadsLimitedBy = reason ?? obstacle ?? 'the wasm binary has no threads';
   // A page without isolation is ordinary, so that alone is worth a warning only if threads were asked for.
-  if (threadsLimitedBy && (threaded || asked))
-    warn(`Tensorweft is using fewer threads than wanted: ${threadsLimitedBy}`);
-  useContext(gl ?? undefined);
+  if (threadsLimitedBy && (threaded || asked)) reportFewerThreads(threadsLimitedBy);
+  if (gl) useContext(gl);
   setNative(runtime);
 }
 

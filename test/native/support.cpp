@@ -45,8 +45,8 @@ int main(int argc, char** argv) {
   tw::test::make_gl_context();
   tw::webgl::install();
 #endif
-  static tw::cpu::Scratch scratch;
-  std::thread worker([] { tw::cpu::serve(scratch); });
+  static tw::cpu::Worker state;
+  std::thread worker([] { tw::cpu::serve(state); });
   while (tw::cpu::thread_count() < 2) std::this_thread::yield();
 
   const int status = RUN_ALL_TESTS();

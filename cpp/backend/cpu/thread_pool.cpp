@@ -1,6 +1,9 @@
 #include "backend/cpu/thread_pool.h"
 
 #include <atomic>
+#include <utility>
+
+#include "core/error.h"
 
 namespace tw::cpu {
 namespace {
@@ -14,6 +17,8 @@ struct Job {
   TaskFunction function;
   const void* context;
   int count;
+  /// The size of the memory when the job started. Its tasks touch nothing beyond that.
+  size_t memory_pages;
 };
 
 // A thread reads `job` only after claiming one of its tasks, and the job cannot end until that task has.
@@ -22,40 +27,74 @@ alignas(64) std::atomic<int> unclaimed;
 alignas(64) std::atomic<int> unfinished;
 alignas(64) std::atomic<int> sleepers;
 std::atomic<int> workers;
+std::atomic<bool> has_failed_task;
 
 #ifdef __wasm_atomics__
 void sleep_until_work() { __builtin_wasm_memory_atomic_wait32(reinterpret_cast<int*>(&unclaimed), 0, -1); }
 void wake(int count) { __builtin_wasm_memory_atomic_notify(reinterpret_cast<int*>(&unclaimed), count); }
+size_t memory_pages() { return __builtin_wasm_memory_size(0); }
 #elif defined(__wasm__)
 void sleep_until_work() {}
 void wake(int /*count*/) {}
+size_t memory_pages() { return 0; }
 #else
 void sleep_until_work() { unclaimed.wait(0); }
 void wake(int /*count*/) { unclaimed.notify_all(); }
+size_t memory_pages() { return 0; }
 #endif
 
-void run_unclaimed_tasks(Scratch& scratch) {
+/// Sets `task` to a task of the current job that no other thread has, if there is one.
+bool claim(std::optional<int>& task) {
   for (int left = unclaimed; left > 0;) {
     if (!unclaimed.compare_exchange_weak(left, left - 1)) continue;
-    job.function(job.context, job.count - left, scratch);
-    --unfinished;
-    left = unclaimed;
+    task = job.count - left;
+    return true;
   }
+  return false;
+}
+
+void finish(std::optional<int>& task) {
+  task.reset();
+  --unfinished;
+}
+
+void run(Worker& worker) {
+  job.function(job.context, *worker.task, worker.scratch);
+  finish(worker.task);
+}
+
+/// A browser's main thread may not block, so it spins.
+void wait_for_tasks() {
+  while (unfinished > 0) {}
 }
 
 }  // namespace
 
-void serve(Scratch& scratch) {
-  ++workers;
+bool serve(Worker& worker) {
+  if (!std::exchange(worker.has_joined, true)) ++workers;
   while (unclaimed != kDismissed) {
-    run_unclaimed_tasks(scratch);
+    while (worker.task || claim(worker.task)) {
+      if (job.memory_pages > worker.memory_pages) {
+        worker.memory_pages = job.memory_pages;
+        return true;
+      }
+      run(worker);
+    }
     for (int spins = 0; spins < kSpinsBeforeSleep && unclaimed == 0; ++spins) {}
     if (unclaimed != 0) continue;
     ++sleepers;
     sleep_until_work();
     --sleepers;
   }
-  --workers;
+  leave(worker);
+  return false;
+}
+
+void leave(Worker& worker) {
+  if (std::exchange(worker.has_joined, false)) --workers;
+  if (!worker.task) return;
+  has_failed_task = true;
+  finish(worker.task);
 }
 
 void dismiss_workers() {
@@ -68,17 +107,26 @@ void dismiss_workers() {
 int thread_count() { return workers + 1; }
 
 void run_tasks(int count, TaskFunction function, const void* context) {
-  static Scratch scratch;
+  static Worker caller;
   if (count <= 1 || workers == 0) {
-    for (int task = 0; task < count; ++task) function(context, task, scratch);
+    for (int task = 0; task < count; ++task) function(context, task, caller.scratch);
     return;
   }
-  job = {function, context, count};
+  if (caller.task) [[unlikely]] {
+    // This thread trapped in the previous job, which must end before another can start.
+    unfinished -= unclaimed.exchange(0);
+    finish(caller.task);
+    wait_for_tasks();
+    has_failed_task = false;
+  }
+  job = {function, context, count, memory_pages()};
   unfinished = count;
   unclaimed = count;
   if (sleepers > 0) wake(count - 1);
-  run_unclaimed_tasks(scratch);
-  while (unfinished > 0) {}  // A browser's main thread may not block.
+  while (claim(caller.task)) run(caller);
+  wait_for_tasks();
+  check(!has_failed_task.exchange(false), kInternalError,
+        "a worker thread crashed, and what this op was writing is incomplete; later ops use the remaining threads");
 }
 
 }  // namespace tw::cpu

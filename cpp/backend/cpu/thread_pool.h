@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "core/shape.h"
 
@@ -20,9 +21,25 @@ struct alignas(64) Scratch {
   }
 };
 
-/// Joins the pool, and runs tasks on the calling thread until `dismiss_workers`.
+/// A thread's state. It lies outside the thread's stack, so that it survives a trap.
+struct Worker {
+  Scratch scratch;
+  /// The task that the thread has claimed and not yet finished.
+  std::optional<int> task;
+  /// The memory was at least this large when the thread's wasm instance was made.
+  size_t memory_pages = 0;
+  bool has_joined = false;
+};
+
+/// Joins the pool, and runs tasks on the calling thread. Returns false after `dismiss_workers`.
 /// The embedder makes the threads; the pool uses whichever have arrived, so one that fails to start costs only speed.
-void serve(Scratch& scratch);
+///
+/// Returns true if the memory has grown, and must then be called again from a new wasm instance. In Safari 26.2 an
+/// instance never learns that another thread grew the memory, and its `memory.copy` and `memory.fill` trap beyond the
+/// old size (WebKit bug 303387).
+bool serve(Worker& worker);
+/// Takes a worker out of the pool, after it has trapped. If it had a task, that task's `run_tasks` throws.
+void leave(Worker& worker);
 void dismiss_workers();
 
 /// The workers that have joined, plus the calling thread.
