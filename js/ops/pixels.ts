@@ -29,17 +29,43 @@ function sizeOf(source: unknown): [width: number, height: number] {
   return refuse('fromPixels', `${describe(source)} has no pixels; an image or a video must have loaded`);
 }
 
+/** Draws the whole of a picture on a new canvas of the given size. */
+function rasterize(source: TexImageSource, width: number, height: number): OffscreenCanvasRenderingContext2D {
+  if (typeof OffscreenCanvas === 'undefined')
+    refuse('fromPixels', 'there is no canvas here; give { data, width, height }');
+  const context = new OffscreenCanvas(width, height).getContext('2d') as OffscreenCanvasRenderingContext2D;
+  context.drawImage(source as CanvasImageSource, 0, 0, width, height);
+  return context;
+}
+
+/**
+ * Whether WebGL is sure to see `width` × `height` pixels in the source. It uploads a picture as it is stored, without
+ * the scaling that displays it, and it draws an SVG or a rotated photo at the size of its element.
+ */
+function uploadsUnscaled(source: TexImageSource, width: number, height: number): boolean {
+  if ('videoWidth' in source) return false; // A video element does not say whether its pixels are square.
+  if ('visibleRect' in source) {
+    const { visibleRect, rotation, flip } = source as VideoFrame & { rotation?: number; flip?: boolean };
+    return visibleRect?.width === width && visibleRect.height === height && !rotation && !flip;
+  }
+  const mayHaveDensity = 'srcset' in source && (source.srcset !== '' || source.parentElement?.localName === 'picture');
+  return !mayHaveDensity && source.width === width && source.height === height;
+}
+
 function pixelsOf(source: Pixels | TexImageSource, width: number, height: number): Pixels['data'] {
   if ('data' in source) {
     const data = source.data as Pixels['data'];
     if (data?.BYTES_PER_ELEMENT === 1 && data.length === 4 * width * height) return data;
     refuse('fromPixels', `data must be a typed array of 4 bytes for each of ${width} × ${height} pixels`);
   }
-  if (typeof OffscreenCanvas === 'undefined')
-    refuse('fromPixels', 'there is no canvas here; give { data, width, height }');
-  const context = new OffscreenCanvas(width, height).getContext('2d') as OffscreenCanvasRenderingContext2D;
-  context.drawImage(source, 0, 0);
-  return context.getImageData(0, 0, width, height).data;
+  return rasterize(source, width, height).getImageData(0, 0, width, height).data;
+}
+
+/** A [height, width, 4] tensor on 'webgl', which the browser fills without passing the pixels through JavaScript. */
+function uploadPixels(source: TexImageSource, width: number, height: number): Tensor {
+  const rgba = bindImage(height, width, 'webgl');
+  uploadImage(uploadsUnscaled(source, width, height) ? source : rasterize(source, width, height).canvas, width, height);
+  return rgba;
 }
 
 /** A `uint8` [channels, height, width] tensor of an image, canvas, video, video frame or `ImageData`: the first `channels` of RGBA. */
@@ -51,11 +77,10 @@ export const fromPixels = customOp(
       const [source, channels, device] = values as [Pixels | TexImageSource, number, 'cpu' | 'webgl'];
       if (![1, 3, 4].includes(channels)) refuse('fromPixels', 'channels must be 1, 3 or 4');
       const [width, height] = sizeOf(source);
-      const direct = device === 'webgl' && !('data' in source);
-      const rgba = direct
-        ? bindImage(height, width, device)
-        : tensor(pixelsOf(source, width, height), { shape: [height, width, 4], dtype: 'uint8', device });
-      if (direct) uploadImage(source, width, height);
+      const rgba =
+        device === 'webgl' && !('data' in source)
+          ? uploadPixels(source, width, height)
+          : tensor(pixelsOf(source, width, height), { shape: [height, width, 4], dtype: 'uint8', device });
       return rgba.narrow(2, 0, channels).permute(2, 0, 1).contiguous();
     }),
 );

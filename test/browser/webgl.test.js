@@ -90,6 +90,51 @@ test('a canvas, a bitmap and a video frame give the same pixels on both devices'
   expect(images).toEqual(Array(6).fill(expected));
 });
 
+test('a picture that is displayed at another size than it is stored gives the whole image', async () => {
+  const results = await inPage(async (tw) => {
+    const canvas = new OffscreenCanvas(16, 16);
+    const context = canvas.getContext('2d');
+    const quarters = Object.entries({ '#f00': [0, 0], '#0f0': [8, 0], '#00f': [0, 8], '#fff': [8, 8] });
+    for (const [fillStyle, corner] of quarters) Object.assign(context, { fillStyle }).fillRect(...corner, 8, 8);
+    const rectangles = quarters.map(
+      ([fill, [x, y]]) => `<rect x="${x}" y="${y}" width="8" height="8" fill="${fill}"/>`,
+    );
+    const drawing = `<svg xmlns="http://www.w3.org/2000/svg" width="16" height="16">${rectangles.join('')}</svg>`;
+    const [png, svg] = [await canvas.convertToBlob(), new Blob([drawing], { type: 'image/svg+xml' })].map((blob) =>
+      URL.createObjectURL(blob),
+    );
+    const load = async (html) => {
+      const image = Object.assign(document.createElement('div'), { innerHTML: html }).querySelector('img');
+      await new Promise((resolve) => image.addEventListener('load', resolve));
+      return image;
+    };
+    const frame = (options) => new VideoFrame(canvas, { timestamp: 0, ...options });
+    const filmed = Object.assign(document.createElement('canvas'), { width: 16, height: 16 });
+    const video = Object.assign(document.createElement('video'), { muted: true, srcObject: filmed.captureStream() });
+    filmed.getContext('2d').drawImage(canvas, 0, 0);
+    await video.play();
+    const sources = {
+      'a video': video,
+      'a density of 2': await load(`<img srcset="${png} 2x">`),
+      'a width descriptor': await load(`<img srcset="${png} 16w" sizes="32px">`),
+      'a picture element': await load(`<picture><source srcset="${png} 2x"><img></picture>`),
+      'a resized PNG': await load(`<img src="${png}" width="4">`),
+      'an enlarged SVG': await load(`<img src="${svg}" width="32" height="32">`),
+      'a reduced SVG': await load(`<img src="${svg}" width="8" height="8">`),
+      'a reduced frame': frame({ displayWidth: 8, displayHeight: 8 }),
+      'a stretched frame': frame({ displayWidth: 32, displayHeight: 16 }),
+      'a cropped frame': frame({ visibleRect: { x: 4, y: 4, width: 8, height: 8 } }),
+    };
+    return Object.entries(sources).map(([name, source]) => {
+      const [cpu, gpu] = ['cpu', 'webgl'].map((device) => tw.fromPixels(source, { device }).to('cpu'));
+      const corners = [0, -1].flatMap((y) => [0, -1].map((x) => gpu.at(':', y, x).div(255).round().tolist()));
+      return { name, corners: String(corners), same: gpu.equal(cpu) };
+    });
+  });
+  const corners = '1,0,0,0,1,0,0,0,1,1,1,1';
+  expect(results).toEqual(results.map(({ name }) => ({ name, corners, same: true })));
+});
+
 test('a ResNet-18 gives the same logits on both devices', async () => {
   const [error, largest] = await inPage(async (tw) => {
     const { ResNet18 } = await import('/examples/classify/resnet.js');
