@@ -69,7 +69,8 @@ void define_state() {
     const auto& [draws, compilations, hits, read_backs] = webgl::statistics();
     return Dims{draws, compilations, hits, read_backs};
   });
-  define("install_webgl", [](bool parallel) { webgl::install({.compiles_in_parallel = parallel}); });
+  define("install_webgl", [](bool parallel) { return webgl::install({.compiles_in_parallel = parallel}); });
+  define("test_webgl", webgl::self_test);
 }
 
 }  // namespace

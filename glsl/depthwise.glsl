@@ -2,7 +2,7 @@
 // each pair of sizes is (y, x).
 #define PAIR(name) ivec2(name(0), name(1))
 
-V computed(int texel) {
+V fused_texel(int texel) {
   int pixel = texel / GROUPS;
   int group = texel - pixel * GROUPS;
   int row = pixel / COLUMNS;

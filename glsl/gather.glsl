@@ -2,8 +2,7 @@
 out uvec4 result;
 
 void main() {
-  ivec4 offsets[OPERANDS];
-  locate(output_elements(OUT_SHIFT), offsets);
+  locate(output_elements(OUT_SHIFT));
   // A bad index is reported at the next read. Until then it must not reach other memory.
   ivec4 picked = clamp(index(offsets[1]), 0, DIM_SIZE - 1);
   result = ENCODE(source(offsets[0] + picked * DIM_STRIDE));

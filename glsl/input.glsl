@@ -1,21 +1,19 @@
-// Stands once for each input, with its name, vector type, decoder and the places of its arguments for the $ words.
-#define $NAME_OFFSET values[$value]
-#define $NAME_SHIFT sizes[$size]
-#define $NAME_COLUMNS sizes[$size + 1]
-#define $NAME_FOLD sizes[$size + 2]
+// The functions that read one input. The generator copies this file for each input, and replaces the $ words with the
+// input's name, vector type, decoder and arguments.
+#define $NAME_OFFSET $offset
 
 #if $tiled
 // What contraction.glsl wrote: a virtual matrix with rows of 2^shift texels, row r of each tile in layer r.
 uniform usampler2DArray $name_texture;
 uvec4 $name_bits(int texel) {
-  ivec2 at = texel_position(texel, $NAME_SHIFT);
+  ivec2 at = texel_position(texel, $shift);
   int tile = at.y / TILE_ROWS;
-  int y = tile / $NAME_FOLD;
-  return texelFetch($name_texture, ivec3((tile - y * $NAME_FOLD) * $NAME_COLUMNS + at.x, y, at.y % TILE_ROWS), 0);
+  int y = tile / $fold;
+  return texelFetch($name_texture, ivec3((tile - y * $fold) * $columns + at.x, y, at.y % TILE_ROWS), 0);
 }
 #else
 uniform usampler2D $name_texture;
-uvec4 $name_bits(int texel) { return texelFetch($name_texture, texel_position(texel, $NAME_SHIFT), 0); }
+uvec4 $name_bits(int texel) { return texelFetch($name_texture, texel_position(texel, $shift), 0); }
 #endif
 
 // A texel of the storage, whatever the view's offset.

@@ -1,4 +1,4 @@
-// Threefry-4x32 with 20 rounds, as in cpp/cpu/generate.cpp: one block for each texel.
+// Threefry-4x32 with 20 rounds, as in the CPU's kernel: one block for each texel.
 out uvec4 result;
 
 // Two rounds. Each adds and rotates two pairs of words, and the second swaps partners.

@@ -4,8 +4,7 @@ out uvec4 result;
 
 void main() {
   ivec4 elements = output_elements(OUT_SHIFT);
-  ivec4 offsets[OPERANDS];
-  bvec4 inside = locate(elements, offsets);
+  bvec4 inside = locate(elements);
   V total = previous_texel(elements.x >> 2);
   for (int i = 0; i < COUNT; ++i) {
     bvec4 named = both(inside, equal(index(offsets[1] + i * INDEX_STEP), offsets[2]));

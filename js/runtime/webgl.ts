@@ -1,8 +1,10 @@
-// The WebGL context is made here, on first use; everything drawn with it is in cpp/webgl.
+// The WebGL context is made here, on first use; everything drawn with it is in cpp/backend/webgl.
 import { TensorweftError } from '../errors.js';
 import type { Device } from '../types.js';
-import { NativeFunction } from './message.js';
+import { resetExtensions, resetState } from './gl-state.js';
+import { NativeFunction, nativeFunction } from './message.js';
 import { native } from './native.js';
+import { warn } from './warnings.js';
 
 const ATTRIBUTES: WebGLContextAttributes = {
   alpha: false,
@@ -19,15 +21,54 @@ const ATTRIBUTES: WebGLContextAttributes = {
 export const events: EventTarget = new EventTarget();
 
 let context: WebGL2RenderingContext | null | undefined;
+let isCallersContext = false;
 let state: 'unused' | 'installed' | 'lost' = 'unused';
+/** Undefined until `devices()` has run the self-test. */
+let passedSelfTest: boolean | undefined;
+let hasWarned = false;
 
-function install(gl: WebGL2RenderingContext, caller: string): void {
-  new NativeFunction('install_webgl', caller).call([gl.getExtension('KHR_parallel_shader_compile') !== null]);
-  state = 'installed';
+const nativeSelfTest = nativeFunction<[], string>('test_webgl', 'devices');
+
+function rendererOf(gl: WebGL2RenderingContext): string {
+  // Firefox gives the real name here, and warns of the extension.
+  const name: string = gl.getParameter(gl.RENDERER);
+  const extension = name === 'WebKit WebGL' && gl.getExtension('WEBGL_debug_renderer_info');
+  return extension ? gl.getParameter(extension.UNMASKED_RENDERER_WEBGL) : name;
 }
 
-/** Takes over a context, and follows it through loss and restoration. */
-export function useContext(gl: WebGL2RenderingContext | null | undefined): void {
+/** Runs the self-test, which also chooses any fallbacks that the GPU needs. Undefined if it lost the context. */
+function runSelfTest(gl: WebGL2RenderingContext): boolean | undefined {
+  let failure: string;
+  try {
+    failure = nativeSelfTest();
+  } catch (error) {
+    if ((error as TensorweftError).code === 'DEVICE_UNAVAILABLE') return undefined;
+    throw error;
+  }
+  if (failure && !hasWarned) {
+    hasWarned = true;
+    warn(`Tensorweft does not list the 'webgl' device, because ${rendererOf(gl)} failed the check of ${failure}`);
+  }
+  return !failure;
+}
+
+function install(gl: WebGL2RenderingContext, caller: string): void {
+  const installBackend = () =>
+    new NativeFunction('install_webgl', caller).call([gl.getExtension('KHR_parallel_shader_compile') !== null]);
+  resetState(gl);
+  const canDraw = installBackend();
+  if (!canDraw && isCallersContext) {
+    native(caller).module.abandonContext();
+    resetExtensions(gl);
+    installBackend();
+  }
+  state = 'installed';
+  // A restored context may be on another GPU, and has none of the fallbacks that were chosen for the last.
+  if (passedSelfTest !== undefined) passedSelfTest = runSelfTest(gl);
+}
+
+/** Keeps a context, and follows it through loss and restoration. */
+function watchContext(gl: WebGL2RenderingContext | null): void {
   context = gl;
   gl?.canvas.addEventListener('webglcontextlost', (event) => {
     event.preventDefault(); // Asks the browser to restore it.
@@ -43,6 +84,12 @@ export function useContext(gl: WebGL2RenderingContext | null | undefined): void 
   });
 }
 
+/** Uses the caller's context in place of one of our own. */
+export function useContext(gl: WebGL2RenderingContext): void {
+  isCallersContext = true;
+  watchContext(gl);
+}
+
 function createContext(): WebGL2RenderingContext | null {
   // Some browsers have an OffscreenCanvas that offers only 2D.
   const offscreen =
@@ -52,7 +99,7 @@ function createContext(): WebGL2RenderingContext | null {
 }
 
 function usableContext(): WebGL2RenderingContext | null {
-  if (context === undefined) useContext(createContext());
+  if (context === undefined) watchContext(createContext());
   return context?.isContextLost() === false ? context : null;
 }
 
@@ -77,8 +124,12 @@ export function uploadImage(image: TexImageSource, width: number, height: number
   gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, width, height, gl.RGBA_INTEGER, gl.UNSIGNED_BYTE, image);
 }
 
-/** The devices that work here. */
+/** The devices that work here. The first call tests the GPU, if there is one. */
 export function devices(): Device[] {
   native('devices');
-  return usableContext() ? ['cpu', 'webgl'] : ['cpu'];
+  const gl = usableContext();
+  if (!gl) return ['cpu'];
+  prepareWebGl('devices');
+  passedSelfTest ??= runSelfTest(gl);
+  return passedSelfTest ? ['cpu', 'webgl'] : ['cpu'];
 }

@@ -86,18 +86,28 @@ TEST_F(WebGl, ThePoolIsBounded) {
   EXPECT_LE(webgl::pooled_bytes(), kBound);
 }
 
-TEST_F(WebGl, ProductsAreRightWithFourTargetsAndSmallTextures) {
-  restart({.max_texture_size = 64, .max_draw_buffers = 4});
-  for (const auto& [m, k, n] : {std::array{30, 9, 21}, {3, 5, 700}, {900, 3, 2}}) {
-    const Tensor a = on_gpu({m, k});
-    const Tensor b = on_gpu({k, n});
-    EXPECT_EQ(values_of(matmul(a, b)), values_of(matmul(on_cpu(a), on_cpu(b))));
+TEST_F(WebGl, ProductsAreRightWithFewTargetsAndSmallTextures) {
+  for (const int targets : {4, 2, 1}) {
+    restart({.max_texture_size = 64, .max_draw_buffers = targets});
+    for (const auto& [m, k, n] : {std::array{30, 9, 21}, {3, 5, 700}, {900, 3, 2}}) {
+      const Tensor a = on_gpu({m, k});
+      const Tensor b = on_gpu({k, n});
+      EXPECT_EQ(values_of(matmul(a, b)), values_of(matmul(on_cpu(a), on_cpu(b))));
+    }
+    const Tensor image = on_gpu({1, 8, 5, 11});
+    const Tensor weight = on_gpu({6, 8, 3, 3});
+    EXPECT_EQ(values_of(convolution(2, image, weight, {}, {1}, Dims{1}, {1}, 1)),
+              values_of(convolution(2, on_cpu(image), on_cpu(weight), {}, {1}, Dims{1}, {1}, 1)));
+    EXPECT_EQ(error_code([] { zeros({4 * 64 * 64 + 1}, DType::Float32, Device::WebGl); }), "LIMIT_EXCEEDED");
   }
-  const Tensor image = on_gpu({1, 8, 5, 11});
-  const Tensor weight = on_gpu({6, 8, 3, 3});
-  EXPECT_EQ(values_of(convolution(2, image, weight, {}, {1}, Dims{1}, {1}, 1)),
-            values_of(convolution(2, on_cpu(image), on_cpu(weight), {}, {1}, Dims{1}, {1}, 1)));
-  EXPECT_EQ(error_code([] { zeros({4 * 64 * 64 + 1}, DType::Float32, Device::WebGl); }), "LIMIT_EXCEEDED");
+}
+
+TEST_F(WebGl, TheSelfTestPassesAndLeavesNoTrace) {
+  const int64_t before = compilations();
+  const int64_t bytes = Storage::live_bytes(Device::WebGl);
+  EXPECT_EQ(webgl::self_test(), "");
+  EXPECT_EQ(compilations(), before);
+  EXPECT_EQ(Storage::live_bytes(Device::WebGl), bytes);
 }
 
 TEST_F(WebGl, ABufferedReadSeesTheValuesAtItsStart) {

@@ -9,8 +9,8 @@
 
 namespace tw::webgl {
 
-/// The `Require` commands since the last read. Looking at each would stall, so the GPU notes the first that fails.
-struct Requirements {
+/// The `Require` commands since the last read. Reading each would stall, so the GPU records the first failure.
+struct DeferredChecks {
   std::vector<Error> errors;
   View first_violated;  ///< An int32: 0, or one more than an index into `errors`.
 };
@@ -20,12 +20,12 @@ struct Context {
   explicit Context(const Options& options)
       : options(options), textures(options.max_pooled_bytes), programs(options.compiles_in_parallel) {}
 
-  int tile_rows() const { return options.max_draw_buffers >= 8 ? 8 : 4; }
-
   Options options;
+  /// The render targets that a product draws to at once, one for each row of its tiles: 8, 4, 2 or 1.
+  int tile_rows = 1;
   TexturePool textures;
   ProgramCache programs;
-  Requirements requirements;
+  DeferredChecks deferred_checks;
   /// Operations drawn since the last flush.
   int64_t queued_work = 0;
 };

@@ -4,6 +4,7 @@
 #include "backend/webgl/draw.h"
 #include "backend/webgl/kernels.h"
 #include "backend/webgl/map.h"
+#include "backend/webgl/texels.h"
 #include "backend/webgl/texture_storage.h"
 #include "core/backend.h"
 #include "glsl/sources.h"
@@ -12,16 +13,9 @@
 namespace tw::webgl {
 namespace {
 
-/// Which way an operand's texels run. The shader reads either way at much the same cost, so transposes need no copy.
+/// Which way an operand's texels run: along the depth, along its lanes (A's rows or B's columns), or neither. The
+/// shader reads the first two at much the same cost, so transposes need no copy.
 enum class Layout : uint8_t { AlongDepth, AlongLanes, Scattered };
-
-/// Whether whole texels run along `dim` wherever one stands in the other dimensions.
-bool has_texels_along(const View& view, int dim) {
-  for (int d = 0; d < view.rank(); ++d) {
-    if (view.shape[d] > 1 && (d == dim ? view.strides[d] != 1 : view.strides[d] % 4 != 0)) return false;
-  }
-  return view.offset % 4 == 0;
-}
 
 Layout layout_of(const View& view, int depth_dim, int lane_dim) {
   if (has_texels_along(view, depth_dim)) return Layout::AlongDepth;
@@ -29,7 +23,7 @@ Layout layout_of(const View& view, int depth_dim, int lane_dim) {
 }
 
 /// A copy with whole texels along its last dimension. It costs one pass, and saves three fetches in four afterwards.
-View aligned_copy(const View& view, bool keep) {
+View aligned_copy(const View& view, bool is_cached) {
   View distinct = view;
   for (int d = 0; d + 1 < view.rank(); ++d) {
     if (view.strides[d] == 0) distinct = distinct.slice(d, 0, 1);
@@ -43,7 +37,7 @@ View aligned_copy(const View& view, bool keep) {
     copy(distinct, target);
     return target.storage;
   };
-  return within(keep ? view.storage->packed(view.offset, view.shape, view.strides, 0, make) : make())
+  return within(is_cached ? view.storage->packed(view.offset, view.shape, view.strides, 0, make) : make())
       .expand(view.shape);
 }
 
@@ -70,7 +64,7 @@ struct SharedDims {
   }
 };
 
-/// Room for the shader's tiles, as a view of out's shape.
+/// Allocates the array texture that the shader draws its tiles to, as a view of out's shape.
 View allocate_tiles(const Contraction& product, const Dims& rows, int64_t tiles) {
   const Context& gl = context();
   const int64_t side = gl.options.max_texture_size;
@@ -81,14 +75,14 @@ View allocate_tiles(const Contraction& product, const Dims& rows, int64_t tiles)
   while (2 * fold * columns <= side && 2 * fold * fold * columns <= all_tiles) fold *= 2;
   const int shift = std::bit_width(static_cast<uint64_t>(columns - 1));
   const int64_t pitch = int64_t{4} << shift;
-  check(ceil_div(all_tiles, fold) <= side && all_tiles * gl.tile_rows() * pitch <= kMaxElements, kLimitExceeded,
+  check(ceil_div(all_tiles, fold) <= side && all_tiles * gl.tile_rows * pitch <= kMaxElements, kLimitExceeded,
         "a product of shape ", product.out.shape, " does not fit in this GPU's ", side, " by ", side, " textures");
 
   Dims strides = contiguous_strides(product.batch());
-  for (int64_t& stride : strides) stride *= tiles * gl.tile_rows() * pitch;
+  for (int64_t& stride : strides) stride *= tiles * gl.tile_rows * pitch;
   for (const int64_t stride : contiguous_strides(rows)) strides.push_back(stride * pitch);
   strides.push_back(1);
-  return {make_ref<TextureStorage>(product.out.dtype(), shift, all_tiles * gl.tile_rows(),
+  return {make_ref<TextureStorage>(product.out.dtype(), shift, all_tiles * gl.tile_rows,
                                    Tiling{static_cast<int>(columns), static_cast<int>(fold)}),
           0, product.out.shape, strides};
 }
@@ -101,20 +95,21 @@ int64_t shared_taps(const Contraction& product) {
   const int tap_dim = a.rank() - 2;
   const bool slides = tap_dim > row_dim && a.strides[tap_dim] == a.strides[row_dim];
   // Tiles must then stay within a row of the image, and so are partly wasted.
-  const bool fills_tiles = 4 * a.shape[row_dim] >= 3 * round_up(a.shape[row_dim], context().tile_rows());
+  const bool fills_tiles = 4 * a.shape[row_dim] >= 3 * round_up(a.shape[row_dim], context().tile_rows);
   const bool has_whole_texels = has_texels_along(a, tap_dim + 1) && a.shape.back() % 4 == 0;
-  return slides && fills_tiles && has_whole_texels ? std::max<int64_t>(a.shape[tap_dim], 1) : 1;
+  const bool shares = slides && fills_tiles && has_whole_texels && context().tile_rows > 1;
+  return shares ? std::max<int64_t>(a.shape[tap_dim], 1) : 1;
 }
 
-/// A small output with a deep sum has too few fragments to keep a GPU busy. This moves factors of the depth to the
-/// front of the batch, for the pass that applies the epilogue to add up.
-Contraction with_depth_in_parts(Contraction product, bool shares_taps) {
+/// A small output with a deep sum has too few fragments to keep a GPU busy. Split-K moves factors of the depth to
+/// the front of the batch, and the pass that applies the epilogue adds up the partial products.
+Contraction split_k(Contraction product, bool shares_taps) {
   constexpr int64_t kFragmentsToFill = 1 << 13;
   // Each part costs a further write and read of the output.
-  constexpr int64_t kShortestPart = 64;
-  constexpr int64_t kMostParts = 16;
-  const int64_t fragments = ceil_div(product.out.numel(), int64_t{4} * context().tile_rows());
-  int64_t wanted = std::min({kFragmentsToFill / fragments, numel(product.depth()) / kShortestPart, kMostParts});
+  constexpr int64_t kMinPartDepth = 64;
+  constexpr int64_t kMaxParts = 16;
+  const int64_t fragments = ceil_div(product.out.numel(), int64_t{4} * context().tile_rows);
+  int64_t wanted = std::min({kFragmentsToFill / fragments, numel(product.depth()) / kMinPartDepth, kMaxParts});
   for (int d = 0; d < product.depth().size() && wanted > 1 && product.a.rank() < kMaxRank;) {
     const int64_t size = product.depth()[d];
     const bool is_last = d + 1 == product.depth().size();
@@ -137,7 +132,7 @@ Contraction with_depth_in_parts(Contraction product, bool shares_taps) {
 }
 
 /// The pass that gathers the tiles into flat storage, adding up their parts and applying the epilogue on the way.
-void write_out(const View& tiles, const Epilogue& epilogue, const View& out) {
+void sum_and_apply_epilogue(const View& tiles, const Epilogue& epilogue, const View& out) {
   const int part_rank = tiles.rank() - out.rank();
   const int64_t parts = numel(tiles.shape.first(part_rank));
   Shader shader(glsl::map, out.dtype());
@@ -145,7 +140,7 @@ void write_out(const View& tiles, const Epilogue& epilogue, const View& out) {
       .size("PARTS", parts)
       .size("PART_TEXELS", parts > 1 ? tiles.strides[part_rank - 1] / 4 : 0);
   const View sums{tiles.storage, 0, out.shape, tiles.strides.from(part_rank)};
-  draw_computed(shader, glsl::partial_sums, 16 * parts, epilogue_as_map(epilogue, sums, out));
+  draw_fused(shader, glsl::split_k_sum, 16 * parts, epilogue_as_map(epilogue, sums, out));
 }
 
 void draw_depthwise(const Convolution& command) {
@@ -161,7 +156,7 @@ void draw_depthwise(const Convolution& command) {
   shader.sizes("PADDING", command.sliding.padding).sizes("DILATION", command.sliding.dilation);
   shader.size("ROWS", padded[1]).size("COLUMNS", padded[2]).size("GROUPS", padded[3] / 4);
   const View sums{out.storage, 0, out.shape, contiguous_strides(padded)};
-  draw_computed(shader, glsl::depthwise, 16 * numel(weights.shape.first(2)), epilogue_as_map(epilogue, sums, out));
+  draw_fused(shader, glsl::depthwise, 16 * numel(weights.shape.first(2)), epilogue_as_map(epilogue, sums, out));
 }
 
 /// Products wider than a texture go a block of columns at a time.
@@ -176,18 +171,9 @@ void contract_in_blocks(const Contraction& product, int64_t width) {
   }
 }
 
-}  // namespace
-
-void run(const Convolution& command) {
-  const bool has_own_taps = !command.weight.strides.contains(0);
-  is_depthwise_2d(command) && has_own_taps ? draw_depthwise(command) : ContractionLowering{contract, 4}(command);
-}
-
-void contract(const Contraction& whole) {
-  const int64_t widest = int64_t{4} * context().options.max_texture_size;
-  if (whole.columns() > widest) return contract_in_blocks(whole, widest);
+void contract_in_tiles(const Contraction& whole) {
   const int64_t taps = shared_taps(whole);
-  const Contraction product = with_depth_in_parts(whole, taps > 1);
+  const Contraction product = split_k(whole, taps > 1);
 
   const int batch_rank = product.batch_rank;
   const int depth_start = product.depth_start();
@@ -202,8 +188,8 @@ void contract(const Contraction& whole) {
 
   Dims rows = product.rows();
   if (a_layout == Layout::AlongLanes) rows.back() = round_up(rows.back(), 4);
-  if (taps > 1) rows.back() = round_up(rows.back(), context().tile_rows());
-  const int64_t tile_count = ceil_div(numel(rows), context().tile_rows());
+  if (taps > 1) rows.back() = round_up(rows.back(), context().tile_rows);
+  const int64_t tile_count = ceil_div(numel(rows), context().tile_rows);
   const View tiles = allocate_tiles(product, rows, tile_count);
 
   const int64_t b_tap_texels = taps > 1 ? b.strides[b.rank() - 3] / 4 : 0;
@@ -222,8 +208,9 @@ void contract(const Contraction& whole) {
   const auto step = [](Layout layout, int64_t stride) { return layout == Layout::AlongLanes ? stride / 4 : stride; };
 
   Shader shader(glsl::contraction, product.out.dtype());
-  shader.define("ALONG_DEPTH", "0").define("ALONG_LANES", "1").define("SCATTERED", "2").input("a", a).input("b", b);
-  shader.choice("A_LAYOUT", static_cast<int>(a_layout)).choice("B_LAYOUT", static_cast<int>(b_layout));
+  shader.include(glsl::tile_output).input("a", a).input("b", b);
+  shader.define("ALONG_DEPTH", "0").define("ALONG_LANES", "1").define("SCATTERED", "2");
+  shader.variant("A_LAYOUT", static_cast<int>(a_layout)).variant("B_LAYOUT", static_cast<int>(b_layout));
   shader.size("COLUMNS", TextureStorage::of(tiles).tiling.columns).size("FOLD", TextureStorage::of(tiles).tiling.fold);
   shader.size("TILES", tile_count).size("B_COLUMN_STRIDE", b.strides.back());
   shader.size("ROW_RANK", rows.size()).sizes("ROW_SHAPE", rows);
@@ -233,11 +220,31 @@ void contract(const Contraction& whole) {
   shader.sizes("A_OUTER_STRIDES", batch.strides[0] + depth.strides[0].first(runs_rank));
   shader.sizes("B_OUTER_STRIDES", batch.strides[1] + depth.strides[1].first(runs_rank));
   shader.size("RUNS", numel(depth.shape.first(runs_rank))).size("RUN_LENGTH", depth.shape.back());
-  shader.choice("TAPS", taps).size("B_TAP_TEXELS", b_tap_texels);
+  shader.variant("TAPS", taps).size("B_TAP_TEXELS", b_tap_texels);
   shader.size("A_STEP", step(a_layout, depth.strides[0].back()))
       .size("B_STEP", step(b_layout, depth.strides[1].back()));
-  draw(shader, tiles, taps * numel(depth.shape) * 4 * context().tile_rows());
-  write_out(tiles, whole.epilogue, whole.out);
+  draw(shader, tiles, taps * numel(depth.shape) * 4 * context().tile_rows);
+  sum_and_apply_epilogue(tiles, whole.epilogue, whole.out);
+}
+
+}  // namespace
+
+void run(const Convolution& command) {
+  const bool has_own_taps = !command.weight.strides.contains(0);
+  is_depthwise_2d(command) && has_own_taps ? draw_depthwise(command) : ContractionLowering{contract, 4}(command);
+}
+
+void contract(const Contraction& product) {
+  const int64_t widest = int64_t{4} * context().options.max_texture_size;
+  if (product.columns() > widest) return contract_in_blocks(product, widest);
+  try {
+    contract_in_tiles(product);
+  } catch (const LinkError&) {
+    // A smaller tile needs fewer registers and outputs, either of which the driver may have run out of.
+    if (context().tile_rows == 1) throw;
+    context().tile_rows /= 2;
+    contract(product);
+  }
 }
 
 }  // namespace tw::webgl

@@ -14,7 +14,7 @@ void running_product(const View& values) {
     const View target = is_last ? values : View::empty(values.shape + Dims{2}, values.dtype(), Device::WebGl);
     Shader shader(glsl::cumprod, values.dtype());
     shader.define("READS_PAIRS", distance > 1 ? "1" : "0").define("WRITES_PAIRS", is_last ? "0" : "1");
-    shader.input("source", source).code("math", [] { return std::string(glsl::math); });
+    shader.input("source", source).include(glsl::math);
     shader.size("SIZE", size).size("INNER", values.shape[2]).size("DISTANCE", distance);
     shader.size("RADIX", std::min(kRadix, ceil_div(size, distance)));
     draw(shader, target, 32 * kRadix);

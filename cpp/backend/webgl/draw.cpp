@@ -7,17 +7,17 @@ namespace tw::webgl {
 namespace {
 
 /// Operations in a draw: about 0.1 s on a weak GPU. Windows resets one that stays busy for 2 s.
-constexpr int64_t kMostWorkInADraw = int64_t{1} << 31;
+constexpr int64_t kMaxDrawWork = int64_t{1} << 31;
 /// A browser holds commands back until a flush. Frequent ones let the GPU work while later draws are being queued.
 constexpr int64_t kWorkBetweenFlushes = int64_t{1} << 26;
 /// What the calls around a draw count for.
-constexpr int64_t kLeastWorkInADraw = kWorkBetweenFlushes / 8;
+constexpr int64_t kMinDrawWork = kWorkBetweenFlushes / 8;
 /// A draw with fewer fragments than a GPU has lanes would take no less time.
 constexpr int64_t kMinBlockWidth = 256;
 
 /// Draws the whole target in blocks of bounded work: bands of rows, or where two rows are too much, parts of those.
 void draw_in_blocks(const TextureFormat& target, int64_t fragment_cost) {
-  const int64_t fragments = ceil_div(kMostWorkInADraw, fragment_cost);
+  const int64_t fragments = ceil_div(kMaxDrawWork, fragment_cost);
   // Even, because fragments are shaded in squares of four.
   const int64_t band = round_up(ceil_div(fragments, target.width), 2);
   const int64_t span = std::max(round_up(fragments / 2, 2), kMinBlockWidth);
@@ -30,7 +30,7 @@ void draw_in_blocks(const TextureFormat& target, int64_t fragment_cost) {
                  static_cast<GLsizei>(rows));
       glDrawArrays(GL_TRIANGLES, 0, 3);
       ++statistics().draws;
-      queued_work += std::max(rows * columns * fragment_cost, kLeastWorkInADraw);
+      queued_work += std::max(rows * columns * fragment_cost, kMinDrawWork);
       if (queued_work < kWorkBetweenFlushes) continue;
       glFlush();
       queued_work = 0;
@@ -45,7 +45,7 @@ void draw(Shader& shader, const View& out, int64_t fragment_cost) {
   Context& gl = context();
   TextureStorage& storage = TextureStorage::of(out);
   shader.size("OUT_SHIFT", storage.shift).define("ENCODE", concat("encode_", out.dtype()));
-  if (gl.programs.is_rehearsing) return gl.programs.prepare(shader);
+  if (gl.programs.is_dry_run) return gl.programs.prepare(shader);
   gl.programs.find(shader).use(shader);
 
   // Making a texture disturbs the bindings, so all of them must exist first.

@@ -15,22 +15,22 @@ static bool is_context_lost() { return false; }
 namespace tw::webgl {
 namespace {
 
-Stamp latest = 0;
+WriteId latest = 0;
 /// GL has been asked about the writes up to this one.
-Stamp checked = 0;
+WriteId checked = 0;
 /// The writes up to this one were to contexts that have been lost.
-Stamp abandoned = 0;
-/// Spans of writes during which a GL call failed: the first of each, by its last.
-std::map<Stamp, Stamp> failed_spans;
+WriteId abandoned = 0;
+/// The ranges of writes during which a GL call failed, as a map from the last write of each to its first.
+std::map<WriteId, WriteId> failed_spans;
 bool has_unchecked_calls = false;
 
 }  // namespace
 
-Stamp next_stamp() { return ++latest; }
+WriteId next_write_id() { return ++latest; }
 
-bool is_from_lost_context(Stamp write) { return write <= abandoned; }
+bool is_from_lost_context(WriteId write) { return write <= abandoned; }
 
-bool is_condemned(Stamp write) {
+bool is_invalidated(WriteId write) {
   const auto span = failed_spans.lower_bound(write);
   return is_from_lost_context(write) || (span != failed_spans.end() && span->second <= write);
 }
@@ -41,9 +41,9 @@ void fail_as_lost() {
        "'contextrestored' on tw.events");
 }
 
-void check_intact(Stamp write) {
+void check_intact(WriteId write) {
   if (is_from_lost_context(write)) fail_as_lost();
-  check(!is_condemned(write), kOutOfMemory,
+  check(!is_invalidated(write), kOutOfMemory,
         "a tensor was written while the GPU was out of memory or failing, so its elements are unknown; make it again");
 }
 
@@ -67,15 +67,15 @@ void check_context() {
   // WebGL reports a loss as an error only once, but never again calls a framebuffer anything but unsupported.
   if (glCheckFramebufferStatus(GL_FRAMEBUFFER) == GL_FRAMEBUFFER_UNSUPPORTED) fail_as_lost();
   has_unchecked_calls = false;
-  const Stamp first = std::exchange(checked, latest) + 1;
+  const WriteId first = std::exchange(checked, latest) + 1;
   if (error == GL_NO_ERROR) return;
 
   if (first <= latest) failed_spans[latest] = first;
-  context().requirements = {};
+  context().deferred_checks = {};
   context().textures.trim(0);  // An idle texture may be one that never got its memory.
   check(error == GL_OUT_OF_MEMORY, kInternalError, "WebGL reported error ", error);
   fail(kOutOfMemory,
-       "out of GPU memory, which spoilt the tensors written since the last read; free some with dispose() or "
+       "out of GPU memory, which invalidated the tensors written since the last read; free some with dispose() or "
        "tw.scope(), and make those again");
 }
 

@@ -1,5 +1,5 @@
-// GL reports a failure only when asked, and asking stalls. So every write is stamped, and a failure condemns all the
-// writes that it may have spoilt. Reading one of those throws, where the GPU would give zeros.
+// GL reports a failure only when asked, and asking stalls. So every write is numbered, and a failure invalidates all
+// the writes that it may have affected. Reading one of those throws, where the GPU would give zeros.
 #pragma once
 
 #include <GLES3/gl3.h>
@@ -8,27 +8,27 @@
 
 namespace tw::webgl {
 
-using Stamp = int64_t;
+using WriteId = int64_t;
 
 /// A number for a write that is about to be queued.
-Stamp next_stamp();
+WriteId next_write_id();
 
-bool is_condemned(Stamp write);
+bool is_invalidated(WriteId write);
 /// Whether the write's GL objects went with their context, and so must not even be deleted.
-bool is_from_lost_context(Stamp write);
+bool is_from_lost_context(WriteId write);
 [[noreturn]] void fail_as_lost();
-/// Throws if the write is condemned, saying why. It does not stall.
-void check_intact(Stamp write);
+/// Throws if the write is invalidated, saying why. It does not stall.
+void check_intact(WriteId write);
 
-/// Clears GL's error flags, giving the one that explains the others. It stalls.
+/// Clears GL's error flags, and gives one of them: out of memory if that is set, as it causes the others. It stalls.
 GLenum take_errors();
 /// Throws if the browser already knows that the context is lost. It does not stall.
 void check_not_lost();
 /// Throws if the context is lost or a GL call has failed. It stalls.
 void check_context();
-/// Announces a call that can fail in a live context: making a texture or a program, or uploading a page's image.
+/// Records a call that can fail in a live context: making a texture or a program, or uploading a page's image.
 void note_fallible_call();
-/// `check_context`, if there has been such a call since. Each question to GL is a round trip to another process.
+/// Runs `check_context` if such a call was made since it last ran. Each query of GL is a round trip to another process.
 void check_fallible_calls();
 
 /// Gives up a lost context and all that was on it. The device throws until the next `install`.

@@ -4,6 +4,7 @@
 
 #include "backend/webgl/draw.h"
 #include "backend/webgl/kernels.h"
+#include "backend/webgl/texels.h"
 #include "backend/webgl/texture_storage.h"
 #include "backend/webgl/transfer.h"
 #include "elementwise/op.h"
@@ -45,12 +46,11 @@ std::string expression_source(const Expression& expression, DType compute) {
                           code, "; }\n");
     }
   }
-  return concat(functions, "V evaluate(ivec4 offsets[OPERANDS]) {\n", body, "  return t", expression.size() - 1,
-                ";\n}\n");
+  return concat(functions, "V evaluate() {\n", body, "  return t", expression.size() - 1, ";\n}\n");
 }
 
-/// With a `computed_cost`, the shader already has a function for the first input.
-void draw_map(Shader& shader, const Map& command, std::optional<int64_t> computed_cost) {
+/// With a `fused_cost`, the shader already has a function for the first input.
+void draw_map(Shader& shader, const Map& command, std::optional<int64_t> fused_cost) {
   const View& out = command.out;
 
   // Scalars on the CPU become uniforms, like the constants, and the other inputs are numbered afresh.
@@ -60,7 +60,7 @@ void draw_map(Shader& shader, const Map& command, std::optional<int64_t> compute
     auto& [kind, op, operands] = expression.steps[s];
     if (kind == Kind::Apply) continue;
     if (kind == Kind::Input && command.inputs[operands[0]].device() == Device::WebGl) {
-      if (!computed_cost || !textures.empty())
+      if (!fused_cost || !textures.empty())
         shader.input({"x", static_cast<int>(textures.size())}, command.inputs[operands[0]]);
       textures.push_back(command.inputs[std::exchange(operands[0], textures.size())]);
       continue;
@@ -71,19 +71,21 @@ void draw_map(Shader& shader, const Map& command, std::optional<int64_t> compute
     expression.steps[s] = {Kind::Constant, {}, {}};
   }
 
-  // A rehearsal draws nothing, so there only the version tells of earlier writes.
+  // A dry run draws nothing, so in one only the version shows that there was an earlier write.
   if (out.numel() < out.storage->count && (TextureStorage::of(out).is_written() || out.storage->version() > 0)) {
     shader.define("KEEPS_PREVIOUS").input("previous", out);
   }
   const std::string_view steps(reinterpret_cast<const char*>(expression.steps.data()),
                                expression.size() * sizeof(Expression::Step));
   const AccessPlan plan(textures, out);
-  const auto starts_a_texel = [](const View& view) { return view.offset % 4 == 0; };
-  shader.locate(plan, out).choice("WHOLE_TEXELS", starts_a_texel(out) &&
-                                                      std::ranges::all_of(textures, starts_a_texel) &&
-                                                      std::ranges::all_of(plan.strides, rows_keep_to_texels));
+  bool has_whole_texels = true;
+  for (size_t i = 0; i < plan.strides.size(); ++i) {
+    const View& operand = i < textures.size() ? textures[i] : out;
+    has_whole_texels &= has_texels_along(operand.offset, plan.shape, plan.strides[i], plan.shape.size() - 1);
+  }
+  shader.locate(plan, out).variant("WHOLE_TEXELS", has_whole_texels);
   shader.code(steps, [&] { return expression_source(expression, command.compute); });
-  draw(shader, out, int64_t{4} * expression.size() + computed_cost.value_or(0));
+  draw(shader, out, int64_t{4} * expression.size() + fused_cost.value_or(0));
 }
 
 }  // namespace
@@ -93,9 +95,8 @@ void run(const Map& command) {
   draw_map(shader, command, std::nullopt);
 }
 
-void draw_computed(Shader& shader, std::string_view source, int64_t fragment_cost, const Map& command) {
-  shader.code(concat(reinterpret_cast<uintptr_t>(source.data())), [=] { return concat(source, glsl::computed); });
-  draw_map(shader, command, fragment_cost);
+void draw_fused(Shader& shader, std::string_view source, int64_t fragment_cost, const Map& command) {
+  draw_map(shader.include(source).include(glsl::fused_input), command, fragment_cost);
 }
 
 }  // namespace tw::webgl

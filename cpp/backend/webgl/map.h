@@ -5,8 +5,8 @@
 
 namespace tw::webgl {
 
-/// Draws a map whose first input is computed as it is needed, so that a kernel and its epilogue are one pass. That
-/// input gives only strides. `source` defines `V computed(int texel)` from the arguments that `shader` already has.
-void draw_computed(Shader& shader, std::string_view source, int64_t fragment_cost, const Map& command);
+/// Draws a kernel and the map that follows it in one pass. The map's first input is not stored, and its view gives only
+/// strides: `source` defines `V fused_texel(int texel)` to compute it, from the arguments that `shader` already has.
+void draw_fused(Shader& shader, std::string_view source, int64_t fragment_cost, const Map& command);
 
 }  // namespace tw::webgl

@@ -1,5 +1,6 @@
 #include "backend/webgl/draw.h"
 #include "backend/webgl/kernels.h"
+#include "backend/webgl/texels.h"
 #include "glsl/sources.h"
 
 namespace tw::webgl {
@@ -19,11 +20,11 @@ void run(const Moments& command) {
 
     Shader shader(glsl::moments, out.dtype());
     shader.define("CENTRED", centred ? "1" : "0").define("MERGES", span > 1 ? "1" : "0").input("source", source);
-    shader.code("math", [] { return std::string(glsl::math); });
+    shader.include(glsl::math);
     shader.size("SIZE", size).size("INNER", inner).size("CHUNK", chunk).size("CHUNKS", chunks);
     shader.size("SPAN", span).size("TOTAL", total).size("SCALES_UP", scales_up);
     shader.size("LARGEST_SHIFT", Moments::kLargestShift);
-    shader.choice("WHOLE_TEXELS", span == 1 && inner == 1 && source.offset % 4 == 0 && size % 4 == 0);
+    shader.variant("WHOLE_TEXELS", span == 1 && inner == 1 && has_texels_along(source, 1));
     draw(shader, partial, 16 * chunk);
     source = partial;
     span *= chunk;

@@ -28,7 +28,7 @@ bool program_status(GLuint program, GLenum name) {
 
 }  // namespace
 
-Program::Program(GLuint vertex_shader, const std::string& fragment_source)
+GlProgram::GlProgram(GLuint vertex_shader, const std::string& fragment_source)
     : id_(glCreateProgram()), fragment_shader_(start_compiling(GL_FRAGMENT_SHADER, fragment_source)) {
   glAttachShader(id_, vertex_shader);
   glAttachShader(id_, fragment_shader_);
@@ -36,20 +36,19 @@ Program::Program(GLuint vertex_shader, const std::string& fragment_source)
   ++statistics().shader_compilations;
 }
 
-Program::~Program() {
+GlProgram::~GlProgram() {
   glDeleteProgram(id_);
   glDeleteShader(fragment_shader_);
 }
 
-bool Program::is_compiled() const { return linked_ || program_status(id_, kCompletionStatus); }
+bool GlProgram::is_compiled() const { return state_ != State::Compiling || program_status(id_, kCompletionStatus); }
 
-void Program::finish_linking(const Shader& shader) {
+bool GlProgram::links(const Shader& shader) {
+  if (state_ != State::Compiling) return state_ == State::Linked;
   if (!program_status(id_, GL_LINK_STATUS)) {
-    check_context();
-    std::array<char, 1024> log{};
-    glGetShaderInfoLog(fragment_shader_, log.size(), nullptr, log.data());
-    if (log[0] == 0) glGetProgramInfoLog(id_, log.size(), nullptr, log.data());
-    fail(kInternalError, "a shader failed to compile: ", log.data());
+    check_context();  // Nothing links in a lost context.
+    state_ = State::Failed;
+    return false;
   }
   glUseProgram(id_);
   GLint unit = 0;
@@ -58,15 +57,22 @@ void Program::finish_linking(const Shader& shader) {
   }
   sizes_location_ = glGetUniformLocation(id_, "sizes");
   values_location_ = glGetUniformLocation(id_, "values");
-  linked_ = true;
+  state_ = State::Linked;
   note_fallible_call();
+  return true;
 }
 
-void Program::use(const Shader& shader) {
-  if (!linked_) finish_linking(shader);
+std::string GlProgram::log() const {
+  std::array<char, 1024> text{};
+  glGetShaderInfoLog(fragment_shader_, text.size(), nullptr, text.data());
+  if (text[0] == 0) glGetProgramInfoLog(id_, text.size(), nullptr, text.data());
+  return text.data();
+}
+
+void GlProgram::use(const Shader& shader) const {
   glUseProgram(id_);
-  const auto set = [](GLint location, const std::vector<int32_t>& words) {
-    if (location >= 0) glUniform1iv(location, static_cast<GLsizei>(words.size()), words.data());
+  const auto set = [](GLint location, const PackedInts& ints) {
+    if (location >= 0) glUniform4iv(location, static_cast<GLsizei>(ints.vector_count()), ints.words().data());
   };
   set(sizes_location_, shader.sizes());
   set(values_location_, shader.values());
@@ -77,32 +83,45 @@ ProgramCache::ProgramCache(bool compiles_in_parallel)
 
 ProgramCache::~ProgramCache() { glDeleteShader(vertex_shader_); }
 
-void ProgramCache::start(std::unique_ptr<Program>& program, const Shader& shader, Shader::Tier tier) const {
-  if (!program) program = std::make_unique<Program>(vertex_shader_, shader.source(tier));
+void ProgramCache::start(std::unique_ptr<GlProgram>& program, const Shader& shader, Shader::Tier tier) const {
+  if (!program) program = std::make_unique<GlProgram>(vertex_shader_, shader.source(tier));
 }
 
-bool ProgramCache::is_ready(const std::unique_ptr<Program>& program) const {
+bool ProgramCache::is_ready(const std::unique_ptr<GlProgram>& program) const {
   return program && (!compiles_in_parallel_ || program->is_compiled());
 }
 
-Program& ProgramCache::find(const Shader& shader) {
+bool ProgramCache::links(std::unique_ptr<GlProgram>& program, const Shader& shader, Shader::Tier tier) const {
+  const bool is_cached = program != nullptr;
+  start(program, shader, tier);
+  if (!program->links(shader)) return false;
+  statistics().cache_hits += is_cached ? 1 : 0;
+  return true;
+}
+
+GlProgram& ProgramCache::find(const Shader& shader) {
+  using enum Shader::Tier;
   auto& [draws, specialised] = specialised_[shader.shape_key()];
-  if (is_ready(specialised)) {
-    ++statistics().cache_hits;
-    return *specialised;
+  if (tiers == Tiers::All) {
+    if (is_ready(specialised) && links(specialised, shader, Specialised)) return *specialised;
+    // A more general program serves until that one is ready.
+    std::unique_ptr<GlProgram>* prepared = prepared_.find(shader.variant_key());
+    if (!specialised && ++draws >= (prepared != nullptr ? kHotPreparedDraws : kHotDraws))
+      start(specialised, shader, Specialised);
+    if (prepared != nullptr && links(*prepared, shader, Prepared)) return **prepared;
   }
-  // A more general program serves until that one is ready.
-  std::unique_ptr<Program>* prepared = prepared_.find(shader.choice_key());
-  if (++draws >= (prepared != nullptr ? kHotPreparedDraws : kHotDraws))
-    start(specialised, shader, Shader::Tier::Specialised);
-  std::unique_ptr<Program>& general = prepared != nullptr ? *prepared : generic_[shader.generic_key()];
-  statistics().cache_hits += general ? 1 : 0;
-  start(general, shader, Shader::Tier::Generic);
-  return *general;
+  if (tiers != Tiers::SpecialisedOnly) {
+    std::unique_ptr<GlProgram>& generic = generic_[shader.generic_key()];
+    if (links(generic, shader, Generic)) return *generic;
+    if (tiers == Tiers::GenericOnly) throw LinkError(generic->log());
+  }
+  // A specialised program is the smallest, so a driver may accept it after refusing the others.
+  if (!links(specialised, shader, Specialised)) throw LinkError(specialised->log());
+  return *specialised;
 }
 
 void ProgramCache::prepare(const Shader& shader) {
-  start(prepared_[shader.choice_key()], shader, Shader::Tier::Prepared);
+  if (tiers == Tiers::All) start(prepared_[shader.variant_key()], shader, Shader::Tier::Prepared);
 }
 
 bool ProgramCache::is_idle() const {

@@ -1,5 +1,6 @@
 #include "backend/webgl/draw.h"
 #include "backend/webgl/kernels.h"
+#include "backend/webgl/texels.h"
 #include "glsl/sources.h"
 
 namespace tw::webgl {
@@ -16,8 +17,7 @@ void run(const Reduce& command) {
   Shader shader(glsl::reduce, out.dtype());
   shader.define("COMBINE", combiner(reduction)).input("source", input);
   shader.size("SIZE", size).size("INNER", inner).size("CHUNK", chunk).size("CHUNKS", chunks);
-  const bool has_whole_texels = input.offset % 4 == 0 && (inner == 1 ? size : inner) % 4 == 0;
-  shader.choice("ALONG_ROWS", inner == 1).choice("WHOLE_TEXELS", has_whole_texels);
+  shader.variant("ALONG_ROWS", inner == 1).variant("WHOLE_TEXELS", has_texels_along(input, inner == 1 ? 1 : 2));
   draw(shader, partial, 16 * chunk);
   if (chunks > 1) run(Reduce{reduction, partial, out});
 }

@@ -1,5 +1,6 @@
 #include "backend/webgl/draw.h"
 #include "backend/webgl/kernels.h"
+#include "backend/webgl/texels.h"
 #include "backend/webgl/transfer.h"
 #include "glsl/sources.h"
 #include "lowering/decompose.h"
@@ -24,7 +25,7 @@ void run(const Resample& command) {
   Shader shader(glsl::resample, out.dtype());
   shader.input("source", input).input("sources", upload_table<int32_t>(taps.sources, DType::Int32), DType::Int32);
   shader.size("SIZE", input.shape[1]).size("INNER", input.shape[2]).size("POSITIONS", out.shape[1]);
-  shader.size("TAPS", taps.width).choice("WHOLE_TEXELS", input.offset % 4 == 0 && input.shape[2] % 4 == 0);
+  shader.size("TAPS", taps.width).variant("WHOLE_TEXELS", has_texels_along(input, 2) && has_texels_along(out, 2));
   const int64_t cost = 32 * taps.width;
 
   if (mode == Resample::Mode::WeightedSum) {

@@ -58,14 +58,18 @@ Texture TexturePool::acquire(const TextureFormat& format) {
 }
 
 Texture TexturePool::create_checked(const TextureFormat& format) {
-  check_context();  // So that an error below is this texture's alone, and spoils nothing else.
+  check_context();  // So that an error below is this texture's alone, and invalidates no write.
   const Texture texture = create(format);
-  if (take_errors() == GL_NO_ERROR) {
+  const GLenum error = take_errors();
+  if (error == GL_NO_ERROR) {
     unchecked_bytes_ = 0;
     return texture;
   }
   delete_texture(texture);
   check_not_lost();
+  // ANGLE caps a texture's bytes well below what MAX_TEXTURE_SIZE suggests, and no query gives the cap.
+  check(error == GL_OUT_OF_MEMORY, kOutOfMemory, "this browser refuses a texture of ", format.bytes(),
+        " bytes, however much GPU memory is free; split the tensor, or keep it on 'cpu'");
   check(!idle_.empty(), kOutOfMemory, "out of GPU memory: could not allocate ", format.bytes(),
         " bytes; free tensors with dispose() or tw.scope()");
   trim(0);

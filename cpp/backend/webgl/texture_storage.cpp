@@ -32,8 +32,8 @@ TextureStorage::TextureStorage(DType dtype, int shift, int64_t rows, const Tilin
     : Storage(Device::WebGl, dtype, 4 * rows << shift, stored_bytes(dtype, 4 * rows * tiling.columns)),
       shift(shift),
       tiling(tiling),
-      format{tiling.columns * tiling.fold, static_cast<int>(ceil_div(rows / context().tile_rows(), tiling.fold)),
-             context().tile_rows(), 4} {}
+      format{tiling.columns * tiling.fold, static_cast<int>(ceil_div(rows / context().tile_rows, tiling.fold)),
+             context().tile_rows, 4} {}
 
 TextureStorage::TextureStorage(int shift, int height)
     : Storage(Device::WebGl, DType::UInt8, int64_t{4} * height << shift, int64_t{4} * height << shift),
@@ -55,9 +55,9 @@ const Texture& TextureStorage::texture() {
 
 void TextureStorage::replace_texture(const Texture& texture) {
   const Texture previous = std::exchange(texture_, texture);
-  const Stamp written = std::exchange(written_, next_stamp());
+  const WriteId written = std::exchange(written_, next_write_id());
   if (previous.id == 0 || is_from_lost_context(written)) return;
-  is_condemned(written) ? delete_texture(previous) : context().textures.release(previous);
+  is_invalidated(written) ? delete_texture(previous) : context().textures.release(previous);
 }
 
 }  // namespace tw::webgl

@@ -26,7 +26,7 @@ class TextureStorage final : public Storage {
   static TextureStorage& of(const View& view) { return static_cast<TextureStorage&>(*view.storage); }
 
   /// Whether a fault has taken its elements. Reading it then throws, until all of it has been written again.
-  bool is_lost() const override { return is_condemned(written_); }
+  bool is_lost() const override { return is_invalidated(written_); }
   bool is_written() const { return texture_.id != 0 || is_lost(); }
   bool is_tiled() const { return format.layers > 0; }
   const Texture& texture();
@@ -39,7 +39,7 @@ class TextureStorage final : public Storage {
 
  private:
   Texture texture_;
-  Stamp written_ = next_stamp();
+  WriteId written_ = next_write_id();
 };
 
 }  // namespace tw::webgl

@@ -98,7 +98,7 @@ class BufferedRead {
  public:
   explicit BufferedRead(const View& source) : region_(source) {
     TextureStorage::of(source).texture();
-    written_ = next_stamp();
+    written_ = next_write_id();
     glGenBuffers(1, &buffer_);
     glBindBuffer(GL_PIXEL_PACK_BUFFER, buffer_);
     glBufferData(GL_PIXEL_PACK_BUFFER, region_.bytes(), nullptr, GL_STREAM_READ);
@@ -125,7 +125,7 @@ class BufferedRead {
  private:
   Region region_;
   GLuint buffer_ = 0;
-  Stamp written_ = 0;
+  WriteId written_ = 0;
 };
 
 void raise_violation(const std::vector<Error>& errors, const View& first_violated) {
@@ -134,8 +134,9 @@ void raise_violation(const std::vector<Error>& errors, const View& first_violate
 
 class FencedRead final : public PendingRead {
  public:
-  FencedRead(const View& source, const Requirements& requirements) : data_(source), errors_(requirements.errors) {
-    if (requirements.first_violated) first_violated_.emplace(requirements.first_violated);
+  FencedRead(const View& source, const DeferredChecks& deferred_checks)
+      : data_(source), errors_(deferred_checks.errors) {
+    if (deferred_checks.first_violated) first_violated_.emplace(deferred_checks.first_violated);
     fence_ = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
     glFlush();
   }
@@ -194,14 +195,14 @@ void upload(const View& source, const View& out) {
 
 View download(const View& source) {
   ++statistics().read_backs;
-  const Requirements requirements = std::exchange(context().requirements, {});
-  if (requirements.first_violated) raise_violation(requirements.errors, read_now(requirements.first_violated));
+  const DeferredChecks deferred_checks = std::exchange(context().deferred_checks, {});
+  if (deferred_checks.first_violated) raise_violation(deferred_checks.errors, read_now(deferred_checks.first_violated));
   return read_now(source);
 }
 
 std::unique_ptr<PendingRead> begin_download(const View& source) {
   ++statistics().read_backs;
-  return std::make_unique<FencedRead>(source, std::exchange(context().requirements, {}));
+  return std::make_unique<FencedRead>(source, std::exchange(context().deferred_checks, {}));
 }
 
 }  // namespace tw::webgl

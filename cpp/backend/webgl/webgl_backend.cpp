@@ -4,6 +4,7 @@
 
 #include "backend/webgl/context.h"
 #include "backend/webgl/kernels.h"
+#include "backend/webgl/self_test.h"
 #include "backend/webgl/texture_storage.h"
 #include "backend/webgl/transfer.h"
 #include "core/override.h"
@@ -31,7 +32,7 @@ static void run(const Transfer& command) {
 }
 
 static void run(const Require& command) {
-  auto& [errors, first_violated] = context().requirements;
+  auto& [errors, first_violated] = context().deferred_checks;
   auto known = std::ranges::find(errors, command.message, &Error::what);
   if (known == errors.end()) known = errors.emplace(known, command.code, command.message);
   const int64_t number = known - errors.begin() + 1;
@@ -65,7 +66,7 @@ class WebGlBackend final : public Backend {
     std::visit([](const auto& each) { run(each); }, command);
   }
   void prepare(const Command& command) override {
-    const Override rehearsal(context().programs.is_rehearsing, true);
+    const Override dry_run(context().programs.is_dry_run, true);
     execute(command);
   }
   bool is_prepared() override { return context().programs.is_idle(); }
@@ -94,11 +95,11 @@ Context& context() {
 }
 
 void discard_context() {
-  current->requirements = {};  // Its texture goes back to the pool, which must still be there.
+  current->deferred_checks = {};  // Its texture goes back to the pool, which must still be there.
   delete std::exchange(current, nullptr);
 }
 
-void install(const Options& options) {
+bool install(const Options& options) {
   static WebGlBackend backend;
   Options usable = options;
   usable.max_texture_size = static_cast<int>(
@@ -108,6 +109,7 @@ void install(const Options& options) {
   glDisable(GL_DITHER);
   current = new Context(usable);
   install_backend(Device::WebGl, &backend);
+  return choose_tile_rows();
 }
 
 void uninstall() {

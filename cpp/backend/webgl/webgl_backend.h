@@ -21,8 +21,12 @@ struct Statistics {
   int64_t read_backs = 0;
 };
 
-/// Makes the 'webgl' device available on the current OpenGL ES 3 context, whose state it then owns.
-void install(const Options& options = {});
+/// Makes the 'webgl' device available on the current OpenGL ES 3 context. The context must be in its default state,
+/// which the back end then owns. Returns whether a trial draw worked.
+bool install(const Options& options = {});
+/// Checks that the GPU computes with 32 bits, infinities and NaN, and turns on any fallbacks that it needs for that.
+/// Gives the check that failed in spite of them and how, or an empty string. Throws if the context is lost.
+std::string self_test();
 /// Deletes the back end's GL objects. No tensor may remain on the device.
 void uninstall();
 

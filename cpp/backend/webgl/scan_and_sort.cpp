@@ -5,8 +5,8 @@
 
 namespace tw::webgl {
 
-// Each pass doubles how far back every element has looked. It may read what it overwrites, since draws never work in
-// place.
+// A Hillis-Steele scan: each pass doubles the span that every element covers. A pass may read what it overwrites,
+// because every draw writes a new texture.
 void run(const Scan& command) {
   const auto& [reduction, out] = command;
   if (reduction == Reduction::Prod && is_floating(out.dtype())) return running_product(out);
@@ -19,7 +19,7 @@ void run(const Scan& command) {
   }
 }
 
-// A bitonic network in the form whose comparisons all point one way, which lets a row's length be anything.
+// A bitonic sort, in the form whose comparisons all point one way, so that a row's length need not be a power of two.
 void run(const Sort& command) {
   const auto& [input, descending, out, first, count] = command;
   const int64_t size = out.shape.back();

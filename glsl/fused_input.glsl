@@ -1,10 +1,10 @@
-// Stands in for a map's first input, which is not stored: `computed` gives any texel of it.
+// A map's first input, when a kernel is fused with the map: `fused_texel` computes any texel of it on demand.
 V x0(ivec4 elements, bool is_texel) {
-  // One call in a loop, since a compiler would inline a copy for each.
+  // There is one call, in a loop, because a compiler would inline a copy of the kernel for each call.
   is_texel = is_texel || elements == (elements.x & ~3) + LANES;
   V gathered = V(0);
   for (int lane = 0; lane < 4; ++lane) {
-    V texel = computed(elements[lane] >> 2);
+    V texel = fused_texel(elements[lane] >> 2);
     if (is_texel) return texel;
     gathered = select(equal(LANES, ivec4(lane)), V(texel[elements[lane] & 3]), gathered);
   }
