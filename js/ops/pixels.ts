@@ -4,6 +4,7 @@ import { scope } from '../runtime/lifetime.js';
 import { nativeFunction } from '../runtime/message.js';
 import { uploadImage } from '../runtime/webgl.js';
 import { Tensor } from '../tensor.js';
+import { isFloating } from '../types.js';
 import { full } from './creation.js';
 import { tensor } from './data.js';
 import { customOp } from './op.js';
@@ -103,7 +104,7 @@ export const toPixels = customOp(
       const levels = image
         .detach()
         .float()
-        .mul(image.dtype === 'bool' || image.dtype.startsWith('float') ? 255 : 1);
+        .mul(image.dtype === 'bool' || isFloating(image.dtype) ? 255 : 1);
       const rgba = full([height, width, 4], 255, 'uint8', image.device);
       rgba.permute(2, 0, 1).narrow(0, 0, Math.max(channels, 3)).copy_(levels.round().clamp(0, 255));
       return { reading: rgba.read() };

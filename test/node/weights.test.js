@@ -110,6 +110,10 @@ describe('bfloat16', () => {
     expect(String(tw.tensor([1.5, Number.NaN]).bfloat16())).toBe("tensor([1.5000,    nan], dtype='bfloat16')");
   });
 
+  test('is an image from 0 to 1', async () => {
+    expect([...(await tw.toPixels(tw.ones(1, 1).bfloat16())).data]).toEqual([255, 255, 255, 255]);
+  });
+
   test('is converted on saving, and widened for SciPy', async () => {
     const matrix = tw.eye(2).bfloat16();
     expect((await loadSafetensors(await saveSafetensors({ matrix }, { dtype: 'float16' }))).matrix.dtype).toBe(
