@@ -50,8 +50,10 @@ struct ResizeAxis {
     const T centre = (x + half) / factor;
     switch (transformation) {
       case HalfPixel: return centre - half;
-      case HalfPixelSymmetric:
-        return (last_in + 1) / 2 * (1 - (last_out + 1) / (factor * (last_in + 1))) + centre - half;
+      case HalfPixelSymmetric: {
+        const T offset = (last_in + 1) / 2 * (1 - (last_out + 1) / (factor * (last_in + 1)));
+        return static_cast<T>(offset + (static_cast<double>(position) + 0.5) / factor - 0.5);
+      }
       case PytorchHalfPixel: return count > 1 ? centre - half : 0;
       case AlignCorners: return count > 1 ? x * last_in / last_out : 0;
       case Asymmetric: return x / factor;
@@ -62,25 +64,26 @@ struct ResizeAxis {
   }
 };
 
-double round_to_sample(double coordinate, ResizeMode mode, double slack) {
+/// A ratio such as 1/3 leaves a coordinate that should be on a boundary just to one side of it, so boundaries have some
+/// slack. In float32, only the halfway points do, as in ONNX Runtime.
+double round_to_sample(double coordinate, ResizeMode mode, bool exact) {
+  constexpr double kSlack = 1e-6;
   switch (mode) {
-    case ResizeMode::RoundPreferFloor: return std::ceil(coordinate - 0.5 - slack);
-    case ResizeMode::RoundPreferCeil: return std::floor(coordinate + 0.5 + slack);
-    case ResizeMode::Floor: return std::floor(coordinate + slack);
-    default: return std::ceil(coordinate - slack);
+    case ResizeMode::RoundPreferFloor: return std::ceil(coordinate - 0.5 - kSlack);
+    case ResizeMode::RoundPreferCeil: return std::floor(coordinate + 0.5 + kSlack);
+    case ResizeMode::Floor: return std::floor(coordinate + (exact ? kSlack : 0));
+    default: return std::ceil(coordinate - (exact ? kSlack : 0));
   }
 }
 
 Tensor resize_nearest(const Tensor& input, int dim, const ResizeAxis& axis, ResizeMode mode, bool exact_scale) {
-  // A ratio such as 1/3 leaves a coordinate that should be on a boundary just to one side of it.
-  constexpr double kSlack = 1e-6;
   if (mode == ResizeMode::Legacy) mode = axis.scale < 1 ? ResizeMode::Ceil : ResizeMode::Floor;
   // A model's own scales are used in float32, as ONNX Runtime does. There 0.2 is slightly more than 1/5, so dividing
   // by it in float64 would land just short of every fifth pixel.
   const bool exact = !axis.crops() && (exact_scale || axis.transformation == CoordinateTransformation::AlignCorners);
   return pick(input, dim, axis.count, [&](int64_t position) {
-    const double sample = exact ? round_to_sample(axis.source<double>(position), mode, kSlack)
-                                : round_to_sample(axis.source<float>(position), mode, 0);
+    const double coordinate = exact ? axis.source<double>(position) : axis.source<float>(position);
+    const double sample = round_to_sample(coordinate, mode, exact);
     return static_cast<int64_t>(std::fmin(std::fmax(sample, 0.0), static_cast<double>(axis.size - 1)));
   });
 }

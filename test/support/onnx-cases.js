@@ -64,8 +64,7 @@ export async function judge({ model: encoded, inputs, outputs }, device, runs = 
   const held = () => {
     // A GPU holds its deferred checks until something is read, and reading an empty result does not count.
     tw.scope(() => tw.ones([1], 'float32', device).item());
-    const { cpu, webgl } = tw.memory();
-    return JSON.stringify([cpu, webgl].map(({ tensors, bytes, packedBytes }) => ({ tensors, bytes, packedBytes })));
+    return JSON.stringify(tw.memory());
   };
   const before = held();
   /** @type {import('tensorweft/onnx').OnnxModel | undefined} */
