@@ -57,7 +57,8 @@ float fmod_of_bits(uint x, uint y) {
   uint divisor = y - ((y_exponent - 1u) << 23);
   uint rest = (x - ((x_exponent - 1u) << 23)) % divisor;
   for (int bits = int(x_exponent - y_exponent); bits > 0; bits -= 7) rest = (rest << min(bits, 7)) % divisor;
-  return float(rest) / 8388608.0 * uintBitsToFloat(y_exponent << 23);
+  // In the other order, the product could overflow.
+  return no_reassociation(V(float(rest) / 8388608.0)).x * uintBitsToFloat(y_exponent << 23);
 }
 
 V tw_fmod(V a, V b) {

@@ -22,7 +22,7 @@ V tw_exp2(V a) {
 V tw_expm1(V a) {
   V rest = 1.0 / 120.0 + a * (1.0 / 720.0 + a * (1.0 / 5040.0 + a / 40320.0));
   V series = a * (1.0 + a * (0.5 + a * (1.0 / 6.0 + a * (1.0 / 24.0 + a * rest))));
-  return select(less(tw_abs(a), V(0.55)), series, tw_exp(a) - 1.0);
+  return select(less(tw_abs(a), V(0.55)), copysign(series, a), tw_exp(a) - 1.0);
 }
 
 // Splits a positive a into 2^exponent times the result, which lies between √½ and √2.
