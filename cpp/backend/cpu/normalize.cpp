@@ -12,7 +12,7 @@ struct DeviationSums {
   double squares = 0;
 };
 
-HWY_NOINLINE DeviationSums sum_deviations(const float* values, int size, float from) {
+HWY_INLINE DeviationSums sum_deviations(const float* values, int size, float from) {
   constexpr int kStep = kLanes<float>;
   const F32 d;
   const Floats centre = splat(d, from);
@@ -64,7 +64,7 @@ void run(const Normalize& command) {
     float* out = command.out.data<float>() + row * size;
     const auto estimate = static_cast<float>(command.centred ? sum_row(values, size) * share : 0);
     const auto [sum, squares] = sum_deviations(values, size, estimate);
-    const double correction = command.centred ? sum / size : 0;
+    const double correction = command.centred ? sum * share : 0;
     const double variance = std::max((squares - sum * correction) * share, 0.0) + command.eps;
 
     // The mean is kept in two floats, because its own rounding error may be as large as the deviations.

@@ -143,26 +143,15 @@ HWY_INLINE Floats erfcx_fit(Floats t) {
                         -0.48537764F, 0.283698589F, -0.0588899814F);
 }
 
-/// e^(-a²), without the error that rounding a² would bring: the square of a's first 12 bits is exact.
-HWY_INLINE Floats precise_gaussian(Floats a) {
-  const F32 d;
-  const Floats x = at_most(a, splat(d, 11));
-  const Floats high = hn::And(x, hn::BitCast(d, splat(hn::RebindToUnsigned<F32>(), 0xfffff000U)));
-  return tw_exp(d, hn::Neg(high * high)) * polynomial((high - x) * (high + x), 1, 1, 1.F / 2, 1.F / 6, 1.F / 24);
-}
-
+/// Rounding a² costs up to a² ULP in the far tail. Correcting that made every call a quarter slower.
 HWY_INLINE Floats tw_erfc(F32 d, Floats a) {
-  Floats gaussian = exp_nonpositive(d, hn::Neg(a * a));
-  // Rounding a² costs up to a² ULP.
-  const auto is_far = a > splat(d, 2.8F);
-  if (!hn::AllFalse(d, is_far)) [[unlikely]]
-    gaussian = select(is_far, precise_gaussian(a), gaussian);
+  const Floats gaussian = exp_nonpositive(d, hn::Neg(a * a));
   const Floats tail = erfcx_fit(splat(d, 2) / (splat(d, 2) + hn::Abs(a))) * gaussian;
   return select(a < zero(d), splat(d, 2) - tail, tail);
 }
 inline Doubles tw_erfc(F64 d, Doubles a) { return libm_lanes(d, std::erfc, a); }
 
-/// The standard normal distribution function, erfc(-a / √2) / 2. It is GELU's inner loop, so it has no branch.
+/// The standard normal distribution function, erfc(-a / √2) / 2.
 HWY_INLINE Floats tw_ndtr(F32 d, Floats a) {
   const Floats root_eight = splat(d, 2 * std::numbers::sqrt2_v<float>);
   const Floats gaussian = exp_nonpositive(d, a * splat(d, -0.5F) * a);
