@@ -13,6 +13,8 @@ interface Chunks {
   /** The file's length, if that is certain. */
   size: number | null;
   next(): Promise<Uint8Array | undefined>;
+  /** Makes the next chunk start at `position`. Only a regular file on disk has this. */
+  seek?(position: number): void;
   close(): Promise<unknown>;
 }
 
@@ -158,8 +160,13 @@ export class ByteReader {
   }
 
   /** Passes over the next `length` bytes, and gives how many there were. */
-  skip(length: number): Promise<number> {
-    return this.stream(length, () => {});
+  async skip(length: number): Promise<number> {
+    if (!this.chunks.seek || length <= this.#chunk.length) return this.stream(length, () => {});
+    const skipped = Math.min(length, this.remaining ?? length);
+    this.#chunk = new Uint8Array(0);
+    this.#position += skipped;
+    this.chunks.seek(this.#position);
+    return skipped;
   }
 
   /** The next `length` bytes, or fewer at the end. Memory is taken only as they arrive, whatever a header claims. */

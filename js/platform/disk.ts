@@ -22,10 +22,17 @@ export async function openChunks(path: string) {
   const stats = await stat(path);
   const file = await open(path);
   const buffer = new Uint8Array(CHUNK_BYTES);
+  // A pipe has no positions.
+  let position = stats.isFile() ? 0 : null;
+  const seek = (to: number) => {
+    position = to;
+  };
   return {
     size: stats.isFile() ? stats.size : null,
+    ...(stats.isFile() && { seek }),
     async next(): Promise<Uint8Array | undefined> {
-      const { bytesRead } = await file.read(buffer, 0, buffer.length);
+      const { bytesRead } = await file.read(buffer, 0, buffer.length, position);
+      if (position !== null) position += bytesRead;
       return bytesRead > 0 ? buffer.subarray(0, bytesRead) : undefined;
     },
     close: () => file.close(),

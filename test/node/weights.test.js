@@ -81,6 +81,13 @@ describe('loadSafetensors', () => {
     expect(await refusal(() => loadSafetensors(file))).toEqual(errorLike('UNSUPPORTED', /'double'/));
   });
 
+  test('finds the named tensors between large ones in a file on disk', async () => {
+    const [path, large] = [inFolder('gaps.safetensors'), tw.ones(700_001)];
+    await saveSafetensors({ a: large, b: tw.tensor([2.5]), c: large, d: tw.arange(300_000).float(), e: large }, path);
+    const { b, d } = await loadSafetensors(path, { names: ['b', 'd'] });
+    expect([b.tolist(), tw.equal(d, tw.arange(300_000).float())]).toEqual([[2.5], true]);
+  });
+
   test('opens only the shards that hold the named tensors', async () => {
     const index = inFolder('model.safetensors.index.json');
     await saveSafetensors(mixed(), index, { maxShardSize: 8 });
