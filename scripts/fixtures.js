@@ -8,6 +8,11 @@ import { ggufPython, pytorch } from './lib/toolchain.js';
 
 run(await pytorch(), ['-B', '-W', 'ignore', 'test/oracle/generate.py']);
 run(await ggufPython(), ['-B', 'test/oracle/gguf_file.py']);
+run(await pytorch(), ['-B', '-W', 'ignore', 'test/oracle/tiny_llamas.py']);
+for (const [name, type] of Object.entries({ llama2: 'F16', llama3: 'Q4_0', qwen3: 'Q4_0' })) {
+  const folder = `test/fixtures/chat/${name}`;
+  run(await ggufPython(), ['-B', 'test/oracle/folder_to_gguf.py', folder, type, `${folder}.gguf`]);
+}
 await buildPackage();
 writeFileSync(join(root, 'docs', 'ops.md'), opList(await import('tensorweft')));
 

@@ -3,6 +3,26 @@ import { mkdir, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { cache } from '../../scripts/lib/shell.js';
+import { withProgressBar } from './progress.js';
+
+/**
+ * @param {Response} response
+ * @param {string} path
+ * @param {(fraction: number) => void} onProgress
+ */
+function save({ body, headers }, path, onProgress) {
+  const size = Number(headers.get('content-length') ?? Infinity);
+  /** @param {AsyncIterable<Uint8Array>} chunks */
+  async function* counted(chunks) {
+    let received = 0;
+    for await (const chunk of chunks) {
+      received += chunk.length;
+      onProgress(received / size);
+      yield chunk;
+    }
+  }
+  return pipeline(/** @type {any} */ (body), counted, createWriteStream(path));
+}
 
 /**
  * The path of a file from Hugging Face, downloaded on first use.
@@ -19,7 +39,7 @@ export async function hubFile(repository, name) {
     if (!response.ok) throw new Error(`the server answered ${response.status}`);
     await mkdir(dirname(path), { recursive: true });
     // Renamed only when whole, so that an interrupted download is not mistaken for the file.
-    await pipeline(/** @type {any} */ (response.body), createWriteStream(`${path}.partial`));
+    await withProgressBar(name, (onProgress) => save(response, `${path}.partial`, onProgress));
     await rename(`${path}.partial`, path);
   } catch (cause) {
     throw new Error(`Could not download ${url}: ${/** @type {Error} */ (cause).message}`, { cause });

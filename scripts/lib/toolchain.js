@@ -90,6 +90,14 @@ export async function ggufPython() {
   return join(await condaEnvironment('gguf', ['python=3.12', 'pip'], wheels), 'bin', 'python');
 }
 
+/**
+ * The path of one of llama.cpp's programs.
+ * @param {string} program
+ */
+export async function llamaCpp(program) {
+  return join(await condaEnvironment('llama-cpp', ['llama.cpp=9222=cpu*']), 'bin', program);
+}
+
 /** Environment variables under which `ruff` runs. */
 export const pythonLinter = async () => withPath(join(await condaEnvironment('ruff', ['ruff=0.16.9']), 'bin'));
 
