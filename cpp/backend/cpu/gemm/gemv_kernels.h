@@ -17,14 +17,16 @@ struct GemvMatrix {
   int columns;
 };
 
-/// Sums the matrix's rows, weighted by `a`. It writes whole vectors.
+/// Sums the matrix's rows, weighted by `a`. It may write up to two whole vectors at the end.
 template <class Stored>
 HWY_NOINLINE void gemv_row_major(const float* a, const GemvMatrix<Stored>& b, float* sums) {
   constexpr int kStep = kLanes<float>;
-  constexpr int kRows = 8;  // Read together: enough streams to keep memory busy.
+  // Several rows are read together, to keep memory busy. Widening works on pairs of vectors, and takes registers.
+  constexpr int kVectors = Float16Storage<Stored> ? 2 : 1;
+  constexpr int kRows = 8 / kVectors;
   const F32 d;
   const int columns = b.columns;
-  std::fill_n(sums, round_up(columns, kStep), 0);
+  std::fill_n(sums, round_up(columns, kVectors * kStep), 0);
   int k = 0;
   for (; k + kRows <= b.depth; k += kRows) {
     const Stored* rows[kRows];
@@ -33,10 +35,14 @@ HWY_NOINLINE void gemv_row_major(const float* a, const GemvMatrix<Stored>& b, fl
       rows[i] = b.start + (k + i) * b.pitch;
       factors[i] = splat(d, a[k + i]);
     }
-    for (int j = 0; j < columns; j += kStep) {
-      Floats sum = load(sums + j);
-      for (int i = 0; i < kRows; ++i) sum = multiply_add(load_as<float>(rows[i] + j), factors[i], sum);
-      store<float>(sum, sums + j);
+    for (int j = 0; j < columns; j += kVectors * kStep) {
+      Floats totals[kVectors];
+      for (int v = 0; v < kVectors; ++v) totals[v] = load(sums + j + v * kStep);
+      for (int i = 0; i < kRows; ++i) {
+        const FloatPair values = load_pair(rows[i] + j);
+        for (int v = 0; v < kVectors; ++v) totals[v] = multiply_add(values[v], factors[i], totals[v]);
+      }
+      for (int v = 0; v < kVectors; ++v) store<float>(totals[v], sums + j + v * kStep);
     }
   }
   for (; k < b.depth; ++k) {
@@ -63,8 +69,9 @@ HWY_NOINLINE void gemv_column_major(const float* a, const GemvMatrix<Stored>& b,
     }
     for (int k = 0; k < whole; k += 2 * kStep) {
       for (int i = 0; i < kColumns; ++i) {
-        even[i] = multiply_add(load_as<float>(columns[i] + k), load(a + k), even[i]);
-        odd[i] = multiply_add(load_as<float>(columns[i] + k + kStep), load(a + k + kStep), odd[i]);
+        const auto [first, second] = load_pair(columns[i] + k);
+        even[i] = multiply_add(first, load(a + k), even[i]);
+        odd[i] = multiply_add(second, load(a + k + kStep), odd[i]);
       }
     }
     for (int i = 0; i < kColumns; ++i) {

@@ -1,12 +1,15 @@
 // Products with 8- and 4-bit weights. As in ggml, activations are rounded to 8 bits in blocks, and a block's sum is
 //
 //   activation scale * weight scale * (codes . activation codes) + weight offset * (sum of the activations).
+#include "backend/cpu/gemm/quantized.h"
+
+#include <cstring>
+
 #include "backend/cpu/gemm/epilogue.h"
 #include "backend/cpu/gemm/integer_dot.h"
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/simd/transpose.h"
 #include "backend/cpu/thread_pool.h"
-#include "lowering/decompose.h"
 
 namespace tw::cpu {
 namespace {
@@ -20,8 +23,6 @@ constexpr int kFewestRowsToUnpack = kRows;
 constexpr int kTaskRows = 256;
 constexpr int kMaxTaskColumns = 64;
 constexpr int kMaxBlocks = 1024;
-/// The weights that the float path widens at a time: 512 KB, which stay in L2.
-constexpr int64_t kChunkElements = 1 << 17;
 
 /// A block of each of `kColumns` weight rows, unpacked so that every 32-bit lane belongs to one of them.
 template <class Dot>
@@ -37,19 +38,17 @@ struct QuantizedScratch {
   PanelBlock<Dot> panel[kMaxBlocks];
   alignas(64) float sums[kTaskRows * kMaxTaskColumns];
   /// For GEMV: the product of the two scales, for each block of `kStep` weight rows.
-  alignas(64) float factors[kMaxBlocks * kStep + kStep];
-  /// A row's scales and offsets, repeated for each block of their group.
-  alignas(64) float repeated[2][kMaxBlocks + kStep];
+  alignas(64) float factors[kMaxBlocks * kStep];
 };
 
-/// The dot products of a row of activations with `kStep` weight rows, without their offsets.
+/// The dot products of a row of activations with `kStep` weight rows. Each starts from the lanes of its `initial`.
 template <class Dot>
-HWY_NOINLINE void gemv_kernel(const typename Dot::Lane* a, const std::array<const uint32_t*, kStep>& weight_rows,
-                              const float* factors, int blocks, float* sums) {
+HWY_NOINLINE void gemv_kernel(const typename Dot::Lane* a, const RowPointers<uint32_t>& weight_rows,
+                              const float* factors, const Floats* initial, int blocks, float* sums) {
   const F32 d;
-  const std::array<const uint32_t*, kStep> rows = weight_rows;
+  const RowPointers<uint32_t> rows = weight_rows;
   Floats totals[kStep];
-  for (Floats& total : totals) total = zero(d);
+  for (int row = 0; row < kStep; ++row) totals[row] = initial[row];
   const int words = blocks * Dot::kPackedVectors * kStep;
 #pragma clang loop unroll(disable)
   for (int word = 0; word != words; word += Dot::kPackedVectors * kStep, a += kQuantizedBlock, ++factors) {
@@ -64,26 +63,36 @@ HWY_NOINLINE void gemv_kernel(const typename Dot::Lane* a, const std::array<cons
       totals[row] = multiply_add(Dot::to_floats(dot), splat(d, factors[row * kMaxBlocks]), totals[row]);
     }
   }
-  for (int row = 0; row < kStep; ++row) sums[row] += hn::ReduceSum(d, totals[row]);
+  store<float>(sums_of_lanes(totals), sums);
 }
 
-/// Writes a weight row's factors for `gemv_kernel`, and returns what its offsets add to the dot product.
+/// For `kStep` weight rows, writes the factors of `gemv_kernel`, and what the offsets add to each dot product. There
+/// are no `lookups` if each block is a group.
 template <class Stored>
-HWY_INLINE float prepare_factors(const Stored* scales, const Stored* offsets, const float* a_scales,
-                                 const float* a_sums, int blocks, float* factors) {
+HWY_NOINLINE void prepare_gemv(const RowPointers<Stored>& scale_rows, const RowPointers<Stored>& offset_rows,
+                               const GroupLookup* lookups, const float* a_scales, const float* a_sums, int blocks,
+                               float* factors, Floats* initial) {
   const F32 d;
-  Floats total = zero(d);
-  int block = 0;
-  for (; block + kStep <= blocks; block += kStep) {
-    store<float>(load_as<float>(scales + block) * load(a_scales + block), factors + block);
-    total = multiply_add(load_as<float>(offsets + block), load(a_sums + block), total);
+  const RowPointers<Stored> scales = scale_rows;
+  const RowPointers<Stored> offsets = offset_rows;
+  Floats totals[kStep];
+  for (Floats& total : totals) total = zero(d);
+  const auto prepare = [&](const auto& for_blocks) {
+    for (int block = 0; block < blocks; block += kStep) {
+      const auto is_inside = hn::FirstN(d, blocks - block);  // What lies beyond a row may be NaN.
+      for (int row = 0; row < kStep; ++row) {
+        store<float>(for_blocks(scales[row], block) * load(a_scales + block), factors + row * kMaxBlocks + block);
+        totals[row] =
+            totals[row] + hn::IfThenElseZero(is_inside, for_blocks(offsets[row], block) * load(a_sums + block));
+      }
+    }
+  };
+  if (lookups == nullptr) {
+    prepare([](const Stored* values, int block) { return load_as<float>(values + block); });
+  } else {
+    prepare([&](const Stored* values, int block) { return lookups[block / kStep].load(values); });
   }
-  if (block < blocks) {
-    store<float>(load_as<float>(scales + block) * load(a_scales + block), factors + block);
-    total = total +
-            hn::IfThenElseZero(hn::FirstN(d, blocks - block), load_as<float>(offsets + block) * load(a_sums + block));
-  }
-  return hn::ReduceSum(d, total);
+  for (int row = 0; row < kStep; ++row) initial[row] = totals[row];
 }
 
 /// Adds the product of `kRows` rows of activations and a panel to a tile of `sums`, whose rows are `pitch` apart.
@@ -130,7 +139,8 @@ class IntegerProduct {
         rows_(command.out.shape[0]),
         columns_(command.out.shape[1]),
         blocks_(static_cast<int>(weight_.columns() / kQuantizedBlock)),
-        blocks_per_group_(static_cast<int>(weight_.group_size() / kQuantizedBlock)) {
+        blocks_per_group_(static_cast<int>(weight_.group_size() / kQuantizedBlock)),
+        lookups_(blocks_per_group_ > 1 ? group_lookups(blocks_, blocks_per_group_) : std::vector<GroupLookup>()) {
     // The last tile reads whole rows of zeros beyond the real ones.
     const int64_t padded_rows = rows_ < kFewestRowsToUnpack ? rows_ : round_up(rows_, kRows);
     const auto allocate = padded_rows > rows_ ? View::zeros : static_cast<decltype(&View::zeros)>(View::empty);
@@ -170,49 +180,24 @@ class IntegerProduct {
     return {codes_.data<typename Dot::Lane>() + row * weight_.columns(), scales, scales + statistics_.strides[0]};
   }
 
-  /// A row of one of the weight's views. Rows past the end repeat the last, so that a partial panel reads valid memory.
-  template <class T>
-  const T* weight_row(const View& view, int64_t row) const {
-    return view.data<T>() + std::min(row, columns_ - 1) * view.shape[1];
-  }
-
-  template <class Stored>
-  float prepare_row(int64_t column, const QuantizedRow<Dot>& a, float* factors, QuantizedScratch<Dot>& memory) const {
-    const Stored* scales = weight_row<Stored>(weight_.scales, column);
-    const Stored* offsets = weight_row<Stored>(weight_.offsets, column);
-    if (blocks_per_group_ == 1) return prepare_factors(scales, offsets, a.scales, a.sums, blocks_, factors);
-    for (int block = 0; block < blocks_; ++scales, ++offsets) {
-      const Floats scale = splat(F32(), convert<float>(*scales));
-      const Floats offset = splat(F32(), convert<float>(*offsets));
-      for (int i = 0; i < blocks_per_group_; i += kStep) {
-        store<float>(scale, memory.repeated[0] + block + i);
-        store<float>(offset, memory.repeated[1] + block + i);
-      }
-      block += blocks_per_group_;
-    }
-    return prepare_factors<float>(memory.repeated[0], memory.repeated[1], a.scales, a.sums, blocks_, factors);
-  }
-
   template <class Stored>
   void multiply_by_gemv(const OutputBlock& block, int pitch, QuantizedScratch<Dot>& memory) const {
     for (int row = 0; row < block.rows; ++row) {
       const QuantizedRow<Dot> a = activations(row);
       for (int j = 0; j < block.columns; j += kStep) {
-        float* sums = memory.sums + row * pitch + j;
-        std::array<const uint32_t*, kStep> codes;
-        for (int i = 0; i < kStep; ++i) {
-          codes[i] = weight_row<uint32_t>(weight_.codes, block.column + j + i);
-          sums[i] = prepare_row<Stored>(block.column + j + i, a, memory.factors + i * kMaxBlocks, memory);
-        }
-        gemv_kernel<Dot>(a.codes, codes, memory.factors, blocks_, sums);
+        const int64_t column = block.column + j;
+        Floats initial[kStep];
+        prepare_gemv(weight_rows<Stored>(weight_.scales, column), weight_rows<Stored>(weight_.offsets, column),
+                     lookups_.empty() ? nullptr : lookups_.data(), a.scales, a.sums, blocks_, memory.factors, initial);
+        gemv_kernel<Dot>(a.codes, weight_rows<uint32_t>(weight_.codes, column), memory.factors, initial, blocks_,
+                         memory.sums + row * pitch + j);
       }
     }
   }
 
   HWY_NOINLINE void unpack_codes(int64_t column, PanelBlock<Dot>* panel) const {
     for (int v = 0; v < 2; ++v) {
-      std::array<const uint32_t*, kStep> rows;
-      for (int i = 0; i < kStep; ++i) rows[i] = weight_row<uint32_t>(weight_.codes, column + v * kStep + i);
+      const RowPointers<uint32_t> rows = weight_rows<uint32_t>(weight_.codes, column + v * kStep);
       for (int vector = 0; vector < blocks_ * Dot::kPackedVectors; ++vector) {
         uint32_t words[kStep][kStep];
         transpose_square([&](int i) { return rows[i] + vector * kStep; }, words[0], kStep);
@@ -227,8 +212,8 @@ class IntegerProduct {
   template <class Stored>
   void unpack_scales(int64_t column, PanelBlock<Dot>* panel) const {
     for (int i = 0; i < kColumns; ++i) {
-      const Stored* scales = weight_row<Stored>(weight_.scales, column + i);
-      const Stored* offsets = weight_row<Stored>(weight_.offsets, column + i);
+      const Stored* scales = weight_rows<Stored>(weight_.scales, column + i)[0];
+      const Stored* offsets = weight_rows<Stored>(weight_.offsets, column + i)[0];
       for (int block = 0; block < blocks_; ++scales, ++offsets) {
         for (const int end = block + blocks_per_group_; block < end; ++block) {
           panel[block].scales[i] = convert<float>(*scales);
@@ -256,6 +241,7 @@ class IntegerProduct {
   int64_t columns_;
   int blocks_;
   int blocks_per_group_;
+  std::vector<GroupLookup> lookups_;
   View codes_;       ///< The activations' codes.
   View statistics_;  ///< Their scales, and then their sums.
 };
@@ -266,7 +252,7 @@ void run(const QuantizedGemm& command) {
   const QuantizedMatrix& weight = command.weight;
   const bool has_whole_blocks =
       weight.group_size() % kQuantizedBlock == 0 && weight.columns() <= kMaxBlocks * kQuantizedBlock;
-  if (!command.may_quantize_a || !has_whole_blocks || weight.bits == 2) return decompose(command, kChunkElements);
+  if (!command.may_quantize_a || !has_whole_blocks || weight.bits == 2) return multiply_in_floats(command);
   weight.bits == 4 ? IntegerProduct<FourBitDot>(command).run() : IntegerProduct<EightBitDot>(command).run();
 }
 

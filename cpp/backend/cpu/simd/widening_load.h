@@ -1,41 +1,48 @@
+// Loads that widen 16-bit floats to float32, so that one kernel serves a weight in any of the three.
 #pragma once
+
+#include <array>
 
 #include "backend/cpu/simd/vectors.h"
 #include "core/half.h"
 
 namespace tw::cpu {
 
-/// A vector of `T` from elements that are stored as `T`, or as 16-bit floats if `T` is float.
-template <class T>
-HWY_INLINE Vector<T> load_as(const T* from) {
-  return load(from);
+using FloatPair = std::array<Vector<float>, 2>;
+
+/// Eight floats, from their low and their high 16 bits.
+HWY_INLINE FloatPair join_halves(Vector<int16_t> low, Vector<int16_t> high) {
+  const Tag<int16_t> d;
+  return {hn::BitCast(Tag<float>(), hn::InterleaveLower(d, low, high)),
+          hn::BitCast(Tag<float>(), hn::InterleaveUpper(d, low, high))};
 }
 
-/// Four 16-bit floats, each in the top half of a 32-bit lane.
-HWY_INLINE Vector<uint32_t> load_high_halves(const Float16Storage auto* from) {
-  const hn::Rebind<uint16_t, Tag<uint32_t>> halves;
-  return hn::ShiftLeft<16>(hn::PromoteTo(Tag<uint32_t>(), hn::LoadU(halves, &from->bits)));
+HWY_INLINE FloatPair load_pair(const float* from) { return {load(from), load(from + kLanes<float>)}; }
+
+HWY_INLINE FloatPair load_pair(const BFloat16* from) {
+  return join_halves(zero(Tag<int16_t>()), load(reinterpret_cast<const int16_t*>(from)));
 }
 
-template <std::same_as<float> T>
-HWY_INLINE Vector<T> load_as(const BFloat16* from) {
-  return hn::BitCast(Tag<T>(), load_high_halves(from));
+/// WebAssembly has no instruction for this. Moving the bits into place gives 2^-112 times the value, subnormals
+/// included. Only infinity and NaN need more: the rest of their exponent's ones.
+HWY_INLINE FloatPair load_pair(const Half* from) {
+  const Tag<int16_t> d;
+  const auto bits = load(reinterpret_cast<const int16_t*>(from));
+  const auto high = hn::AndNot(splat(d, 0x7000), hn::ShiftRight<3>(bits));
+  const auto is_special = (high & splat(d, 0x0f80)) == splat(d, 0x0f80);
+  const auto [first, second] =
+      join_halves(hn::ShiftLeft<13>(bits), high | hn::IfThenElseZero(is_special, splat(d, 0x7000)));
+  return {first * splat(Tag<float>(), 0x1p112F), second * splat(Tag<float>(), 0x1p112F)};
 }
 
-/// WebAssembly has no instruction for this. No step takes a subnormal operand, which would be slow on Intel's cores.
-template <std::same_as<float> T>
-HWY_INLINE Vector<T> load_as(const Half* from) {
-  const Tag<float> d;
-  const Tag<int32_t> integers;
-  const auto word = hn::BitCast(integers, load_high_halves(from));
-  const auto sign = word & splat(integers, INT32_MIN);
-  const auto magnitude = word ^ sign;
-  // Adding 224 to the exponent takes that of infinity and NaN to all ones. The product then undoes the excess.
-  const auto normal = hn::BitCast(d, hn::ShiftRight<3>(magnitude) + splat(integers, 224 << 23)) * splat(d, 0x1p-112F);
-  // As the low bits of 0.5, a subnormal's mantissa is worth exactly its value.
-  const auto subnormal = hn::BitCast(d, hn::ShiftRight<16>(magnitude) | splat(integers, 0x3f000000)) - splat(d, 0.5F);
-  const auto is_subnormal = hn::RebindMask(d, magnitude < splat(integers, 0x04000000));
-  return hn::Or(select(is_subnormal, subnormal, normal), hn::BitCast(d, sign));
+/// One vector of `T`, from elements that are stored as `T` or as 16-bit floats.
+template <class T, class Stored>
+HWY_INLINE Vector<T> load_as(const Stored* from) {
+  if constexpr (Float16Storage<Stored>) {
+    return load_pair(from)[0];
+  } else {
+    return load(from);
+  }
 }
 
 }  // namespace tw::cpu

@@ -1,0 +1,65 @@
+// What the integer and the float kernels for quantised weights share. Both read four weight rows together.
+#pragma once
+
+#include <vector>
+
+#include "backend/cpu/simd/vector_math.h"
+#include "backend/cpu/simd/widening_load.h"
+#include "core/commands.h"
+
+namespace tw::cpu {
+
+/// Widens the weights to float32, and leaves the activations as they are.
+void multiply_in_floats(const QuantizedGemm& command);
+
+template <class T>
+using RowPointers = std::array<const T*, kLanes<float>>;
+
+/// Rows of a contiguous matrix, from `first`. Those past its end repeat the last, so that they are valid memory.
+template <class T>
+RowPointers<T> weight_rows(const View& matrix, int64_t first) {
+  const auto last = static_cast<ptrdiff_t>(matrix.shape[0] - 1);
+  const auto pitch = static_cast<ptrdiff_t>(matrix.shape[1]);
+  const T* start = matrix.data<T>();
+  RowPointers<T> rows;
+  for (int i = 0; i < kLanes<float>; ++i) rows[i] = start + std::min<ptrdiff_t>(first + i, last) * pitch;
+  return rows;
+}
+
+/// Finds the scale or the offset for each of four consecutive pieces of a row, where a group has several pieces.
+struct GroupLookup {
+  Vector<uint8_t> bytes;
+  int first_group;
+
+  template <class Stored>
+  HWY_INLINE Floats load(const Stored* row) const {
+    return hn::BitCast(F32(),
+                       hn::TableLookupBytes(hn::BitCast(Tag<uint8_t>(), load_as<float>(row + first_group)), bytes));
+  }
+};
+
+/// A lookup for every four of a row's pieces. Lanes past the last piece repeat its group.
+inline std::vector<GroupLookup> group_lookups(int pieces, int pieces_per_group) {
+  constexpr int kBytes = sizeof(float);
+  std::vector<GroupLookup> lookups;
+  for (int piece = 0; piece < pieces; piece += kLanes<float>) {
+    const int first = piece / pieces_per_group;
+    std::array<uint8_t, kLanes<uint8_t>> bytes;
+    for (int lane = 0; lane < kLanes<float>; ++lane) {
+      const int group = std::min(piece + lane, pieces - 1) / pieces_per_group;
+      for (int i = 0; i < kBytes; ++i) bytes[lane * kBytes + i] = (group - first) * kBytes + i;
+    }
+    lookups.push_back({load(bytes.data()), first});
+  }
+  return lookups;
+}
+
+/// Lane i is the sum of the lanes of vector i.
+HWY_INLINE Floats sums_of_lanes(const Floats (&vectors)[kLanes<float>]) {
+  const auto fold = [](Floats a, Floats b) {
+    return hn::InterleaveLower(F32(), a, b) + hn::InterleaveUpper(F32(), a, b);
+  };
+  return fold(fold(vectors[0], vectors[2]), fold(vectors[1], vectors[3]));
+}
+
+}  // namespace tw::cpu

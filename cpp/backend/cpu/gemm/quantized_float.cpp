@@ -1,0 +1,97 @@
+// Products with quantised weights that do not round the activations, for any group size.
+#include "backend/cpu/gemm/epilogue.h"
+#include "backend/cpu/gemm/quantized.h"
+#include "backend/cpu/thread_pool.h"
+#include "lowering/decompose.h"
+
+namespace tw::cpu {
+namespace {
+
+constexpr int kStep = kLanes<float>;
+/// With more rows, it is quicker to dequantise a chunk of the weight once, for the float32 GEMM.
+constexpr int kMostGemvRows = 3;
+/// 512 KB of floats, which stay in L2.
+constexpr int64_t kChunkElements = 1 << 17;
+constexpr int kTaskColumns = 64;
+
+/// Each lane of the kernel takes one word of codes, and masks them out where they lie, with no shift. So for every four
+/// words of a row, this has a vector of activations for each place in a word, divided by that place's value. A last
+/// vector has their sums, which the offsets multiply.
+std::vector<float> arrange_activations(const float* row, int words, int bits) {
+  const int per_word = 32 / bits;
+  std::vector<float> arranged(round_up(words, kStep) * (per_word + 1));
+  for (int word = 0; word < words; ++word) {
+    float* lane = &arranged[word / kStep * kStep * (per_word + 1) + word % kStep];
+    float unit = 1;
+    for (int place = 0; place < per_word; ++place, ++row, unit /= static_cast<float>(1 << bits)) {
+      // The top code is shifted down, since it holds the sign bit.
+      lane[place * kStep] = place + 1 < per_word ? *row * unit : *row;
+      lane[per_word * kStep] += *row;
+    }
+  }
+  return arranged;
+}
+
+template <int kBits, class Stored>
+HWY_NOINLINE Floats widening_gemv(const float* a, const QuantizedMatrix& weight, int64_t first_row,
+                                  std::span<const GroupLookup> lookups) {
+  constexpr int kPerWord = 32 / kBits;
+  const RowPointers<uint32_t> codes = weight_rows<uint32_t>(weight.codes, first_row);
+  const RowPointers<Stored> scales = weight_rows<Stored>(weight.scales, first_row);
+  const RowPointers<Stored> offsets = weight_rows<Stored>(weight.offsets, first_row);
+  const Tag<uint32_t> d;
+  const auto to_floats = [](Vector<uint32_t> bits) { return hn::ConvertTo(F32(), hn::BitCast(Tag<int32_t>(), bits)); };
+  Floats totals[kStep];
+  for (Floats& total : totals) total = zero(F32());
+  int word = 0;
+  for (const GroupLookup& lookup : lookups) {
+    Vector<uint32_t> words[kStep];
+    Floats dots[kStep];
+    for (int row = 0; row < kStep; ++row) {
+      words[row] = load(codes[row] + word);
+      dots[row] = to_floats(hn::ShiftRight<32 - kBits>(words[row])) * load(a + (kPerWord - 1) * kStep);
+    }
+    auto mask = splat(d, (1U << kBits) - 1);
+    for (int place = 0; place + 1 < kPerWord; ++place, mask = hn::ShiftLeft<kBits>(mask)) {
+      for (int row = 0; row < kStep; ++row)
+        dots[row] = multiply_add(to_floats(words[row] & mask), load(a + place * kStep), dots[row]);
+    }
+    for (int row = 0; row < kStep; ++row) {
+      const Floats shifted = multiply_add(lookup.load(offsets[row]), load(a + kPerWord * kStep), totals[row]);
+      totals[row] = multiply_add(lookup.load(scales[row]), dots[row], shifted);
+    }
+    word += kStep;
+    a += (kPerWord + 1) * kStep;
+  }
+  return sums_of_lanes(totals);
+}
+
+}  // namespace
+
+void multiply_in_floats(const QuantizedGemm& command) {
+  const QuantizedMatrix& weight = command.weight;
+  if (command.out.shape[0] > kMostGemvRows || weight.bits == 2) return decompose(command, kChunkElements);
+  const auto words = static_cast<int>(weight.codes.shape[1]);
+  const std::vector<GroupLookup> lookups = group_lookups(words, words / static_cast<int>(weight.scales.shape[1]));
+  const auto kernel = visit_float32_storage(weight.scales.dtype(), [&]<class Stored>(Stored) {
+    return weight.bits == 4 ? widening_gemv<4, Stored> : widening_gemv<8, Stored>;
+  });
+  const BlockEpilogue<float> epilogue(command.epilogue, command.out, 0);
+
+  for (int64_t row = 0; row < command.out.shape[0]; ++row) {
+    const std::vector<float> a =
+        arrange_activations(command.a.data<float>() + row * weight.columns(), words, weight.bits);
+    parallel_ranges(ceil_div(weight.rows(), kTaskColumns), kTaskColumns * weight.columns() / kStep,
+                    [&](int64_t begin, int64_t end, Scratch& scratch) {
+                      float* sums = scratch.as<std::array<float, kTaskColumns>>().data();
+                      for (int64_t column = begin * kTaskColumns; column < end * kTaskColumns; column += kTaskColumns) {
+                        const auto count = static_cast<int>(std::min<int64_t>(kTaskColumns, weight.rows() - column));
+                        for (int j = 0; j < count; j += kStep)
+                          store<float>(kernel(a.data(), weight, column + j, lookups), sums + j);
+                        epilogue({0, row, 1, column, count}, sums, static_cast<int>(round_up(count, kStep)));
+                      }
+                    });
+  }
+}
+
+}  // namespace tw::cpu
