@@ -5,6 +5,10 @@
 
 namespace tw::webgl {
 
+/// The elements in a temporary of a command that is decomposed in chunks. At 32 MB, the draws of a chunk outweigh the
+/// calls around them.
+inline constexpr int64_t kChunkElements = 1 << 23;
+
 void run(const Map& command);
 void run(const Iota& command);
 void run(const Random& command);
@@ -20,6 +24,7 @@ void run(const Scatter& command);
 void run(const ReduceSegments& command);
 void run(const SampledProduct& command);
 void run(const Convolution& command);
+void run(const QuantizedGemm& command);
 void contract(const Contraction& product);
 
 /// The function of glsl/prelude.glsl that combines two vectors.

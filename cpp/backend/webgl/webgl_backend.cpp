@@ -20,11 +20,8 @@ static void run(const Softmax& command) { decompose(command); }
 static void run(const Normalize& command) { decompose(command); }
 static void run(const Dequantize& command) { decompose(command); }
 
-/// 32 MB: large enough that the draws of a chunk outweigh the calls around them.
-constexpr int64_t kChunkElements = 1 << 23;
 static void run(const Attention& command) { decompose(command, kChunkElements); }
 static void run(const AttentionGradient& command) { decompose(command, kChunkElements); }
-static void run(const QuantizedGemm& command) { decompose(command, kChunkElements); }
 
 static void run(const Transfer& command) {
   const auto& [source, out] = command;
