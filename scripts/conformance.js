@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { matchesKnownFailures } from './lib/known-failures.js';
 import { buildPackage } from './lib/package.js';
-import { cache, fail, root, run } from './lib/shell.js';
+import { cache, fail, root, run, stage } from './lib/shell.js';
 import { pytorch } from './lib/toolchain.js';
 
 const KNOWN_FAILURES = join(root, 'test', 'conformance', 'pytorch-failures.json');
@@ -68,7 +68,10 @@ const RUNNERS = {
 if (chosenDevice && !Object.hasOwn(RUNNERS, chosenDevice))
   fail(`The device must be cpu or webgl, not ${chosenDevice}.`);
 const partial = chosenOps.length > 0;
-const samples = (await samplesOf(opNames(tw))).filter((line) => !partial || chosenOps.includes(JSON.parse(line).op));
+const samples = (await stage("Making PyTorch's samples", () => samplesOf(opNames(tw)))).filter(
+  (line) => !partial || chosenOps.includes(JSON.parse(line).op),
+);
 for (const device of chosenDevice ? [chosenDevice] : Object.keys(RUNNERS)) {
-  if (!matchesKnownFailures(KNOWN_FAILURES, device, await RUNNERS[device](samples), { partial })) process.exitCode = 1;
+  const problems = await stage(`PyTorch's samples on ${device}`, () => RUNNERS[device](samples));
+  if (!matchesKnownFailures(KNOWN_FAILURES, device, problems, { partial })) process.exitCode = 1;
 }

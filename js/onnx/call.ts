@@ -1,10 +1,12 @@
 // The inputs and attributes of one execution of a node. Each is validated when the operator asks for it.
+
 import { type Device, type DType, type Operand, type Scalar, Tensor } from '../index.js';
+import { isFloating } from '../types.js';
 import { fail, malformed, quoted, shapeText } from './errors.js';
 import { dtypeOf } from './format/schema.js';
 import { type Node, OMITTED, type Port } from './graph.js';
 import { range, wrapAxis } from './lists.js';
-import { HOST, isFloating, Literal, storedType, type Target, toOperand, type Value } from './values.js';
+import { HOST, Literal, storedType, type Target, toOperand, type Value } from './values.js';
 
 export interface Subgraph {
   readonly inputs: readonly Port[];

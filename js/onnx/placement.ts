@@ -1,7 +1,7 @@
 // Assigns each node to the host, for shape arithmetic, or to the model's device.
+import { isFloating } from '../types.js';
 import { type Graph, type Id, type Node, OMITTED, type Port } from './graph.js';
 import { isPure } from './operator.js';
-import { isFloating } from './values.js';
 import type { Weights } from './weights.js';
 
 export interface Placement {

@@ -87,8 +87,6 @@ export function wideIntegersOf(value: Tensor | Literal | undefined): bigint[] {
 export const staysOnHost = (value: Tensor | Literal, { device }: Target): boolean =>
   product(value.shape) <= MAX_LITERAL_SIZE || (is32Bit(device) && wideIntegersOf(value).length > 0);
 
-export const isFloating = (dtype: DType): boolean => dtype.startsWith('float');
-
 /** A floating constant as an operand. Arithmetic is in `float32` at any precision, so only masks have to shrink. */
 export function toOperand(value: number, { half }: Target): number {
   const isMask = half && Number.isFinite(value) && Math.abs(value) >= MASK_THRESHOLD;

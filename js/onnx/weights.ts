@@ -1,7 +1,9 @@
 // The constants that a model owns.
+
 import { keep, nn, scope, Tensor } from '../index.js';
+import { isFloating } from '../types.js';
 import { type Graph, graphsIn, type Id } from './graph.js';
-import { isFloating, Literal, release, type Target, type Value } from './values.js';
+import { Literal, release, type Target, type Value } from './values.js';
 
 export class Weights {
   /** By id, with holes for the values that are computed. */

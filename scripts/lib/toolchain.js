@@ -6,6 +6,7 @@ import { cache, npmProgram, root, run, which, withPath } from './shell.js';
 
 // The build uses -Werror, so another compiler release could fail it with a new warning.
 const CLANG = '21.1.8';
+const PYTHON = 'python=3.12.15';
 const RECENT_NODE = '24.16.0';
 
 export function installNpmPackages() {
@@ -67,7 +68,7 @@ export async function oldestNode() {
 export async function pytorch() {
   const models = ['pytorch-cpu=2.10.0', 'torchvision=0.25.0', 'transformers=5.17.0'];
   const formats = ['numpy=2.5.4', 'scipy=1.18.1', 'safetensors=0.8.0', 'onnx=1.21.0', 'onnxscript=0.5.6'];
-  return join(await condaEnvironment('pytorch', ['python=3.12', ...models, ...formats]), 'bin', 'python');
+  return join(await condaEnvironment('pytorch', [PYTHON, ...models, ...formats]), 'bin', 'python');
 }
 
 /**
@@ -75,19 +76,19 @@ export async function pytorch() {
  */
 export async function onnxPython() {
   const wheels = ['onnx==1.24.0', 'numpy==2.4.6', 'ml_dtypes==0.7.0', 'protobuf==7.37.1', 'typing_extensions==4.15.0'];
-  return join(await condaEnvironment('onnx', ['python=3.12', 'pip'], wheels), 'bin', 'python');
+  return join(await condaEnvironment('onnx', [PYTHON, 'pip'], wheels), 'bin', 'python');
 }
 
 /** The test data of an older ONNX, for its models from PyTorch at opset 6. The newest no longer ships them. */
 export async function oldOnnxTestData() {
-  const environment = await condaEnvironment('old-onnx', ['python=3.12', 'pip'], ['onnx==1.21.0']);
+  const environment = await condaEnvironment('old-onnx', [PYTHON, 'pip'], ['onnx==1.21.0']);
   return join(environment, 'lib', 'python3.12', 'site-packages', 'onnx', 'backend', 'test', 'data');
 }
 
 /** Python with llama.cpp's `gguf` package, which writes the GGUF fixtures and decodes their blocks. */
 export async function ggufPython() {
   const wheels = ['gguf==0.19.0', 'numpy==2.4.6', 'pyyaml==6.0.3'];
-  return join(await condaEnvironment('gguf', ['python=3.12', 'pip'], wheels), 'bin', 'python');
+  return join(await condaEnvironment('gguf', [PYTHON, 'pip'], wheels), 'bin', 'python');
 }
 
 /**

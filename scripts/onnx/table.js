@@ -89,7 +89,7 @@ ${table(['Suite', ...columns], suites)}
 
 ## Cases that fail
 
-These are listed in \`scripts/onnx/known-failures.json\`. The run fails if any other case fails, or if one of these passes.
+These are listed in \`test/conformance/onnx-failures.json\`. The run fails if any other case fails, or if one of these passes.
 
 ${table(['Cases', 'Devices', 'Why'], failures)}
 

@@ -38,7 +38,9 @@ function largestErrors(tw, source) {
       const [cpu, gpu] = ['cpu', 'webgl'].map((device) => {
         const leaves = layouts.map(({ values }) => values.to(device).detach().requiresGrad_());
         const out = program(tw.nn.functional, ...leaves.map((leaf, i) => layouts[i].arrange(leaf)));
-        const gradients = tw.autograd.grad(out.sin().sum(), leaves, { allowUnused: true });
+        // Both devices start from the same gradient, so that one result's rounding is not magnified in the next.
+        const seed = tw.arange(out.numel()).sin().view(out.shape).to(out.device);
+        const gradients = tw.autograd.grad(out, leaves, { gradOutputs: [seed], allowUnused: true });
         return [out, ...gradients.filter(Boolean)].map((each) => each.to('cpu'));
       });
       // A small element is held to its own size plus a typical one's, for the terms that cancel in it.

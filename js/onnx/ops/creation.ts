@@ -1,9 +1,11 @@
 // Operators that make tensors from sizes.
+
 import * as tw from '../../index.js';
+import { isFloating } from '../../types.js';
 import { fail } from '../errors.js';
 import { wrapAxis } from '../lists.js';
 import { generator, type Operators } from '../operator.js';
-import { isFloating, storedType } from '../values.js';
+import { storedType } from '../values.js';
 import { alongAxis, iota, wrapIndices } from './common.js';
 
 export const creation: Operators = {

@@ -1,8 +1,8 @@
 import * as tw from '../../index.js';
+import { isFloating } from '../../types.js';
 import type { Call } from '../call.js';
 import { filled } from '../lists.js';
 import type { Lowering, Operators } from '../operator.js';
-import { isFloating } from '../values.js';
 import { alongAxis, F } from './common.js';
 
 type Tensor = tw.Tensor;

@@ -1,9 +1,9 @@
 import { type DType, full, fullLike, ones, type Tensor, zeros } from '../../index.js';
+import { isFloating } from '../../types.js';
 import type { Call } from '../call.js';
 import { fail } from '../errors.js';
 import { product, range } from '../lists.js';
 import { type Operators, withHostInputs } from '../operator.js';
-import { isFloating } from '../values.js';
 import { alongAxis, F, iota, limitsOf, padDimensions, toComputeType } from './common.js';
 import { forRank, outputSize, sizesIfEmpty, type Window, windowOptions, windowsOf } from './windows.js';
 

@@ -1,8 +1,9 @@
 import { cat, full, onesLike, type Tensor } from '../../index.js';
+import { isFloating } from '../../types.js';
 import type { Call } from '../call.js';
 import { range, wrapAxis } from '../lists.js';
 import { type Lowering, type Operator, type Operators, withHostInputs } from '../operator.js';
-import { is32Bit, isFloating } from '../values.js';
+import { is32Bit } from '../values.js';
 import { alongAxis, asMatrix, iota, limitsOf, toComputeType } from './common.js';
 
 type Reduce = (x: Tensor, dims: number[], keepdim: boolean) => Tensor;

@@ -1,11 +1,12 @@
 // Resizing and grid sampling.
+
 import { linspace, meshgrid, ones, stack, type Tensor, zeros } from '../../index.js';
 import { nativeFunction } from '../../runtime/message.js';
+import { isFloating } from '../../types.js';
 import type { Call } from '../call.js';
 import { fail, shapeText } from '../errors.js';
 import { item, range, sameItems, wrapAxis } from '../lists.js';
 import { type Operators, withHostInputs } from '../operator.js';
-import { isFloating } from '../values.js';
 import { F, limitsOf, toComputeType } from './common.js';
 
 const onnxResize = nativeFunction<

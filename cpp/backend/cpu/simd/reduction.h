@@ -28,6 +28,8 @@ template <class T, class Combine>
 HWY_INLINE void combine_into(Combine combine, T* to, const T* from, int count) {
   int i = 0;
   for (; i + kLanes<T> <= count; i += kLanes<T>) store<T>(combine(load(to + i), load(from + i)), to + i);
+  // The tail is shorter than a vector, and unrolling it would only enlarge each of the many copies of this function.
+#pragma clang loop unroll(disable) vectorize(disable)
   for (; i < count; ++i) to[i] = combine_elements(combine, to[i], from[i]);
 }
 
@@ -54,6 +56,7 @@ T reduce_run(Combine combine, const T* from, int count) {
     if constexpr (kStep == 4) a = combine(a, hn::Reverse2(Tag<T>(), a));
     result = hn::GetLane(a);
   }
+#pragma clang loop unroll(disable) vectorize(disable)
   for (; done < count; ++done) result = combine_elements(combine, result, from[done]);
   return result;
 }
