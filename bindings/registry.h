@@ -69,7 +69,7 @@ void invoke_typed(const void* callable, Call& call) {
 
 template <class Result, class... Parameters, class Callable>
 void add_typed(std::string_view name, Callable callable) {
-  add_function(name, invoke_typed<Callable, Result, Parameters...>, new Callable(callable),
+  add_function(name, invoke_typed<Callable, Result, Parameters...>, static_cast<const void*>(new Callable(callable)),
                (std::is_same_v<Parameters, Into> || ...));
 }
 

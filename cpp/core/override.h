@@ -10,7 +10,7 @@ template <class T>
 class Override {
  public:
   Override(T& variable, std::type_identity_t<T> value)
-      : variable_(variable), previous_(std::exchange(variable, value)) {}
+      : variable_(variable), previous_(std::exchange(variable, std::move(value))) {}
   Override(const Override&) = delete;
   Override& operator=(const Override&) = delete;
   ~Override() { variable_ = previous_; }

@@ -28,7 +28,8 @@ function unitsOf(folder) {
  * @param {NodeJS.ProcessEnv} env The environment of the native tools.
  */
 export async function runClangTidy(sources, env) {
-  run('ninja', ['-C', nativeFolder, 'shaders'], { env });
+  // The units include the embedded shaders, and the kernels' precompiled header.
+  run('ninja', ['-C', nativeFolder, 'shaders', 'CMakeFiles/native_tests.dir/cmake_pch.hxx.pch'], { env });
   const native = ['-p', `"${nativeFolder}"`];
   // The bindings compile only for wasm, so they take Emscripten's own flags.
   const emscriptenFlags = output('em++', ['--cflags', '-fwasm-exceptions'], await wasmEnvironment());

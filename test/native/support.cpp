@@ -37,6 +37,7 @@ Tensor Generator::tensor(const Dims& shape, DType dtype, Device device) {
 
 }  // namespace tw::test
 
+// NOLINTNEXTLINE(bugprone-exception-escape): if there is no GL context, the uncaught error says why, and the run fails.
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
   tw::cpu::install();
