@@ -1,5 +1,5 @@
 // Arguments and results cross between JavaScript and C++ as tagged values in one array of doubles, so that every op
-// shares a single cheap embind call. js/runtime/message.ts is the other end.
+// shares a single cheap call. js/runtime/message.ts is the other end.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// The wasm module's whole surface: a few embind functions on numbers.
+// The wasm module's whole surface: a few functions on numbers.
 #include <emscripten/bind.h>
 #include <emscripten/emscripten.h>
 
@@ -58,14 +58,6 @@ int invoke(int function) {
   }
 }
 
-/// The status, plus `kMoved` if the reply outgrew the message.
-int call(int function) {
-  constexpr int kMoved = 4;
-  const size_t capacity = message.capacity();
-  const int status = invoke(function);
-  return status + (message.capacity() != capacity ? kMoved : 0);
-}
-
 /// The address of the message, with room for `slots`; 0 if there is no memory for that.
 double reserve_message(unsigned slots) {
   try {
@@ -96,6 +88,18 @@ void add_function(std::string_view name, Invoker invoker, const void* callable, 
   if (has_in_place_form) functions.push_back({concat(name, "_"), invoker, callable});
 }
 
+// Every op makes these two calls, so they are plain exports: embind would add a tenth to the cost of a small op.
+
+/// The status, plus `kMoved` if the reply outgrew the message.
+extern "C" EMSCRIPTEN_KEEPALIVE int call_function(int function) {
+  constexpr int kMoved = 4;
+  const size_t capacity = message.capacity();
+  const int status = invoke(function);
+  return status + (message.capacity() != capacity ? kMoved : 0);
+}
+
+extern "C" EMSCRIPTEN_KEEPALIVE void release_handle(int handle) { handles().release(handle); }
+
 #ifdef __wasm_atomics__
 // A worker has no embind, only the raw exports. The loader also knows a threaded binary by this one.
 extern "C" EMSCRIPTEN_KEEPALIVE bool serve_pool(cpu::Worker* worker) { return cpu::serve(*worker); }
@@ -118,8 +122,6 @@ EMSCRIPTEN_BINDINGS(tensorweft) {
   define_custom_functions();
   define_programs();
   emscripten::function("findFunction", find_function);
-  emscripten::function("call", call);
-  emscripten::function("release", +[](int handle) { handles().release(handle); });
   emscripten::function("reserveMessage", reserve_message);
   emscripten::function("messageCapacity", +[] { return static_cast<double>(message.capacity()); });
   emscripten::function("allocateWorker", allocate_worker);

@@ -66,6 +66,12 @@ View attention_weights(const AttentionOperands& operands, const QueryChunk& chun
         positions.slice(0, chunk.start, chunk.queries).unsqueeze(1), positions.slice(0, 0, chunk.keys));
   }
 
+  if (!mask) {
+    View weights = View::empty(scores.shape, dtype, scores.device());
+    const Dims rows{scores.numel() / chunk.keys, chunk.keys, 1};
+    dispatch(Softmax{false, scores.reshape(rows).value(), weights.reshape(rows).value()});
+    return weights;
+  }
   // A row that is all hidden has no finite maximum, and a total of zero.
   const View peaks = reduce_last(Reduction::Max, scores);
   map(peaks, dtype, [](Term peak) { return where(eq(peak, -INFINITY), 0, peak); }, peaks);

@@ -7,7 +7,7 @@ import { noteEndOfRun, notePile } from './pressure.js';
 let registered = 0;
 const collector = new FinalizationRegistry<number>((handle) => {
   registered--;
-  native('dispose').module.release(handle);
+  native('dispose').module._release_handle(handle);
 });
 
 // Where `using` is compiled for an engine that lacks it, compilers fall back to this name.
@@ -28,7 +28,7 @@ export class Handle {
 
   /** Releases this handle. Its elements are freed once no view, gradient or graph needs them. */
   dispose(): void {
-    if (this.handle >= 0) native('dispose').module.release(takeHandle(this));
+    if (this.handle >= 0) native('dispose').module._release_handle(takeHandle(this));
   }
 
   [DISPOSE](): void {

@@ -123,7 +123,7 @@ export class NativeFunction<Result = unknown> {
 
     position = 0;
     for (let i = 0; i < args.length; i++) write(args[i], runtime, caller, 0);
-    const status = runtime.module.call(this.index);
+    const status = runtime.module._call_function(this.index);
     if (status >= MOVED || slots.length === 0) locateMessage(runtime, 0);
     position = 0;
     if (status % MOVED === RETURNED) return read() as Result;

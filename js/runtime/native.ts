@@ -3,8 +3,8 @@ import { TensorweftError } from '../errors.js';
 /** What bindings/module.cpp exports. */
 export interface NativeModule {
   findFunction(name: string): number;
-  call(index: number): number;
-  release(handle: number): void;
+  _call_function(index: number): number;
+  _release_handle(handle: number): void;
   reserveMessage(slots: number): number;
   messageCapacity(): number;
   allocateWorker(): number;
