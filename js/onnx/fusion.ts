@@ -1,5 +1,6 @@
 // Replaces the subgraphs into which exporters decompose an op with that op. Kernel fusion is left to `compile`.
 import { type Attribute, countUses, type Graph, graphsIn, type Id, type Node, OMITTED } from './graph.js';
+import { BLOCK_PRODUCT } from './ops/block-quantised.js';
 import { internalNode } from './ops/index.js';
 import { PRODUCT_AXES } from './ops/quantised.js';
 import { either, type Match, Matcher, type Pattern } from './pattern.js';
@@ -105,17 +106,13 @@ function floatProduct(op: 'MatMul' | 'Conv'): Rule {
   ];
 }
 
-const BLOCK_PRODUCT = 'com.microsoft.MatMulNBits';
-
 function blockProduct(match: Match, emit: Emit): void {
   if (match.id('groups') !== OMITTED) return;
   const attributes = Object.fromEntries(match.nodes(BLOCK_PRODUCT)[0]?.attributes ?? []);
-  const weights = emit(
-    'DequantizeBlocks',
-    ['packed', 'scales', 'zeroPoints'].map((name) => match.id(name)),
-    attributes,
-  );
-  emit('Linear', [match.id('x'), weights, match.id('bias')]);
+  const words = emit('BlockWords', [match.id('packed')], attributes);
+  const scales = emit('BlockScales', [match.id('scales')], attributes);
+  const offsets = emit('BlockOffsets', [scales, match.id('zeroPoints')], attributes);
+  emit('PackedLinear', [match.id('x'), words, scales, offsets, match.id('bias')], attributes);
 }
 
 // PyTorch's exporters decompose atan2(y, x). Their `y > 0` gives -π for a `y` of exactly 0, where atan2 gives π, and

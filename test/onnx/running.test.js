@@ -1,5 +1,5 @@
 import { near, onEachDevice } from '../support/devices.js';
-import { buildModel, floats, ints } from '../support/onnx-builder.js';
+import { buildModel, floats, ints, values } from '../support/onnx-builder.js';
 import { noise } from '../support/onnx-peer.js';
 
 const file = (model) => [...buildModel(model)];
@@ -214,6 +214,50 @@ onEachDevice((run, device) => {
       ),
     );
     expect(sums).toEqual(Array(4).fill([200, 200, 2]));
+  });
+
+  /** Every weight is 1. */
+  const packedOnes = (attributes) => ({
+    inputs: { x: ['float32', 'rows', 256] },
+    weights: {
+      packed: values('uint8', Array(64 * 128).fill(0x99), [64, 8, 16]),
+      scales: floats(Array(64 * 8).fill(1)),
+    },
+    nodes: [
+      ['com.microsoft.MatMulNBits', 'x packed scales', 'y', { K: 256, N: 64, bits: 4, block_size: 32, ...attributes }],
+    ],
+    outputs: ['y'],
+  });
+
+  test('MatMulNBits keeps its weights packed, through eager and compiled runs of several shapes', async () => {
+    const { sums, bytes } = await withModel(packedOnes(), (tw, model, device) => {
+      const sumOf = (rows) =>
+        tw.scope(() =>
+          model
+            .run({ x: tw.ones(rows, 256) })
+            .y.mean()
+            .item(),
+        );
+      const sums = [1, 1, 1, 2, 2, 2].map(sumOf);
+      const held = tw.memory({ detailed: true })[device];
+      return { sums, bytes: held.bytes + (held.packedBytes ?? 0) };
+    });
+    expect(sums).toEqual(Array(6).fill(256));
+    expect(bytes).toBeLessThan(64 * 256);
+  });
+
+  test('MatMulNBits rounds its activations only at accuracy_level 4, and only on the CPU', async () => {
+    const sum = (tw, model) => {
+      const x = tw.tensor(Array.from({ length: 256 }, (_, i) => (i % 32 ? 0.25 : 127)));
+      return model
+        .run({ x: x.view(1, 256) })
+        .y.at(0, 0)
+        .item();
+    };
+    const [exact, rounded] = [8 * (127 + 31 * 0.25), 8 * 127];
+    expect(await withModel(packedOnes(), sum)).toBe(exact);
+    expect(await withModel(packedOnes({ accuracy_level: 1 }), sum)).toBe(exact);
+    expect(await withModel(packedOnes({ accuracy_level: 4 }), sum)).toBe(device === 'cpu' ? rounded : exact);
   });
 
   if (device !== 'webgl') return;

@@ -211,6 +211,25 @@ const NODES = {
     },
     { K: 40, N: 3, bits: 4, block_size: 16 },
   ),
+  'MatMulNBits with 8 bits, a batch and a bias': single(
+    'com.microsoft.MatMulNBits',
+    21,
+    {
+      x: noise(2, 9, 64),
+      packed: integers('uint8', 0, 256, 5, 2, 32),
+      scales: mapped(positive(10), (scale) => scale / 128),
+      zeros: null,
+      groups: null,
+      bias: noise(5),
+    },
+    { K: 64, N: 5, bits: 8, block_size: 32 },
+  ),
+  'MatMulNBits with float zero points': single(
+    'com.microsoft.MatMulNBits',
+    21,
+    { x: noise(1, 128), packed: integers('uint8', 0, 256, 70, 2, 32), scales: noise(140), zeros: positive(140) },
+    { K: 128, N: 70, bits: 4, block_size: 64 },
+  ),
 };
 
 /** Declares the tests, for a `run` such as `onEachDevice` gives. */

@@ -100,7 +100,7 @@ const HONOURED: Record<string, string> = {
   Unique: 'axis sorted',
   Unpack: 'axis bits group_size radix',
   Upsample: 'height_scale mode scales width_scale',
-  'com.microsoft.MatMulNBits': 'K N bits block_size',
+  'com.microsoft.MatMulNBits': 'K N accuracy_level bits block_size',
 };
 
 /** The attributes that operators can safely ignore. */
@@ -115,7 +115,6 @@ const IGNORED: Record<string, string> = {
   // These set the precision of intermediate values, which is always at least float32 here.
   Attention: 'softmax_precision',
   'GroupNormalization RMSNormalization Range': 'stash_type',
-  'com.microsoft.MatMulNBits': 'accuracy_level',
   // These apply only to 8-bit floats, which are refused.
   'Cast CastLike': 'round_mode saturate',
   QuantizeLinear: 'saturate',

@@ -2,6 +2,7 @@
 import type { Attribute, Id, Node } from '../graph.js';
 import type { Operator, Operators } from '../operator.js';
 import { attention } from './attention.js';
+import { blockProductParts, blockQuantised } from './block-quantised.js';
 import { casts } from './casts.js';
 import { control } from './control.js';
 import { convolution } from './convolution.js';
@@ -34,6 +35,7 @@ function tableOf(...families: Operators[]): Map<string, Operator> {
 
 const OPERATORS = tableOf(
   attention,
+  blockQuantised,
   casts,
   control,
   convolution,
@@ -56,7 +58,7 @@ const OPERATORS = tableOf(
   shapes,
   signals,
 );
-const INTERNAL = tableOf(internal);
+const INTERNAL = tableOf(internal, blockProductParts);
 
 /** An operator by its name, after its domain if that is not ONNX's own. */
 export const findOperator = (op: string): Operator | undefined => OPERATORS.get(op);

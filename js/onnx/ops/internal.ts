@@ -7,7 +7,7 @@ import type { Operators } from '../operator.js';
 import { Literal } from '../values.js';
 import { asMatrix, F, limitsOf } from './common.js';
 import { affine } from './linalg.js';
-import { dequantizeBlocks, subtractZeroPoint } from './quantised.js';
+import { subtractZeroPoint } from './quantised.js';
 
 /** Whether a mask broadcasts to `shape`. */
 const fitsInside = (mask: Tensor, shape: number[]): boolean =>
@@ -62,5 +62,4 @@ export const internal: Operators = {
   FusedAttention: fusedAttention,
   /** Quantised values less their zero point, as floats. */
   SubtractZeroPoint: (call) => subtractZeroPoint(call.input(), call.optional(1), call.number('axis'), 'float32'),
-  DequantizeBlocks: (call) => dequantizeBlocks(call, 0),
 };

@@ -1,14 +1,11 @@
 // Operators on integers that stand for (value - zero point) × scale.
 import { type DType, type Operand, type Tensor, where, zeros } from '../../index.js';
 import type { Call } from '../call.js';
-import { fail } from '../errors.js';
 import { dtypeOf } from '../format/schema.js';
-import { unpackBytes } from '../format/tensors.js';
 import { wrapAxis } from '../lists.js';
 import type { Lowering, Operator, Operators } from '../operator.js';
 import { alongAxis, limitsOf, toComputeType } from './common.js';
 import { convolve } from './convolution.js';
-import { affine } from './linalg.js';
 
 /** The operators whose results can be far beyond `float16`'s range. */
 export const INTEGER_PRODUCTS = ['ConvInteger', 'MatMulInteger', 'QLinearConv', 'QLinearMatMul'];
@@ -72,23 +69,6 @@ function dynamicQuantise(call: Call): Tensor[] {
   return [saturate(x.div(scale), zeroPoint, 'uint8'), scale, zeroPoint];
 }
 
-/** The [K, N] weights of ONNX Runtime's MatMulNBits, from [N, blocks, packed bytes] and each block's parameters. */
-export function dequantizeBlocks(call: Call, first: number): Tensor {
-  const [depth, columns, blockSize] = [call.number('K'), call.number('N'), call.number('block_size')];
-  const bits = call.number('bits', 4);
-  if (![2, 4, 8].includes(bits)) fail('UNSUPPORTED', `weights can have 2, 4 or 8 bits, not ${bits}`);
-  const unpack = (bytes: Tensor) => (bits < 8 && bytes.dtype === 'uint8' ? unpackBytes(bytes, bits) : bytes);
-  const scales = call.input(first + 1).reshape(columns, -1, 1);
-  const zeroPoints = call.optional(first + 2);
-  const offsets = zeroPoints
-    ? unpack(zeroPoints.reshape(columns, -1)).narrow(1, 0, scales.size(1)).unsqueeze(2)
-    : 2 ** (bits - 1);
-  const levels = unpack(call.input(first).reshape(columns, -1))
-    .view(columns, scales.size(1), blockSize)
-    .to(scales.dtype);
-  return levels.sub(offsets).mul(scales).flatten(1).narrow(1, 0, depth).t();
-}
-
 /** Scales are frozen, because the integer weights that they belong to cannot be trained. */
 const withScales = (frozen: number[], lower: Lowering): Operator => ({ frozen, lower });
 
@@ -111,8 +91,4 @@ export const quantised: Operators = {
   ConvInteger: (call) => integerProduct(call, 'Conv', [0, 2], [1, 3]),
   QLinearMatMul: withScales([1, 4, 6], requantised('MatMul')),
   QLinearConv: withScales([1, 4, 6], requantised('Conv')),
-  'com.microsoft.MatMulNBits': withScales([2, 3], (call) => {
-    if (call.values[4]) fail('UNSUPPORTED', 'g_idx is not supported');
-    return affine(call.input(), dequantizeBlocks(call, 1), call.optional(5));
-  }),
 };
