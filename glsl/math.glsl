@@ -42,6 +42,12 @@ V tw_abs(V a) { return from_bits(magnitude_bits(a)); }
 V tw_neg(V a) { return from_bits(to_bits(a) ^ 0x80000000u); }
 V tw_sqrt(V a) { return select(is_negative(a), NAN, select(both(is_finite(a), nonzero(a)), sqrt(a), a)); }
 
+// A GPU may multiply by the reciprocal, which is subnormal for a divisor above 2^126. Both operands then shrink first.
+V tw_div(V a, V b) {
+  V scale = select(greaterThan(magnitude_bits(b), uvec4(0x7e000000u)), V(0.25), V(1));
+  return no_reassociation(a * scale) / no_reassociation(b * scale);
+}
+
 // The built-ins may lose the sign of a zero.
 V tw_floor(V a) { return select(is_finite(a), copysign(floor(a), a), a); }
 V tw_ceil(V a) { return select(is_finite(a), copysign(ceil(a), a), a); }
@@ -70,18 +76,16 @@ V tw_fmod(V a, V b) {
 
 // A GPU's quotient may be just short of a whole number, which truncation would turn into an error of one.
 V tw_trunc_div(V a, V b) {
-  V ratio = a / b;
-  V exact = copysign(roundEven(no_reassociation(a - tw_fmod(a, b)) / b), ratio);
+  V ratio = tw_div(a, b);
+  V exact = copysign(roundEven(tw_div(no_reassociation(a - tw_fmod(a, b)), b)), ratio);
   return select(less(tw_abs(ratio), V(4194304)), exact, tw_trunc(ratio));
 }
 
-// min(|a|, |b|) / max(|a|, |b|), or 0 at the origin. Dividing by more than 2^126 is undefined, so both shrink first.
+// min(|a|, |b|) / max(|a|, |b|), or 0 at the origin.
 V ratio_of_magnitudes(V a, V b) {
   V high = max(tw_abs(a), tw_abs(b));
   V low = min(tw_abs(a), tw_abs(b));
-  V scale = select(greaterThan(high, V(1e37)), V(0.25), V(1));
-  V ratio = no_reassociation(low * scale) / no_reassociation(high * scale);
-  return select(equal(low, high), V(greaterThan(high, V(0))), ratio);
+  return select(equal(low, high), V(greaterThan(high, V(0))), tw_div(low, high));
 }
 
 V tw_hypot(V a, V b) {

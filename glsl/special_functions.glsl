@@ -66,7 +66,7 @@ V tw_log1p(V a) {
 
 V tw_logit(V a) {
   V s = no_reassociation(2.0 * a - 1.0);
-  return select(less(tw_abs(s), V(0.3)), 2.0 * (s + atanh_tail(s)), tw_log(a / (1.0 - a)));
+  return select(less(tw_abs(s), V(0.3)), 2.0 * (s + atanh_tail(s)), tw_log(tw_div(a, 1.0 - a)));
 }
 
 // log2(a) as the result, which has 12 bits, plus `low`: about 29 bits in all. a is positive and finite.

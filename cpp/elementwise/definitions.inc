@@ -53,7 +53,7 @@ TW_ELEMENTWISE(logical_not, 1, Predicate,  from_mask(d, a == zero(d)),        "V
 TW_ELEMENTWISE(add,         2, Any,        a + b,                             "a + b")
 TW_ELEMENTWISE(sub,         2, Numeric,    a - b,                             "a - b")
 TW_ELEMENTWISE(mul,         2, Any,        a * b,                             "a * b")
-TW_ELEMENTWISE(div,         2, ToFloating, a / b,                             "a / b")
+TW_ELEMENTWISE(div,         2, ToFloating, a / b,                             "tw_div(a, b)")
 TW_ELEMENTWISE(pow,         2, Numeric,    tw_pow(d, a, b),                   "tw_pow(a, b)")
 TW_ELEMENTWISE(maximum,     2, Any,        tw_maximum(d, a, b),               "tw_maximum(a, b)")
 TW_ELEMENTWISE(minimum,     2, Any,        tw_minimum(d, a, b),               "tw_minimum(a, b)")
