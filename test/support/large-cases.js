@@ -120,7 +120,11 @@ export const FAMILIES = {
   'compiled 3×3 convolutions': {
     // The CPU uses Winograd's algorithm, whose transforms amplify rounding errors.
     bound: 128,
-    cases: [convolution([1, 64, 28, 28], [64, 64, 3, 3], { padding: 1 }, { compiles: true })],
+    cases: [
+      convolution([1, 64, 28, 28], [64, 64, 3, 3], { padding: 1 }, { compiles: true }),
+      // The output channels end inside a tile of the product.
+      convolution([1, 24, 13, 14], [28, 24, 3, 3], { padding: 1 }, { compiles: true }),
+    ],
   },
   pooling: {
     bound: 16,

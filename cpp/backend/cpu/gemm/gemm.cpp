@@ -214,7 +214,16 @@ class BlockedGemm {
 
 }  // namespace
 
-Ref<Storage> pack_b(const Contraction& product) { return BlockedGemm<float>(product).pack_all_of_b(); }
+void pack_b_in_place(const Contraction& product) {
+  for (int64_t batch = 0; batch < product.b.shape[0]; ++batch) {
+    const Contraction one{.a = product.a.slice(0, batch, 1),
+                          .b = product.b.slice(0, batch, 1),
+                          .out = product.out.slice(0, batch, 1),
+                          .batch_rank = 1};
+    const Ref<Storage> packed = BlockedGemm<float>(one).pack_all_of_b();
+    std::copy_n(reinterpret_cast<const float*>(packed->host()), packed->count, one.b.data<float>());
+  }
+}
 
 void contract_packed(const Contraction& product, const Ref<Storage>& packed_b) {
   visit_compute_type(product.out.dtype(), [&]<class T>(T) {

@@ -5,9 +5,10 @@
 
 namespace tw::cpu {
 
-/// Packs all of a float32 product's `b` for the micro-kernel. Of the other operands, only the shapes are used.
-Ref<Storage> pack_b(const Contraction& product);
-/// `contract`, with the elements of `b` taken from what `pack_b` gave for the same depth and columns.
+/// Packs a float32 `b` of [batch, depth, columns] for the micro-kernel, a batch at a time, so that no second copy is
+/// held. Its storage is row-major, with rows padded to whole tiles. Of the other operands, only the shapes are used.
+void pack_b_in_place(const Contraction& product);
+/// `contract`, with the elements of `b` taken from a storage that was packed for the same depth and columns.
 void contract_packed(const Contraction& product, const Ref<Storage>& packed_b);
 
 // Specialised kernels. Each returns false, having done nothing, if the work does not suit it.

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "backend/cpu/gemm/epilogue.h"
+#include "backend/cpu/gemm/micro_kernel.h"
 #include "backend/cpu/gemm/products.h"
 #include "backend/cpu/simd/vector_math.h"
 #include "backend/cpu/thread_pool.h"
@@ -45,15 +46,17 @@ std::array<double, kPatch> transform_kernel(double a, double b, double c) {
   return {a / 4, -(a + b + c) / 6, -(a - b + c) / 6, (a + 2 * b + 4 * c) / 24, (a - 2 * b + 4 * c) / 24, c};
 }
 
-/// [o, c, 3, 3] as [points, c, o].
+/// [o, c, 3, 3] as [points, c, o], with room to pack it in place.
 View transformed_weight(const View& weight) {
   const int64_t outputs = weight.shape[0];
   const int64_t channels = weight.shape[1];
-  View result = View::empty({kPoints, channels, outputs}, DType::Float32, Device::Cpu);
+  const int64_t pitch = round_up(outputs, kTileColumns<float>);
+  const View result = View::empty({kPoints, channels, pitch}, DType::Float32, Device::Cpu);
   const Dims& strides = weight.strides;
   parallel_ranges(channels, outputs * kPoints, [&](int64_t begin, int64_t end, Scratch&) {
     for (int64_t index = begin * outputs; index < end * outputs; ++index) {
       const float* taps = weight.data<float>() + index % outputs * strides[0] + index / outputs * strides[1];
+      float* points = result.data<float>() + index / outputs * pitch + index % outputs;
       std::array<std::array<double, kPatch>, 3> rows;
       for (int i = 0; i < 3; ++i) {
         const float* row = taps + i * strides[2];
@@ -61,13 +64,11 @@ View transformed_weight(const View& weight) {
       }
       for (int j = 0; j < kPatch; ++j) {
         const auto column = transform_kernel(rows[0][j], rows[1][j], rows[2][j]);
-        for (int i = 0; i < kPatch; ++i) {
-          result.data<float>()[(i * kPatch + j) * channels * outputs + index] = static_cast<float>(column[i]);
-        }
+        for (int i = 0; i < kPatch; ++i) points[(i * kPatch + j) * channels * pitch] = static_cast<float>(column[i]);
       }
     }
   });
-  return result;
+  return result.slice(2, 0, outputs);
 }
 
 /// Transforms a patch, given as a pointer to each pixel's channels, into points that lie `pitch` apart.
@@ -135,7 +136,8 @@ class Winograd {
     const View& weight = command_.weight;
     const Ref<Storage> packed = weight.storage->packed(weight.offset, weight.shape, weight.strides, -kTile, [&] {
       product.b = transformed_weight(weight);
-      return pack_b(product);
+      pack_b_in_place(product);
+      return product.b.storage;
     });
     product.b = {packed, 0, {kPoints, channels_, outputs_}, {0, 0, 0}};
 
