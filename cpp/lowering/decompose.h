@@ -20,4 +20,8 @@ void decompose(const QuantizedGemm& command, int64_t chunk_elements);
 /// The `Map` that applies an epilogue to a finished product.
 Map epilogue_as_map(const Epilogue& epilogue, const View& product, const View& out);
 
+/// A back end with no kernel for such a command can run its parts.
+template <class C>
+concept Decomposable = requires(const C& command) { decompose(command); };
+
 }  // namespace tw

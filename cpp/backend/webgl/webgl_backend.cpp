@@ -15,10 +15,7 @@ namespace tw::webgl {
 
 static void run(const ProductCommand auto& command) { ContractionLowering{contract, 4}(command); }
 
-static void run(const FindExtreme& command) { decompose(command); }
-static void run(const Softmax& command) { decompose(command); }
-static void run(const Normalize& command) { decompose(command); }
-static void run(const Dequantize& command) { decompose(command); }
+static void run(const Decomposable auto& command) { decompose(command); }
 
 static void run(const Attention& command) { decompose(command, kChunkElements); }
 static void run(const AttentionGradient& command) { decompose(command, kChunkElements); }
