@@ -6,7 +6,7 @@ import { cache, npmProgram, root, run, which, withPath } from './shell.js';
 
 // The build uses -Werror, so another compiler release could fail it with a new warning.
 const CLANG = '21.1.8';
-const PYTHON = 'python=3.12.15';
+export const PYTHON = 'python=3.12.15';
 const RECENT_NODE = '24.16.0';
 
 export function installNpmPackages() {
@@ -77,6 +77,14 @@ export async function pytorch() {
 export async function onnxPython() {
   const wheels = ['onnx==1.24.0', 'numpy==2.4.6', 'ml_dtypes==0.7.0', 'protobuf==7.37.1', 'typing_extensions==4.15.0'];
   return join(await condaEnvironment('onnx', [PYTHON, 'pip'], wheels), 'bin', 'python');
+}
+
+/** Python with ONNX Runtime, for its quantisers and its optimiser. */
+export async function onnxRuntimePython() {
+  const runtime = ['onnxruntime==1.32.0', 'flatbuffers==25.12.19', 'packaging==25.0', 'sympy==1.14.0', 'mpmath==1.3.0'];
+  const format = ['onnx==1.24.0', 'onnx-ir==1.2.0', 'numpy==2.4.6', 'ml_dtypes==0.7.0', 'protobuf==7.37.1'];
+  const wheels = [...runtime, ...format, 'typing_extensions==4.15.0'];
+  return join(await condaEnvironment('onnxruntime', [PYTHON, 'pip'], wheels), 'bin', 'python');
 }
 
 /** The test data of an older ONNX, for its models from PyTorch at opset 6. The newest no longer ships them. */
