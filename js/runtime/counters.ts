@@ -1,4 +1,4 @@
-import type { Device } from '../types.js';
+import { DEVICES, type Device } from '../types.js';
 import { nativeFunction } from './message.js';
 import { native } from './native.js';
 
@@ -14,12 +14,13 @@ export interface DetailedDeviceMemory extends DeviceMemory {
   packedBytes: number;
   /** The working memory that the largest compiled program takes while it runs. It is 0 on a GPU, which has no arena. */
   arenaBytes: number;
-  /** All that the library holds on the device, in use or not: the WebAssembly memory, or live and pooled textures. */
+  /** All that the library holds on the device, in use or not: the WebAssembly memory, or live and pooled GPU memory. */
   reservedBytes: number;
 }
 
-/** What the 'webgl' device has done since `init`. */
+/** What the GPU devices have done since `init`. */
 export interface Stats {
+  /** Draws on 'webgl', and dispatches on 'webgpu'. */
   draws: number;
   shaderCompilations: number;
   /** Passes that found a compiled program. */
@@ -38,20 +39,24 @@ export function memory(): Record<Device, DeviceMemory>;
 /** With `detailed`, also the memory that caches, compiled programs and the allocator hold. */
 export function memory(options: { detailed: true }): Record<Device, DetailedDeviceMemory>;
 export function memory(options?: { detailed: true }): Record<Device, DeviceMemory | DetailedDeviceMemory> {
-  const [cpuTensors = 0, cpuBytes = 0, webglTensors = 0, webglBytes = 0] = nativeMemory();
-  const cpu = { tensors: cpuTensors, bytes: cpuBytes };
-  const webgl = { tensors: webglTensors, bytes: webglBytes };
-  if (options?.detailed !== true) return { cpu, webgl };
-
-  const [cpuPacked = 0, , webglPacked = 0, webglPooled = 0] = cachedBytes();
-  const heapBytes = native('memory').memory.buffer.byteLength;
-  return {
-    cpu: { ...cpu, packedBytes: cpuPacked, arenaBytes: largestArena(), reservedBytes: heapBytes },
-    webgl: { ...webgl, packedBytes: webglPacked, arenaBytes: 0, reservedBytes: webglBytes + webglPacked + webglPooled },
+  const [live, cached] = [nativeMemory(), options?.detailed === true ? cachedBytes() : null];
+  const usage = (device: Device, index: number): DeviceMemory | DetailedDeviceMemory => {
+    const [tensors = 0, bytes = 0] = live.slice(2 * index);
+    if (!cached) return { tensors, bytes };
+    const [packedBytes = 0, pooledBytes = 0] = cached.slice(2 * index);
+    if (device !== 'cpu') {
+      return { tensors, bytes, packedBytes, arenaBytes: 0, reservedBytes: bytes + packedBytes + pooledBytes };
+    }
+    const reservedBytes = native('memory').memory.buffer.byteLength;
+    return { tensors, bytes, packedBytes, arenaBytes: largestArena(), reservedBytes };
   };
+  const report = Object.fromEntries(DEVICES.map((device, index) => [device, usage(device, index)]));
+  // A program that has not asked for 'webgpu' does not meet it when it lists the devices here.
+  Object.defineProperty(report, 'webgpu', { enumerable: native('memory').module.webgpu !== undefined });
+  return report as Record<Device, DeviceMemory>;
 }
 
-/** Counts of the 'webgl' device's work. */
+/** Counts of the GPU devices' work. */
 export function stats(): Stats {
   const [draws = 0, shaderCompilations = 0, cacheHits = 0, readBacks = 0] = nativeStats();
   return { draws, shaderCompilations, cacheHits, readBacks };

@@ -13,6 +13,8 @@ export interface NativeModule {
   threadCount(): number;
   usesRelaxedSimd(): boolean;
   setNextCallback(callback: () => boolean): void;
+  /** What C++ calls to reach the 'webgpu' device, once there is one. */
+  webgpu?: object;
   GL: {
     registerContext(gl: WebGL2RenderingContext, attributes: { majorVersion: number }): number;
     makeContextCurrent(id: number): boolean;
