@@ -1,9 +1,10 @@
 // Turns js/ and the wasm binaries into dist/.
-import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { npmProgram, root, run } from './shell.js';
 import { wasmFolder } from './wasm.js';
 import { coreEntry, coreFromRealm, embeddedModule, generatedImports, sources } from './wiring.js';
+import { workerSources } from './worker-sources.js';
 
 /** Entries that build on the core, each from a folder of js/. */
 export const ADD_ONS = ['io', 'onnx'];
@@ -28,8 +29,9 @@ const PLATFORMS = {
 /** @param {string[]} binaries */
 async function writeScripts(binaries) {
   const esbuild = await import('esbuild');
-  const worker = await esbuild.transform(readFileSync(join(sources, 'platform', 'worker.ts')), { loader: 'ts' });
-  const define = { BUILT_BINARIES: JSON.stringify(binaries), WORKER_SOURCE: JSON.stringify(worker.code) };
+  const workers = await workerSources();
+  const constants = Object.entries({ BUILT_BINARIES: binaries, ...workers });
+  const define = Object.fromEntries(constants.map(([name, value]) => [name, JSON.stringify(value)]));
 
   /** @type {(platform: string, file: string, options: import('esbuild').BuildOptions) => Promise<any>} */
   const build = (platform, file, options) =>
@@ -70,7 +72,7 @@ async function writeScripts(binaries) {
     }),
   ]);
   write('browser/embedded.js', embeddedModule(binaries));
-  write('browser/worker.js', worker.code);
+  write('browser/worker.js', workers.WORKER_SOURCE);
   // Jest and older Node.js cannot `require` a module, so CommonJS is the build, and `import` goes through to it.
   for (const entry of ['index', ...ADD_ONS]) write(`node/${entry}.js`, `export * from './${entry}.cjs';\n`);
 }
