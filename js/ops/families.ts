@@ -1,0 +1,10 @@
+// The ops that are both functions and methods of their first argument.
+export * from './elementwise.js';
+export * from './indexing.js';
+export * from './ordering.js';
+export * from './products.js';
+export * from './rearranging.js';
+export * from './reductions.js';
+export * from './sampling.js';
+export * from './scattering.js';
+export * from './views.js';
