@@ -5,7 +5,7 @@ import { formatTensor } from './printing.js';
 import { disposerOf, endLoan, Handle, isPlainObject, lend, renewLoan, track } from './runtime/lifetime.js';
 import { NativeFunction, nativeFunction, wrapHandlesWith } from './runtime/message.js';
 import { readLater, readNow } from './runtime/transfer.js';
-import type { Device, DType, Layout, Nested, TypedArray } from './types.js';
+import { type Device, type DType, isDevice, type Layout, type Nested, type TypedArray } from './types.js';
 
 /** A device, a dtype, a tensor with both, or either by name. */
 export type Destination = Device | DType | Tensor | { device?: Device | null; dtype?: DType | null };
@@ -35,14 +35,14 @@ const disposeOfGradient = disposerOf('the tensor whose gradient it was', 'give i
 export function resolveDestination(targets: Destination[]): { dtype: DType | null; device: Device | null } {
   const wanted: ReturnType<typeof resolveDestination> = { dtype: null, device: null };
   for (const target of targets) {
-    if (target === 'cpu' || target === 'webgl') wanted.device = target;
+    if (isDevice(target)) wanted.device = target;
     else if (target instanceof Tensor) Object.assign(wanted, { dtype: target.dtype, device: target.device });
     else if (typeof target === 'string' && /^(bool|u?int|b?float)/.test(target)) wanted.dtype = target;
     else if (isPlainObject(target) && Object.keys(target).every((key) => key in wanted)) {
       wanted.dtype = (target.dtype as DType | undefined) ?? wanted.dtype;
       wanted.device = (target.device as Device | undefined) ?? wanted.device;
     } else {
-      const message = `to: ${describe(target)} is not 'cpu', 'webgl', a dtype, a tensor or { device, dtype }`;
+      const message = `to: ${describe(target)} is not 'cpu', 'webgl', 'webgpu', a dtype, a tensor or { device, dtype }`;
       throw new TensorweftError('INVALID_ARGUMENT', message);
     }
   }

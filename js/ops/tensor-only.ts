@@ -3,7 +3,7 @@ import { describe } from '../errors.js';
 import { scope } from '../runtime/lifetime.js';
 import { Tensor } from '../tensor.js';
 import { customOp, inPlaceOp, nativeOp, op, opReturning } from './op.js';
-import { flag, input, kind, number, operand, refuse, spread, tensor } from './parameters.js';
+import { flag, input, kind, number, operand, refuse, scalar, spread, tensor } from './parameters.js';
 
 export type MemoryFormat = 'contiguous_format' | 'channels_last' | 'channels_last_3d';
 const memoryFormat = kind<MemoryFormat>()('memoryFormat', 'contiguous_format');
@@ -23,6 +23,8 @@ export const copy_ = inPlaceOp('copy_', [input, tensor('src')]);
 export const fill_ = inPlaceOp('fill_', [input, operand('value')]);
 /** Sets every element to zero. */
 export const zero_ = inPlaceOp('zero_', [input]);
+/** Sets the main diagonal. With `wrap`, a tall matrix's starts again below each square. */
+export const fillDiagonal_ = inPlaceOp('fillDiagonal_', [input, scalar('fillValue'), flag('wrap', false)]);
 /** Fills with uniform random numbers. */
 export const uniform_ = inPlaceOp('uniform_', [input, number('from', 0), number('to', 1)]);
 /** Fills with normal random numbers. */
@@ -52,6 +54,8 @@ export const backward = opReturning<void>()('backward', [
 
 /** Repeats the whole tensor along each dimension. */
 export const repeat = op('repeat', [input, spread('repeats')]);
+/** Sums over the dimensions that broadcasting would add to `size`, or stretch. */
+export const sumToSize = op('sumToSize', [input, spread('size')]);
 /** A view of sliding windows along `dimension`, as a new last dimension. */
 export const unfold = op('unfold', [input, number('dimension'), number('size'), number('step')]);
 /** `expand`, to the shape of `other`. */
