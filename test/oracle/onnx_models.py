@@ -54,11 +54,11 @@ def vit():
     return classifier(Flat(model, lambda model, x: (model(x).pooler_output,)), "features")
 
 
-def gpt2(name="openai-community/gpt2"):
+def decoder(name, heads, prefix="past"):
     """One step of decoding, with the keys and values of earlier steps as inputs."""
-    model = transformers.AutoModelForCausalLM.from_pretrained(name).eval()
-    parts = [f"{layer}.{part}" for layer in range(model.config.n_layer) for part in ("key", "value")]
-    past_names = [f"past.{part}" for part in parts]
+    model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32).eval()
+    parts = [f"{layer}.{part}" for layer in range(model.config.num_hidden_layers) for part in ("key", "value")]
+    past_names = [f"{prefix}.{part}" for part in parts]
 
     def step(model, input_ids, attention_mask, position_ids, *past):
         cache = transformers.DynamicCache()
@@ -68,7 +68,7 @@ def gpt2(name="openai-community/gpt2"):
         return out.logits, *(each for layer in out.past_key_values.layers for each in (layer.keys, layer.values))
 
     ids = transformers.AutoTokenizer.from_pretrained(name)(SENTENCES[1], return_tensors="pt")
-    samples, past = [], [torch.zeros(1, 12, 0, 64) for _ in parts]
+    samples, past = [], [torch.zeros(1, heads, 0, 64) for _ in parts]
     for start, stop in [(0, 5), (5, 8), (8, 9)]:
         sample = {
             "input_ids": ids.input_ids[:, start:stop],
@@ -84,8 +84,20 @@ def gpt2(name="openai-community/gpt2"):
     return Flat(model, step), [samples[1], samples[0], samples[2]], axes, ["logits", *(f"present.{p}" for p in parts)]
 
 
+def gpt2():
+    return decoder("openai-community/gpt2", 12)
+
+
 def distilgpt2():
-    return gpt2("distilbert/distilgpt2")
+    return decoder("distilbert/distilgpt2", 12)
+
+
+def smollm2():
+    """Its inputs and their axes have the names that Optimum gives them, and that transformers.js looks for."""
+    model, samples, axes, outputs = decoder("HuggingFaceTB/SmolLM2-135M-Instruct", 3, "past_key_values")
+    names = {"tokens": "sequence_length", "total": "total_sequence_length", "past": "past_sequence_length"}
+    axes = {key: {0: "batch_size"} | {dim: names[size] for dim, size in each.items()} for key, each in axes.items()}
+    return model, samples, axes, outputs
 
 
 def minilm():
@@ -119,7 +131,7 @@ def export(model, sample, axes, outputs, exporter, path):
 def main(name, exporter, folder):
     torch.manual_seed(0)
     model, samples, axes, outputs = {
-        each.__name__: each for each in (resnet18, mobilenet_v2, vit, gpt2, distilgpt2, minilm)
+        each.__name__: each for each in (resnet18, mobilenet_v2, vit, gpt2, distilgpt2, smollm2, minilm)
     }[name]()
     model.eval()
     if exporter == "static":

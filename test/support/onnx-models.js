@@ -2,7 +2,7 @@
 import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { cache, run } from '../../scripts/lib/shell.js';
-import { pytorch } from '../../scripts/lib/toolchain.js';
+import { onnxRuntimePython, pytorch } from '../../scripts/lib/toolchain.js';
 
 /** Each model's sources: PyTorch's two exporters, a file that Hugging Face publishes, or a fixed batch of one. */
 export const EXPORTS = {
@@ -11,6 +11,7 @@ export const EXPORTS = {
   vit: ['torchscript', 'dynamo'],
   gpt2: ['torchscript', 'dynamo'],
   distilgpt2: ['torchscript'],
+  smollm2: ['torchscript'],
   minilm: ['hub', 'hub-quantised'],
 };
 
@@ -23,6 +24,23 @@ export async function exportedModel(name, exporter = EXPORTS[name][0]) {
   const folder = join(cache, 'onnx', `${name}-${exporter}`);
   if (!existsSync(folder)) {
     run(await pytorch(), ['-B', '-W', 'ignore', 'test/oracle/onnx_models.py', name, exporter, `${folder}.partial`]);
+    renameSync(`${folder}.partial`, folder);
+  }
+  return folder;
+}
+
+/** @typedef {'int8' | 'q4' | 'q4-level4'} Scheme Dynamic 8 bits, or 4 bits without and with `accuracy_level` 4. */
+
+/**
+ * The folder that holds a `model.onnx` made by one of ONNX Runtime's quantisers.
+ * @param {keyof typeof EXPORTS} name
+ * @param {Scheme} scheme
+ */
+export async function quantisedModel(name, scheme) {
+  const folder = join(cache, 'onnx', `${name}-${scheme}`);
+  if (!existsSync(folder)) {
+    const source = join(await exportedModel(name), 'model.onnx');
+    run(await onnxRuntimePython(), ['-B', 'test/oracle/onnx_quantise.py', source, scheme, `${folder}.partial`]);
     renameSync(`${folder}.partial`, folder);
   }
   return folder;
