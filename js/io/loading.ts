@@ -5,7 +5,7 @@ import { kind } from '../ops/parameters.js';
 import { keep, scope } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
 import type { Tensor } from '../tensor.js';
-import type { Device } from '../types.js';
+import { DEVICES, type Device } from '../types.js';
 import { readTensor, type TensorInfo } from './elements.js';
 import { type ByteReader, fail, type Reading } from './source.js';
 
@@ -28,7 +28,7 @@ export const names = ruled(
   (value) => Array.isArray(value) && value.every((each) => typeof each === 'string'),
 )('names', null);
 export const loadedDtype = oneOf('auto', 'float16', 'bfloat16', 'float32', 'float64');
-export const LOADING = [oneOf('cpu', 'webgl')('device', 'cpu'), signal] as const;
+export const LOADING = [oneOf(...DEVICES)('device', 'cpu'), signal] as const;
 
 const convert = new NativeFunction<Tensor>('to', 'to');
 

@@ -13,6 +13,9 @@ const collector = new FinalizationRegistry<number>((handle) => {
 // Where `using` is compiled for an engine that lacks it, compilers fall back to this name.
 export const DISPOSE: typeof Symbol.dispose = Symbol.dispose ?? Symbol.for('Symbol.dispose');
 
+/** Goes up whenever the library needs to tell the tensors made from now on from the older ones. */
+let generation = 0;
+
 /** The part of a tensor that refers to its C++ object. */
 export class Handle {
   /** @internal Negative once disposed. */
@@ -21,6 +24,8 @@ export class Handle {
   owner: Scope | Loan | 'collector' | null = null;
   /** @internal Who disposed of it and how to prevent that, unless `dispose` was called directly. */
   disposal: string | null = null;
+  /** @internal The generation in which it was made, or -1 once it has been given to `keep`. */
+  generation = generation;
 
   protected constructor(handle: number) {
     this.handle = handle;
@@ -52,6 +57,9 @@ class Scope {
   isOpen = true;
   private tensors: Handle[] = [];
   private sweepAt = 1024;
+
+  /** `caller` is the scope around one that the library opened to run the user's code, and is null for `tw.scope`. */
+  constructor(readonly caller: Scope | null = null) {}
 
   adopt(tensor: Handle): void {
     tensor.owner = this;
@@ -187,8 +195,9 @@ export const isMap = (value: unknown): value is Map<unknown, unknown> =>
   Object.prototype.toString.call(value) === '[object Map]';
 
 /** The tensors in a value, found through arrays, plain objects and Maps. */
-function tensorsIn(root: unknown): Handle[] {
+export function tensorsIn(root: unknown): Handle[] {
   if (root instanceof Handle) return [root];
+  if (Array.isArray(root) && root.every((member) => member instanceof Handle)) return root;
   const reached = new Set([root]);
   for (const value of reached) {
     if (value instanceof HandleGroup) for (const handle of value.handles) reached.add(handle);
@@ -199,9 +208,19 @@ function tensorsIn(root: unknown): Handle[] {
   return [...reached].filter((value) => value instanceof Handle);
 }
 
+export const isThenable = (value: unknown): value is PromiseLike<unknown> =>
+  typeof (value as PromiseLike<unknown> | undefined)?.then === 'function';
+
+/**
+ * A function that returns `Result`, which must not be a promise. `Then` is inferred, and is for this check alone: a
+ * condition on `Result` itself would reject every generic wrapper too.
+ */
+export type Synchronous<Result, Then = unknown> = (() => Result | { then: Then }) &
+  (0 extends 1 & Then ? unknown : Then extends CallableFunction ? 'a function that is not async' : unknown);
+
 /** Refuses a promise from a callback whose effect would end before the promise did. */
 export function requireSynchronous<T>(caller: string, result: T): T {
-  if (typeof (result as PromiseLike<unknown> | undefined)?.then === 'function') {
+  if (isThenable(result)) {
     throw new TensorweftError(
       'INVALID_ARGUMENT',
       `${caller}: the function returned a promise; await outside ${caller}()`,
@@ -211,11 +230,11 @@ export function requireSynchronous<T>(caller: string, result: T): T {
 }
 
 /** Gives a function like `scope`. Using a tensor that it disposed of is an error that names `who`. */
-export function scopeOf(who: string, remedy: string): <T>(body: () => T) => T {
+export function scopeOf(who: string, remedy: string, isImplicit = true): <T>(body: () => T) => T {
   const dispose = disposerOf(who, remedy);
   return (body) => {
     const outer = current;
-    const inner = new Scope();
+    const inner = new Scope(isImplicit ? outer : null);
     current = inner;
     try {
       const result = requireSynchronous('scope', body());
@@ -235,24 +254,92 @@ export function scopeOf(who: string, remedy: string): <T>(body: () => T) => T {
   };
 }
 
-const plainScope = scopeOf('the scope that made it', 'return it from the scope, or give it to tw.keep()');
+const plainScope = scopeOf('the scope that made it', 'return it from the scope, or give it to tw.keep()', false);
+
+function requireFunction(caller: string, value: unknown): void {
+  if (typeof value === 'function') return;
+  throw new TensorweftError('INVALID_ARGUMENT', `${caller}: expected a function, but got ${describe(value)}`);
+}
 
 /**
  * Runs `body` and disposes of every tensor that it made, even if it throws. Those that it returns, alone or inside
  * arrays, plain objects and Maps, join the enclosing scope instead.
  */
-export function scope<T>(body: () => T): T {
-  if (typeof body !== 'function') {
-    throw new TensorweftError('INVALID_ARGUMENT', `scope: expected a function, but got ${describe(body)}`);
-  }
-  return plainScope(body);
+export function scope<T, Then = unknown>(body: Synchronous<T, Then>): T {
+  requireFunction('scope', body);
+  return plainScope(body as () => T);
+}
+
+const disposeOfCarried = disposerOf('tw.carry, which replaced it', 'start the loop from its clone() or detach()');
+
+/**
+ * One step of a loop: `state = tw.carry(state, step)`. It runs `step(state)` in a scope, and then disposes of the
+ * tensors in the old state that are not in the new one. If `step` throws, the old state is left as it is.
+ */
+export function carry<State>(state: State, step: (state: State) => State): State {
+  requireFunction('carry', step);
+  const before = [...tensorsIn(state)];
+  const next = plainScope(() => requireSynchronous('carry', step(state)));
+  if (next === undefined)
+    throw new TensorweftError('INVALID_ARGUMENT', 'carry: the function must return the next state');
+  const carried = new Set(tensorsIn(next));
+  for (const tensor of before) if (!carried.has(tensor)) disposeOfCarried(tensor);
+  return next;
 }
 
 /** Takes a tensor, or all those inside a value, out of every scope. They last until disposed or garbage collected. */
 export function keep<T>(value: T): T {
   for (const tensor of tensorsIn(value)) {
     keepOne(tensor);
+    tensor.generation = -1;
     queueHandOver();
   }
   return value;
+}
+
+function within<T>(entered: Scope, body: () => T): T {
+  const outer = current;
+  current = entered;
+  try {
+    return body();
+  } finally {
+    current = outer;
+  }
+}
+
+/**
+ * Runs a hook in the user's innermost scope, and moves the tensors that it is `given` there. Otherwise the library's
+ * own scopes, such as a Sequential's, would dispose of whatever the hook stores.
+ */
+export function inCallersScope<T>(given: unknown, hook: () => T): T {
+  const implicit = new Set<unknown>();
+  let callers = current;
+  for (; callers.caller; callers = callers.caller) implicit.add(callers);
+  for (const tensor of tensorsIn(given)) if (implicit.has(tensor.owner)) track(tensor, callers);
+  return within(callers, hook);
+}
+
+/** A scope that can be left and entered again, for work that waits between its synchronous parts. */
+export class ResumableScope {
+  private readonly inner = new Scope();
+
+  /** `dispose` may come from `disposerOf`. */
+  constructor(private readonly dispose = (tensor: Handle) => tensor.dispose()) {}
+
+  enter<T>(body: () => T): T {
+    return within(this.inner, body);
+  }
+
+  /** Disposes of its tensors. Those in `result` join the current scope instead. */
+  close(result: unknown): void {
+    for (const tensor of tensorsIn(result)) if (tensor.owner === this.inner) track(tensor);
+    this.inner.isOpen = false;
+    for (const tensor of this.inner.take()) this.dispose(tensor);
+  }
+}
+
+/** Gives a function that finds the tensors in a value that were made after this call, and that nobody has kept. */
+export function watchNewTensors(): (value: unknown) => Handle[] {
+  const first = ++generation;
+  return (value) => tensorsIn(value).filter((tensor) => tensor.generation >= first);
 }
