@@ -6,7 +6,7 @@ import { guard, unobserved } from '../runtime/guards.js';
 import { scope } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
 import type { Device, DType } from '../types.js';
-import { Module, SUBMODULES } from './module.js';
+import { Module, type StrictModule, SUBMODULES } from './module.js';
 import { checkOption, floatingDtype, options, toggle } from './options.js';
 import { expandedScalar, isSkippingInit } from './placeholders.js';
 import { Buffer, Parameter } from './state.js';
@@ -34,7 +34,7 @@ export function factoryOptions(module: Module): FactoryOptions {
 /** The class of a module whose options are properties. `Members` adds properties, or overrides their types. */
 export type Configured<P extends Parameters, Members = unknown> = new (
   ...args: Arguments<P>
-) => Module & Omit<Values<P>, keyof FactoryOptions | keyof Members> & Members;
+) => StrictModule & Omit<Values<P>, keyof FactoryOptions | keyof Members> & Members;
 
 /** The base of a module with these options. `problem` validates them together, before anything is allocated. */
 export function configured<const P extends Parameters>(

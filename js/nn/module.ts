@@ -112,7 +112,8 @@ export abstract class Module extends Observed {
   }
 
   /** Computes the module's result. */
-  abstract forward(...inputs: never[]): unknown;
+  // biome-ignore lint/suspicious/noExplicitAny: a caller that knows only that this is a module must be able to call it.
+  abstract forward(...inputs: any[]): any;
 
   /** @internal The modules among the own properties, in order, with repeats. */
   [SUBMODULES](): Named<Module>[] {
@@ -266,6 +267,11 @@ export abstract class Module extends Observed {
   [DISPOSE](): void {
     this.dispose();
   }
+}
+
+/** For intersections. In `Module & { forward(x: Tensor): Tensor }`, the `forward` of `Module` would match every call. */
+export declare abstract class StrictModule extends Module {
+  abstract override forward(...inputs: never[]): unknown;
 }
 
 /** Copies a module and its members without calling its constructor. Members that were tied stay tied in the copy. */

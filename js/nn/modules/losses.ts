@@ -13,7 +13,8 @@ import { Tensor } from '../../tensor.js';
 import { configured, optionsOf } from '../configured.js';
 import * as F from '../functional/index.js';
 import { legacyReduction, reduce, sizeAverage } from '../legacy.js';
-import type { Module } from '../module.js';
+import type { UsualArguments } from '../loss-signatures.js';
+import type { Module, StrictModule } from '../module.js';
 import { options } from '../options.js';
 import { Buffer } from '../state.js';
 
@@ -28,9 +29,14 @@ interface Loss {
 }
 
 type Buffers<Given> = { [Name in keyof Given & keyof typeof BUFFERS as (typeof BUFFERS)[Name]]: Buffer | null };
-type LossModule<P extends Parameters> = new (
-  ...args: Arguments<P>
-) => Module & Loss & Omit<Values<P>, keyof typeof BUFFERS | 'sizeAverage' | 'reduce'> & Buffers<Values<P>>;
+type Instance<P extends Parameters> = StrictModule &
+  Loss &
+  Omit<Values<P>, keyof typeof BUFFERS | 'sizeAverage' | 'reduce'> &
+  Buffers<Values<P>>;
+interface LossModule<P extends Parameters> {
+  new (...args: Arguments<P>): Instance<P>;
+  new (...args: UsualArguments<P>): Instance<P>;
+}
 type Options<P> = P extends readonly [unknown, unknown, ...infer Rest extends Parameters] ? Rest : never;
 type AnyLoss = { (...args: never): Tensor; parameters: Parameters };
 
