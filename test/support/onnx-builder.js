@@ -13,6 +13,7 @@ const TYPES = {
   uint8: [2, Uint8Array],
   int8: [3, Int8Array],
   uint16: [4, Uint16Array],
+  int16: [5, Int16Array],
   int32: [6, Int32Array],
   int64: [7, BigInt64Array],
   string: [8, Uint8Array],
@@ -20,6 +21,7 @@ const TYPES = {
   float16: [10, Uint16Array],
   float64: [11, Float64Array],
   bfloat16: [16, Uint16Array],
+  uint4: [21, Uint8Array],
   int4: [22, Uint8Array],
 };
 
@@ -123,9 +125,9 @@ function graph({ inputs, outputs, nodes, weights = {}, sparse = {} }) {
   );
 }
 
-export function buildModel({ opset = 21, irVersion = 10, functions = {}, metadata, ...main }) {
-  const opsets = Object.entries({ '': opset, local: 1, 'com.microsoft': 1 }).map(([domain, version]) =>
-    message([1, domain], [2, version]),
+export function buildModel({ opset = 21, mlOpset = 3, irVersion = 10, functions = {}, metadata, ...main }) {
+  const opsets = Object.entries({ '': opset, local: 1, 'com.microsoft': 1, 'ai.onnx.ml': mlOpset }).map(
+    ([domain, version]) => message([1, domain], [2, version]),
   );
   const definitions = Object.entries(functions).map(([qualified, { inputs, outputs, nodes, defaults = {} }]) => {
     const [op, domain] = opAndDomain(qualified);

@@ -1,8 +1,9 @@
 // Turns a decoded file into graphs: it resolves names, inlines functions, and lists all that we do not support.
 import { fail, malformed, quoted } from '../errors.js';
+import { Expander, type Linkage } from '../expansion.js';
 import { type Attribute, type Graph, type Id, type Node, OMITTED, type Port, topologicalSort } from '../graph.js';
-import { acceptsAttribute } from '../ops/attributes.js';
-import { findOperator, internalNode, LATEST_OPSET } from '../ops/index.js';
+import { acceptsAttribute, refusedInput } from '../ops/attributes.js';
+import { findExpansion, findOperator, internalNode, LATEST_OPSET } from '../ops/index.js';
 import { withOwnStream } from '../ops/random.js';
 import { Literal } from '../values.js';
 import {
@@ -18,7 +19,7 @@ import {
   typeName,
   type ValueProto,
 } from './schema.js';
-import { isFourBit, isLoadable } from './tensors.js';
+import { isLoadable } from './tensors.js';
 
 /** Functions can multiply a small file's size, so what they expand to is counted: nodes, edges and attributes. */
 const MAX_PARTS = 1_000_000;
@@ -69,7 +70,12 @@ export class Linker {
 
   readonly #functions: Map<string, FunctionProto>;
   readonly #unsupported = new Set<string>();
-  readonly #fourBit = new Set<Id>();
+  readonly #tensors = new Map<Id, TensorProto>();
+  readonly #linkage: Linkage = {
+    newId: () => this.newId(),
+    constant: (value) => this.#constant(value),
+    tensorOf: (id) => this.#tensors.get(id),
+  };
   #lastId = OMITTED;
   #parts = 0;
 
@@ -118,7 +124,7 @@ export class Linker {
     this.constants.set(source, id);
     if (source instanceof Literal) return id;
     if (!source.dataType) malformed(`the tensor ${quoted(source.name ?? '')} has no element type`);
-    if (isFourBit(source)) this.#fourBit.add(id);
+    this.#tensors.set(id, source);
     if (!isLoadable(source)) this.#checkType(source.dataType);
     return id;
   }
@@ -191,7 +197,12 @@ export class Linker {
     }
 
     const op = qualified(proto);
-    const operator = findOperator(op);
+    const [operator, expansion] = [findOperator(op), findExpansion(op)];
+    const isKnown = Boolean(operator ?? expansion);
+    for (const [index, id] of inputs.entries()) {
+      const name = id !== OMITTED && refusedInput(op, index);
+      if (name) this.#unsupported.add(`the input ${quoted(name)} of ${op}`);
+    }
     const [attributes, graphs] = [new Map<string, Attribute>(), new Map<string, Graph>()];
     for (const [name, attribute] of given) {
       const { graph, sparse, tensor } = attribute;
@@ -199,7 +210,8 @@ export class Linker {
       const constant = tensor ?? (op === 'Constant' ? literalOf(name, value) : undefined);
       if (TYPE_ATTRIBUTES.includes(name)) this.#checkType(attribute.int);
       if (/^(value|pool)_strings?$/.test(name)) this.#unsupported.add('the element type string');
-      else if (operator && !acceptsAttribute(op, name)) this.#unsupported.add(`the attribute ${quoted(name)} of ${op}`);
+      else if (isKnown && !acceptsAttribute(op, name, value))
+        this.#unsupported.add(`the attribute ${quoted(name)} of ${op}`);
       // A tensor among the attributes becomes one more input.
       if (constant) inputs.push(this.#constant(constant));
       else if (sparse) inputs.push(this.#sparse(sparse, nodes));
@@ -210,19 +222,17 @@ export class Linker {
           this.#graph(graph, { ...context, names: new Map(), outer: context, depth: context.depth + 1 }),
         );
     }
-    // Four-bit weights are widened, so nothing would know to saturate a result at four bits.
-    if (op === 'QuantizeLinear' && this.#fourBit.has(inputs[2] ?? OMITTED))
-      this.#unsupported.add('four-bit activations');
 
     const opset = context.opsets.get(domainOf(proto));
-    if (!operator) this.#unsupported.add(quoted(op));
+    if (!isKnown) this.#unsupported.add(quoted(op));
     else if (!opset) malformed(`the model does not say which opset ${op} is from; is the file complete?`);
     else if (opset > LATEST_OPSET) this.#unsupported.add(`opset ${opset} (the latest is ${LATEST_OPSET})`);
     else {
       // A Dropout with no `training_mode` input draws nothing, and should not keep the graph from compiling.
       const isSeeded = attributes.has('seed') && (op !== 'Dropout' || inputs.length > 2);
-      const lowering = isSeeded ? withOwnStream(operator) : operator;
-      nodes.push({ op, name: proto.name ?? '', operator: lowering, opset, inputs, outputs, attributes, graphs });
+      const node = { op, name: proto.name ?? '', opset, inputs, outputs, attributes, graphs };
+      if (expansion) nodes.push(...Expander.expand(node, expansion, this.#linkage));
+      else if (operator) nodes.push({ ...node, operator: isSeeded ? withOwnStream(operator) : operator });
     }
   }
 

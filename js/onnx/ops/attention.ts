@@ -1,15 +1,16 @@
-import { cat, stack, type Tensor, where } from '../../index.js';
+import { type Tensor, where } from '../../index.js';
 import type { Call } from '../call.js';
 import { malformed } from '../errors.js';
 import type { Operators } from '../operator.js';
-import { alongAxis, F, iota, padDimensions, toComputeType } from './common.js';
+import { alongAxis, iota, padDimensions, toComputeType } from './common.js';
+import { appendToCache, attend, attendInStages, joinHeads, rotate, splitHeads } from './heads.js';
 import { linearAttention } from './linear-attention.js';
 
 /** [batch, length, heads × size] as [batch, heads, length, size]. A 4-d tensor is that already. */
-const splitHeads = (call: Call, x: Tensor, countName: string): Tensor =>
-  x.ndim === 4 ? x : x.unflatten(2, [call.number(countName), -1]).transpose(1, 2);
+const headsOf = (call: Call, x: Tensor, countName: string): Tensor =>
+  x.ndim === 4 ? x : splitHeads(x, call.number(countName));
 
-const joinHeadsLike = (original: Tensor, x: Tensor): Tensor => (original.ndim === 4 ? x : x.transpose(1, 2).flatten(2));
+const joinHeadsLike = (original: Tensor, x: Tensor): Tensor => (original.ndim === 4 ? x : joinHeads(x));
 
 /** Which keys each query may see by position: not padding, not in the future, and inside its window. */
 function visibleKeys(call: Call, query: Tensor, keyCount: number): Tensor | null {
@@ -39,57 +40,33 @@ function biasOf(call: Call, query: Tensor, keyCount: number): Tensor | null {
   return visible ? where(visible, bias ?? 0, -Infinity) : bias;
 }
 
-/** A softmax of the scores, with zeros for a query whose bias hides every key. */
-function maskedSoftmax(scores: Tensor, bias: Tensor | null): Tensor {
-  if (!bias) return scores.softmax(-1);
-  const seesNothing = bias.eq(-Infinity).all(-1, true);
-  return where(seesNothing, 0, where(seesNothing, 0, scores).softmax(-1));
-}
-
-function attend(call: Call): Tensor[] {
+function attentionNode(call: Call): Tensor[] {
   const original = call.input();
-  const query = splitHeads(call, original, 'q_num_heads');
-  const withPast = (index: number) => {
-    const [past, present] = [call.optional(index + 3), splitHeads(call, call.input(index), 'kv_num_heads')];
-    return past ? cat([past, present], 2) : present;
-  };
+  const query = headsOf(call, original, 'q_num_heads');
+  const withPast = (index: number) =>
+    appendToCache(call, call.optional(index + 3), headsOf(call, call.input(index), 'kv_num_heads'));
   const [key, value] = [withPast(1), withPast(2)];
-  const bias = biasOf(call, query, key.size(2));
-  const [scale, cap] = [call.number('scale', Math.max(1, query.size(3)) ** -0.5), call.number('softcap', 0)];
-  const groupSize = key.size(1) > 0 ? query.size(1) / key.size(1) : 1;
-  if (cap <= 0 && !call.wants(3)) {
-    const options = { scale, enableGqa: groupSize !== 1 };
-    const out = F.scaledDotProductAttention(query, key, value.to(query.dtype), bias, options);
-    return [joinHeadsLike(original, out), key, value];
-  }
+  const [scale, softcap] = [call.number('scale', Math.max(1, query.size(3)) ** -0.5), call.number('softcap', 0)];
+  const inputs = { query, key, value, scale, softcap, bias: biasOf(call, query, key.size(2)) };
+  if (!call.wants(3)) return [joinHeadsLike(original, attend(inputs)), key, value];
 
-  const forEachQueryHead = (x: Tensor) => toComputeType(x).repeatInterleave(groupSize, 1);
-  const scores = toComputeType(query).matmul(forEachQueryHead(key).transpose(2, 3)).mul(scale);
-  const capped = cap > 0 ? scores.div(cap).tanh().mul(cap) : scores;
-  const biased = bias ? capped.add(bias) : capped;
-  const weights = maskedSoftmax(biased, bias);
+  const { scores, capped, biased, weights, out } = attendInStages(inputs);
   const stage =
     [scores, capped, biased, weights][call.number('qk_matmul_output_mode', 0)] ??
     malformed('qk_matmul_output_mode must be from 0 to 3');
-  const out = weights.matmul(forEachQueryHead(value).to(weights.dtype));
-  return [joinHeadsLike(original, out.to(query.dtype)), key, value, stage.to(query.dtype)];
+  return [joinHeadsLike(original, out), key, value, stage.to(query.dtype)];
 }
 
-function rotate(call: Call): Tensor {
+function rotaryEmbedding(call: Call): Tensor {
   const [original, ids] = [call.input(), call.optional(3)];
-  const x = splitHeads(call, original, 'num_heads');
+  const x = headsOf(call, original, 'num_heads');
   const width = call.number('rotary_embedding_dim', 0) || x.size(3);
   const table = (index: number) => (ids ? call.input(index).at(ids) : call.input(index)).unsqueeze(1);
-  const [cos, sin, interleaved] = [table(1), table(2), call.flag('interleaved')];
-  const pairs = x.narrow(3, 0, width).unflatten(3, interleaved ? [-1, 2] : [2, -1]);
-  const pairDim = interleaved ? 4 : 3;
-  const [a, b] = pairs.unbind(pairDim) as [Tensor, Tensor];
-  const turned = stack([a.mul(cos).sub(b.mul(sin)), a.mul(sin).add(b.mul(cos))], pairDim).flatten(3);
-  return joinHeadsLike(original, width < x.size(3) ? cat([turned, x.at('...', `${width}:`)], 3) : turned);
+  return joinHeadsLike(original, rotate(x, table(1), table(2), call.flag('interleaved'), width));
 }
 
 export const attention: Operators = {
-  Attention: attend,
+  Attention: attentionNode,
   LinearAttention: linearAttention,
-  RotaryEmbedding: { lower: rotate, frozen: [1, 2] },
+  RotaryEmbedding: { lower: rotaryEmbedding, frozen: [1, 2] },
 };

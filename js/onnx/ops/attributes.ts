@@ -1,4 +1,6 @@
 // The attributes that each operator accepts. A model with any other is refused, since ignoring it could change results.
+import type { Attribute } from '../graph.js';
+import * as contrib from './contrib/attributes.js';
 
 const WINDOW = 'auto_pad dilations kernel_shape pads strides';
 const RECURRENT = 'activation_alpha activation_beta activations clip direction layout';
@@ -69,7 +71,7 @@ const HONOURED: Record<string, string> = {
   Pack: 'axis bits group_size output_type radix',
   Pad: 'mode pads value',
   QuantizeLinear: 'axis block_size output_dtype precision',
-  RMSNormalization: 'axis epsilon',
+  'RMSNormalization SimplifiedLayerNormalization': 'axis epsilon',
   RNN: RECURRENT,
   RandomNormal: 'dtype mean scale seed shape',
   RandomNormalLike: 'dtype mean scale seed',
@@ -100,7 +102,6 @@ const HONOURED: Record<string, string> = {
   Unique: 'axis sorted',
   Unpack: 'axis bits group_size radix',
   Upsample: 'height_scale mode scales width_scale',
-  'com.microsoft.MatMulNBits': 'K N accuracy_level bits block_size',
 };
 
 /** The attributes that operators can safely ignore. */
@@ -114,7 +115,7 @@ const IGNORED: Record<string, string> = {
   Split: 'num_outputs',
   // These set the precision of intermediate values, which is always at least float32 here.
   Attention: 'softmax_precision',
-  'GroupNormalization RMSNormalization Range': 'stash_type',
+  'GroupNormalization RMSNormalization Range SimplifiedLayerNormalization': 'stash_type',
   // These apply only to 8-bit floats, which are refused.
   'Cast CastLike': 'round_mode saturate',
   QuantizeLinear: 'saturate',
@@ -123,12 +124,23 @@ const IGNORED: Record<string, string> = {
   TopK: 'sorted',
 };
 
-const ACCEPTED = new Set(
-  [...Object.entries(HONOURED), ...Object.entries(IGNORED)].flatMap(([ops, names]) =>
-    ops.split(' ').flatMap((op) => names.split(' ').map((name) => `${op} ${name}`)),
-  ),
-);
+/** A table's rows as "operator attribute" pairs. */
+const pairsOf = (table: Record<string, string>, prefix = ''): string[] =>
+  Object.entries(table).flatMap(([ops, names]) =>
+    ops.split(' ').flatMap((op) => names.split(' ').map((name) => `${prefix}${op} ${name}`)),
+  );
+
+const ACCEPTED = new Set([
+  ...[HONOURED, IGNORED].flatMap((table) => pairsOf(table)),
+  ...[contrib.HONOURED, contrib.IGNORED, contrib.ONLY_AS_DEFAULT].flatMap((table) => pairsOf(table, contrib.PREFIX)),
+]);
 
 /** ONNX reserves names that start with `__` for tools' own notes, and `consumed_inputs` was a memory hint. */
-export const acceptsAttribute = (op: string, name: string): boolean =>
-  ACCEPTED.has(`${op} ${name}`) || name.startsWith('__') || name === 'consumed_inputs';
+export const acceptsAttribute = (op: string, name: string, value: Attribute): boolean =>
+  ACCEPTED.has(`${op} ${name}`) ||
+  ACCEPTED.has(`${op} ${name}=${value}`) ||
+  name.startsWith('__') ||
+  name === 'consumed_inputs';
+
+/** The name of an optional input that an operator does not honour. */
+export const refusedInput = (op: string, index: number): string | undefined => contrib.REFUSED_INPUTS.get(op)?.[index];

@@ -142,7 +142,8 @@ function nonMaxSuppression(call: Call): Tensor {
   ];
   const [areas, ranks] = [high.sub(low).prod(-1), iota(count, scores)];
   const [alive, kept] = [eligible.gather(-1, order), zeros(order.shape, 'bool', call.device)];
-  const ROUNDS_BETWEEN_CHECKS = 8;
+  // Each check waits for a GPU, so they come at doubling intervals.
+  let nextCheck = 8;
   for (let round = 1; round <= rounds; round++) {
     scope(() => {
       const best = alive.int().argmax(-1, true);
@@ -155,7 +156,9 @@ function nonMaxSuppression(call: Call): Tensor {
       kept.logicalOr_(alive.logicalAnd(ranks.eq(best)));
       alive.logicalAnd_(iou.gt(threshold).logicalOr(ranks.eq(best)).logicalNot());
     });
-    if (round % ROUNDS_BETWEEN_CHECKS === 0 && !alive.any().item()) break;
+    if (round < nextCheck) continue;
+    if (!alive.any().item()) break;
+    nextCheck *= 2;
   }
   const [image, label, rank] = kept.nonzero().unbind(1) as [Tensor, Tensor, Tensor];
   return stack([image, label, order.at(image, label, rank)], 1);

@@ -1,9 +1,11 @@
 // Every operator that a model may use, and those that loading puts into a graph.
+import type { Expansion } from '../expansion.js';
 import type { Attribute, Id, Node } from '../graph.js';
 import type { Operator, Operators } from '../operator.js';
 import { attention } from './attention.js';
 import { blockProductParts, blockQuantised } from './block-quantised.js';
 import { casts } from './casts.js';
+import { contrib, contribExpansions, contribParts } from './contrib/index.js';
 import { control } from './control.js';
 import { convolution } from './convolution.js';
 import { creation } from './creation.js';
@@ -37,6 +39,7 @@ const OPERATORS = tableOf(
   attention,
   blockQuantised,
   casts,
+  contrib,
   control,
   convolution,
   creation,
@@ -58,10 +61,14 @@ const OPERATORS = tableOf(
   shapes,
   signals,
 );
-const INTERNAL = tableOf(internal, blockProductParts);
+const INTERNAL = tableOf(internal, blockProductParts, contribParts);
+const EXPANSIONS = new Map(Object.entries(contribExpansions));
 
 /** An operator by its name, after its domain if that is not ONNX's own. */
 export const findOperator = (op: string): Operator | undefined => OPERATORS.get(op);
+
+/** The definition of an operator that is computed by others. */
+export const findExpansion = (op: string): Expansion | undefined => EXPANSIONS.get(op);
 
 /** A node that the loader inserts. */
 export function internalNode(

@@ -15,17 +15,32 @@ function scaled(x: Tensor, scale: Tensor | null, bias: Tensor | null): Tensor {
 const areShaped = (shape: number[], ...parameters: (Tensor | null)[]): boolean =>
   parameters.every((parameter) => !parameter || sameItems(parameter.shape, shape));
 
-function layerNorm(x: Tensor, axis: number, scale: Tensor | null, bias: Tensor | null, eps: number): Tensor {
+export function layerNorm(x: Tensor, axis: number, scale: Tensor | null, bias: Tensor | null, eps: number): Tensor {
   const shape = x.shape.slice(axis);
   if (areShaped(shape, scale, bias)) return F.layerNorm(x, shape, scale, bias, eps);
   return scaled(F.layerNorm(x, shape, null, null, eps), scale, bias);
 }
 
-function rmsNorm(x: Tensor, axis: number, scale: Tensor | null, eps: number): Tensor {
+export function rmsNorm(x: Tensor, axis: number, scale: Tensor | null, eps: number): Tensor {
   const shape = x.shape.slice(axis);
   return areShaped(shape, scale)
     ? F.rmsNorm(x, shape, scale, eps)
     : scaled(F.rmsNorm(x, shape, null, eps), scale, null);
+}
+
+/** The mean and the inverse standard deviation that a layer norm uses. */
+export function layerStatistics(x: Tensor, axis: number, eps: number): [Tensor, Tensor] {
+  const dims = range(axis, x.ndim);
+  return [x.mean(dims, true), x.var(dims, false, true).add(eps).rsqrt()];
+}
+
+export const inverseRms = (x: Tensor, axis: number, eps: number): Tensor =>
+  x.square().mean(range(axis, x.ndim), true).add(eps).rsqrt();
+
+function rmsNormalization(call: Call): Tensor {
+  const [x, scale] = [call.input(), call.optional(1)];
+  if (!scale || scale.dtype === x.dtype) return rmsNorm(x, call.axis(-1), scale, epsilon(call));
+  return rmsNorm(toComputeType(x), call.axis(-1), null, epsilon(call)).to(scale.dtype).mul(scale);
 }
 
 function batchNorm(call: Call): Tensor[] {
@@ -78,13 +93,13 @@ export const normalization: Operators = {
     const [x, axis] = [call.input(), call.axis(-1)];
     const out = layerNorm(x, axis, call.optional(1), call.optional(2), epsilon(call));
     if (!call.wants(1, 2)) return out;
-    const [stashed, dims] = [x.to(call.dtype('stash_type', 'float32')), range(axis, x.ndim)];
-    return [out, stashed.mean(dims, true), stashed.var(dims, false, true).add(epsilon(call)).rsqrt()];
+    return [out, ...layerStatistics(x.to(call.dtype('stash_type', 'float32')), axis, epsilon(call))];
   },
-  RMSNormalization(call) {
-    const [x, scale] = [call.input(), call.optional(1)];
-    if (!scale || scale.dtype === x.dtype) return rmsNorm(x, call.axis(-1), scale, epsilon(call));
-    return rmsNorm(toComputeType(x), call.axis(-1), null, epsilon(call)).to(scale.dtype).mul(scale);
+  RMSNormalization: rmsNormalization,
+  // ONNX Runtime's name for the same, which it puts in ONNX's own domain.
+  SimplifiedLayerNormalization(call) {
+    const out = rmsNormalization(call);
+    return call.wants(1) ? [out, inverseRms(toComputeType(call.input()), call.axis(-1), epsilon(call))] : out;
   },
   LpNormalization(call) {
     const x = call.input();

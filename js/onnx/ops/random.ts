@@ -15,7 +15,7 @@ export function withOwnStream(operator: Operator): Operator {
     const shared = tw.getRngState();
     try {
       // The seed of most operators is a float, so its bits tell 0.1 from 0.2.
-      if (position) tw.setRngState(tw.tensor(position));
+      if (position) tw.setRngState(tw.tensor(position, { device: 'cpu' }));
       else tw.manualSeed(new BigInt64Array(Float64Array.of(call.number('seed')).buffer)[0] as bigint);
       const result = operator.lower(call);
       position = tw.getRngState().toTypedArray();

@@ -22,11 +22,21 @@ const ACTIVATIONS = new Map<string, [number[], (x: Tensor, alpha: number, beta: 
   ['hardsigmoid', [[0.2, 0.5], (x, alpha, beta) => F.hardsigmoid(x, false, alpha, beta)]],
 ]);
 
+/** The product with one direction of the weights at an input, which is 1 for W or 2 for R, plus a bias. */
+export type Projector = (call: Call, input: number, direction: number) => (x: Tensor, bias: Tensor | null) => Tensor;
+
+const floatProjector: Projector = (call, input, direction) => {
+  const weight = call.input(input).select(0, direction);
+  return (x, bias) => F.linear(x, weight, bias);
+};
+
 /** One direction's weights and activations. */
 interface Layer {
   call: Call;
   recurrence: Tensor;
   recurrenceBias: Tensor | null;
+  /** The hidden state's share of all the gates. */
+  recur(hidden: Tensor): Tensor;
   peepholes: Tensor | null;
   activations: Activation[];
   /** Limits a gate's input, if the node asks for that. */
@@ -36,13 +46,9 @@ interface Layer {
 /** The next states, the hidden one first, from the input's share of the gates and the last states. */
 type Cell = (layer: Layer, gates: Tensor, states: Tensor[]) => Tensor[];
 
-const recurrentProduct = ({ recurrence, recurrenceBias }: Layer, hidden: Tensor) =>
-  F.linear(hidden, recurrence, recurrenceBias);
 const gate = ({ activations, clip }: Layer, index: number, x: Tensor) => item(activations, index)(clip(x));
 
-const simpleCell: Cell = (layer, gates, states) => [
-  gate(layer, 0, gates.add(recurrentProduct(layer, item(states, 0)))),
-];
+const simpleCell: Cell = (layer, gates, states) => [gate(layer, 0, gates.add(layer.recur(item(states, 0))))];
 
 const gruCell: Cell = (layer, gates, states) => {
   const hidden = item(states, 0);
@@ -63,7 +69,7 @@ const gruCell: Cell = (layer, gates, states) => {
 
 const lstmCell: Cell = (layer, gates, states) => {
   const [hidden, cell] = [item(states, 0), item(states, 1)];
-  const sums = gates.add(recurrentProduct(layer, hidden)).chunk(4, 1);
+  const sums = gates.add(layer.recur(hidden)).chunk(4, 1);
   const peepholes = layer.peepholes?.chunk(3);
   const peepholeGate = (index: number, seen: Tensor) =>
     gate(layer, 0, peepholes ? item(sums, index).addcmul(item(peepholes, index), seen) : item(sums, index));
@@ -84,7 +90,15 @@ function activationsOf(call: Call, defaults: string[]): Activation[] {
   });
 }
 
-function recurrentOperator(cell: Cell, stateCount: number, defaults: string[]): Lowering {
+interface Kind {
+  cell: Cell;
+  gateCount: number;
+  stateCount: number;
+  /** One direction's activations, unless the node names others. */
+  defaults: string[];
+}
+
+function recurrentOperator({ cell, gateCount, stateCount, defaults }: Kind, projector = floatProjector): Lowering {
   return (call) => {
     const timeFirst = (x: Tensor) => (call.flag('layout') ? x.transpose(0, 1) : x);
     const [x, lengths] = [timeFirst(call.input()), call.optional(4)?.unsqueeze(1)];
@@ -94,19 +108,21 @@ function recurrentOperator(cell: Cell, stateCount: number, defaults: string[]): 
     const runs = directions.map((backwards, direction) => {
       const forDirection = (index: number) => call.optional(index)?.select(0, direction) ?? null;
       const [inputBias = null, recurrenceBias = null] = forDirection(3)?.chunk(2) ?? [];
+      const recur = projector(call, 2, direction);
       const layer: Layer = {
         call,
         recurrence: call.input(2).select(0, direction),
         recurrenceBias,
+        recur: (hidden) => recur(hidden, recurrenceBias),
         peepholes: forDirection(7),
         activations: activations.slice(direction * defaults.length),
         clip: (each) => (limit > 0 ? each.clamp(-limit, limit) : each),
       };
-      const gates = F.linear(x, call.input(1).select(0, direction), inputBias);
+      const gates = projector(call, 1, direction)(x, inputBias);
       let states = range(5, 5 + stateCount).map((index) =>
         call.values[index]
           ? timeFirst(call.input(index)).select(0, direction)
-          : zeros([x.size(1), layer.recurrence.size(1)], x.dtype, x.device),
+          : zeros([x.size(1), gates.size(2) / gateCount], x.dtype, x.device),
       );
       const outputs: Tensor[] = [];
       for (const time of backwards ? range(0, x.size(0)).reverse() : range(0, x.size(0))) {
@@ -136,8 +152,11 @@ function recurrentOperator(cell: Cell, stateCount: number, defaults: string[]): 
   };
 }
 
+export const lstm = (projector?: Projector): Lowering =>
+  recurrentOperator({ cell: lstmCell, gateCount: 4, stateCount: 2, defaults: ['Sigmoid', 'Tanh', 'Tanh'] }, projector);
+
 export const recurrent: Operators = {
-  RNN: recurrentOperator(simpleCell, 1, ['Tanh']),
-  GRU: recurrentOperator(gruCell, 1, ['Sigmoid', 'Tanh']),
-  LSTM: recurrentOperator(lstmCell, 2, ['Sigmoid', 'Tanh', 'Tanh']),
+  RNN: recurrentOperator({ cell: simpleCell, gateCount: 1, stateCount: 1, defaults: ['Tanh'] }),
+  GRU: recurrentOperator({ cell: gruCell, gateCount: 3, stateCount: 1, defaults: ['Sigmoid', 'Tanh'] }),
+  LSTM: lstm(),
 };

@@ -13,7 +13,7 @@ type Complex = [real: Tensor, imaginary: Tensor | null];
 const MAX_DIRECT_LENGTH = 128;
 
 /** Constant tables are computed on the CPU, in `float64`. */
-const float64Range = (count: number): Tensor => arange(0, count, 1, 'float64');
+const float64Range = (count: number): Tensor => arange(0, count, 1, 'float64', 'cpu');
 
 /** e to the power of 2πijk / period, for each row j and column k. */
 function twiddleFactors(rows: number, columns: number, period: number, like: Tensor): [Tensor, Tensor] {
