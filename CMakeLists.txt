@@ -15,12 +15,16 @@ find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED NO_CMAKE_FIND_ROOT_PATH)
 file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/highway)
 file(CREATE_LINK ${HIGHWAY_INCLUDE_DIR}/hwy ${CMAKE_BINARY_DIR}/highway/hwy SYMBOLIC)
 
-file(GLOB SHADERS CONFIGURE_DEPENDS glsl/*.glsl)
-set(EMBEDDED_SHADERS ${CMAKE_BINARY_DIR}/generated/glsl/sources.h)
-add_custom_command(
-  OUTPUT ${EMBEDDED_SHADERS}
-  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${EMBEDDED_SHADERS} -P ${CMAKE_SOURCE_DIR}/glsl/embed.cmake
-  DEPENDS ${SHADERS} glsl/embed.cmake)
+set(EMBED_SCRIPT ${CMAKE_SOURCE_DIR}/cmake/embed_shaders.cmake)
+foreach(language glsl wgsl)
+  file(GLOB shaders CONFIGURE_DEPENDS ${language}/*.${language})
+  set(header ${CMAKE_BINARY_DIR}/generated/${language}/sources.h)
+  add_custom_command(
+    OUTPUT ${header}
+    COMMAND ${CMAKE_COMMAND} -DLANGUAGE=${language} -DOUTPUT=${header} -P ${EMBED_SCRIPT}
+    DEPENDS ${shaders} ${EMBED_SCRIPT})
+  list(APPEND EMBEDDED_SHADERS ${header})
+endforeach()
 add_custom_target(shaders DEPENDS ${EMBEDDED_SHADERS})
 
 # Parsing headers takes most of a file's compile time, so the files that match PATTERNS are compiled as one unit, NAME.
@@ -35,7 +39,8 @@ add_unity_group(CORE_SOURCES core cpp/core/*.cpp cpp/elementwise/*.cpp cpp/lower
 foreach(layer ops nn sparse compile)
   add_unity_group(CORE_SOURCES ${layer} cpp/${layer}/*.cpp)
 endforeach()
-add_unity_group(WEBGL_SOURCES webgl cpp/backend/webgl/*.cpp)
+add_unity_group(WEBGL_SOURCES webgl cpp/backend/gpu/*.cpp cpp/backend/webgl/*.cpp)
+add_unity_group(WEBGPU_SOURCES webgpu cpp/backend/webgpu/*.cpp cpp/backend/webgpu/kernels/*.cpp)
 add_unity_group(BINDING_SOURCES bindings bindings/*.cpp)
 # Kernels stay separate units, so that one kernel's code cannot change how another's is inlined.
 file(GLOB_RECURSE KERNEL_SOURCES CONFIGURE_DEPENDS cpp/backend/cpu/*.cpp)

@@ -22,7 +22,7 @@ foreach(threading "" "-threads")
   # Workers run kernels alone, so they need shared memory but none of the pthreads runtime.
   set(sharing $<$<BOOL:${threading}>:-sSHARED_MEMORY>)
 
-  add_unity_library(cold${threading} ${CORE_SOURCES} ${WEBGL_SOURCES} ${BINDING_SOURCES})
+  add_unity_library(cold${threading} ${CORE_SOURCES} ${WEBGL_SOURCES} ${WEBGPU_SOURCES} ${BINDING_SOURCES})
   target_compile_options(cold${threading} PRIVATE -Os ${sharing})
   add_unity_library(hot${threading} ${HOT_SOURCES})
   target_compile_options(hot${threading} PRIVATE -O3 ${sharing})

@@ -5,6 +5,7 @@
 #include "backend/cpu/cpu_backend.h"
 #include "backend/cpu/thread_pool.h"
 #include "backend/webgl/faults.h"
+#include "backend/webgpu/webgpu_backend.h"
 #include "bindings/registry.h"
 #include "ops/backward.h"
 
@@ -78,7 +79,9 @@ double allocate_worker() {
 }
 
 double live_bytes() {
-  return static_cast<double>(Storage::live_bytes(Device::Cpu) + Storage::live_bytes(Device::WebGl));
+  int64_t total = 0;
+  for (const Device device : kDevices) total += Storage::live_bytes(device);
+  return static_cast<double>(total);
 }
 
 }  // namespace
@@ -127,6 +130,10 @@ EMSCRIPTEN_BINDINGS(tensorweft) {
   emscripten::function("allocateWorker", allocate_worker);
   emscripten::function("liveBytes", live_bytes);
   emscripten::function("abandonContext", webgl::abandon_context);
+  emscripten::function("installWebGpu", webgpu::install);
+  emscripten::function("abandonWebGpu", webgpu::abandon);
+  emscripten::function("flushWebGpu", webgpu::flush);
+  emscripten::function("restWebGpu", webgpu::rest);
   emscripten::function("threadCount", cpu::thread_count);
   emscripten::function("usesRelaxedSimd", cpu::uses_relaxed_simd);
 }

@@ -1,6 +1,7 @@
 // Tensors' properties, their data on its way in and out, and the state of the library.
 #include <map>
 
+#include "backend/gpu/statistics.h"
 #include "backend/webgl/webgl_backend.h"
 #include "bindings/registry.h"
 #include "ops/copying.h"
@@ -56,17 +57,25 @@ void define_state() {
   define("set_grad_enabled", [](bool on) { return std::exchange(GradMode::enabled, on); });
   define("is_grad_enabled", [] { return GradMode::enabled; });
   define("memory", [] {
-    const auto usage = [](Device device) { return Dims{handles().count(device), Storage::live_bytes(device)}; };
-    return usage(Device::Cpu) + usage(Device::WebGl);
+    std::vector<int64_t> counts;
+    for (const Device device : kDevices)
+      counts.insert(counts.end(), {handles().count(device), Storage::live_bytes(device)});
+    return counts;
   });
   define("cached_bytes", [] {
-    const auto usage = [](Device device) {
-      return Dims{Storage::packed_bytes(device), is_installed(device) ? backend(device).pooled_bytes() : 0};
-    };
-    return usage(Device::Cpu) + usage(Device::WebGl);
+    std::vector<int64_t> bytes;
+    for (const Device device : kDevices) {
+      bytes.insert(bytes.end(),
+                   {Storage::packed_bytes(device), is_installed(device) ? backend(device).pooled_bytes() : 0});
+    }
+    return bytes;
+  });
+  define("capabilities", [](Device device) {
+    const Capabilities offered = capabilities(device);
+    return Dims{offered.has_host_memory, offered.has_float64, offered.integer_bits};
   });
   define("stats", [] {
-    const auto& [draws, compilations, hits, read_backs] = webgl::statistics();
+    const auto& [draws, compilations, hits, read_backs] = gpu::statistics();
     return Dims{draws, compilations, hits, read_backs};
   });
   define("install_webgl", [](bool parallel) { return webgl::install({.compiles_in_parallel = parallel}); });

@@ -19,10 +19,10 @@ export type DType =
 export const isFloating = (dtype: string): boolean => /^b?float/.test(dtype);
 
 /** Where a tensor's elements live. */
-export type Device = 'cpu' | 'webgl';
+export type Device = 'cpu' | 'webgl' | 'webgpu';
 
 /** @internal In the order of `Device` in cpp/core/storage.h. */
-export const DEVICES = ['cpu', 'webgl', 'webgpu'] as readonly Device[];
+export const DEVICES = ['cpu', 'webgl', 'webgpu'] as const;
 
 /** @internal */
 export const isDevice = (value: unknown): value is Device => DEVICES.includes(value as Device);

@@ -33,7 +33,8 @@ bool is_installed(Device device) { return backends[static_cast<int>(device)] != 
 Backend& backend(Device device) {
   Backend* installed = backends[static_cast<int>(device)];
   check(installed != nullptr, kDeviceUnavailable, "the '", device,
-        "' device is not available here; tw.devices() lists those that are");
+        "' device is not available here; tw.devices() lists those that are",
+        device == Device::WebGpu ? ", and `await tw.init({ webgpu: true })` asks for this one" : "");
   return *installed;
 }
 

@@ -11,7 +11,7 @@ class PendingRead {
  public:
   virtual ~PendingRead() = default;
   virtual bool ready() = 0;
-  /// The contiguous CPU copy. Blocks unless `ready`.
+  /// The contiguous CPU copy, once `ready`.
   virtual View take() = 0;
 };
 
@@ -45,6 +45,9 @@ class Backend {
   virtual std::unique_ptr<PendingRead> begin_read(const View& source) = 0;
   /// Visits the command with the back end's overloads. Ops reach this through `dispatch`.
   virtual void execute(const Command& command) = 0;
+
+  /// Whether memory that holds one dtype can also be read and written as the other, as its bytes would be on the CPU.
+  virtual bool can_alias(DType /*a*/, DType /*b*/) const { return false; }
 
   /// Starts compiling the code that a command needs, and computes nothing.
   virtual void prepare(const Command& /*command*/) {}

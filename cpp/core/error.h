@@ -20,6 +20,7 @@ inline constexpr ErrorCode kDeviceUnavailable{"DEVICE_UNAVAILABLE"};
 inline constexpr ErrorCode kAutogradError{"AUTOGRAD"};
 inline constexpr ErrorCode kLimitExceeded{"LIMIT_EXCEEDED"};
 inline constexpr ErrorCode kOutOfMemory{"OUT_OF_MEMORY"};
+inline constexpr ErrorCode kUnsupported{"UNSUPPORTED"};
 inline constexpr ErrorCode kInternalError{"INTERNAL"};
 
 /// Messages leave out the op's name. The binding puts the name of the op that the user called in front.

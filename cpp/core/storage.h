@@ -11,9 +11,10 @@
 
 namespace tw {
 
-enum class Device : uint8_t { Cpu, WebGl };
+enum class Device : uint8_t { Cpu, WebGl, WebGpu };
 
-inline constexpr std::array<std::string_view, 2> kDeviceNames{"cpu", "webgl"};
+inline constexpr std::array kDevices{Device::Cpu, Device::WebGl, Device::WebGpu};
+inline constexpr std::array<std::string_view, 3> kDeviceNames{"cpu", "webgl", "webgpu"};
 
 inline void append(std::string& text, Device device) { text += kDeviceNames[static_cast<int>(device)]; }
 
@@ -31,6 +32,8 @@ class StorageWatcher {
   /// Its elements are about to be read or written directly.
   virtual void touched(const Storage& storage) = 0;
   virtual void freed(const Storage& storage) = 0;
+  /// `alias` is a new name, with another dtype, for the memory of its owner.
+  virtual void aliased(const Storage& alias) { touched(alias); }
 };
 
 /// A flat run of elements on one device. Each back end has its own subclass.
@@ -69,15 +72,19 @@ class Storage : public RefCounted {
   /// Whether the device has lost the elements.
   virtual bool is_lost() const { return false; }
 
+  /// The storage whose memory this one uses. That is itself, unless it is an alias that `view(dtype)` made. An alias is
+  /// not of its back end's subclass, so a back end finds its resources through this, and the dtype through the view.
+  Storage& owner() const { return *owner_; }
+
   /// Counts writes. Autograd and caches compare it to notice a change made through any view.
-  uint32_t version() const { return version_; }
-  void mark_written() { ++version_; }
+  uint32_t version() const { return owner_->version_; }
+  void mark_written() { ++owner_->version_; }
 
   /// A cached copy of a view of this storage, in the layout that a kernel wants. `layout` tells one kernel's layout
   /// from another's. `pack` makes the copy if the cache lacks it. Any write to the storage empties the cache.
   Ref<Storage> packed(int64_t offset, const Dims& shape, const Dims& strides, int64_t layout,
                       const std::function<Ref<Storage>()>& pack);
-  void forget_packed() { packed_.clear(); }
+  void forget_packed() { owner_->packed_.clear(); }
 
   const Device device;
   const DType dtype;
@@ -89,6 +96,10 @@ class Storage : public RefCounted {
     live_bytes(device) += bytes;
   }
 
+  /// An alias of `owner`, which must outlive it.
+  Storage(Storage& owner, DType dtype, int64_t count)
+      : device(owner.device), dtype(dtype), count(count), host_(owner.host_), owner_(&owner), bytes_(0) {}
+
   std::byte* host_ = nullptr;
 
  private:
@@ -97,6 +108,7 @@ class Storage : public RefCounted {
     Ref<Storage> elements;
   };
 
+  Storage* owner_ = this;
   int64_t bytes_;
   bool is_packed_copy_ = false;
   uint32_t version_ = 0;

@@ -7,6 +7,7 @@ import { compileUrl } from './fetch.js';
 import type { Platform } from './platform.js';
 
 export { availableParallelism as coreCount } from 'node:os';
+export { connectGpu } from './dawn.js';
 export * as disk from './disk.js';
 
 export const whyNoSharedMemory = (): string | null => null;

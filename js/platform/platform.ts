@@ -1,4 +1,5 @@
 import type { Binary } from '../runtime/binaries.js';
+import type { Connection } from '../webgpu/protocol.js';
 
 /** What starting up needs from its surroundings. The bundler resolves '#platform' to a neighbour of this file. */
 export interface Platform {
@@ -9,4 +10,6 @@ export interface Platform {
   compileFile(location: string): Promise<WebAssembly.Module>;
   /** Runs worker.ts on `argument`, in a new thread. `onError` hears if it fails to load, or crashes later. */
   startWorker(argument: unknown, onError: (error: unknown) => void): void;
+  /** Opens a WebGPU device, where `navigator.gpu` is not the way to one. */
+  connectGpu?(): Promise<Connection>;
 }

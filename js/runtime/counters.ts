@@ -1,6 +1,7 @@
 import { DEVICES, type Device } from '../types.js';
 import { nativeFunction } from './message.js';
 import { native } from './native.js';
+import { hasHadWebGpu } from './webgpu.js';
 
 export interface DeviceMemory {
   /** Handles that have not been disposed. */
@@ -52,7 +53,7 @@ export function memory(options?: { detailed: true }): Record<Device, DeviceMemor
   };
   const report = Object.fromEntries(DEVICES.map((device, index) => [device, usage(device, index)]));
   // A program that has not asked for 'webgpu' does not meet it when it lists the devices here.
-  Object.defineProperty(report, 'webgpu', { enumerable: native('memory').module.webgpu !== undefined });
+  Object.defineProperty(report, 'webgpu', { enumerable: hasHadWebGpu() });
   return report as Record<Device, DeviceMemory>;
 }
 

@@ -1,6 +1,7 @@
 // The public part of this folder.
 export type { Binary } from './binaries.js';
 export { type DetailedDeviceMemory, type DeviceMemory, memory, type Stats, stats } from './counters.js';
+export { type DeviceList, devices } from './devices.js';
+export { events } from './events.js';
 export { type Info, type InitOptions, info, init } from './init.js';
 export { keep, scope } from './lifetime.js';
-export { devices, events } from './webgl.js';

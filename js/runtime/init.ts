@@ -3,11 +3,13 @@ import createThreaded from '#glue/threads';
 import * as ownPlatform from '#platform';
 import { describe, TensorweftError } from '../errors.js';
 import type { Platform } from '../platform/platform.js';
+import type { GpuDevice } from '../webgpu/types.js';
 import { type Binary, chooseBinary } from './binaries.js';
 import { isPlainObject } from './lifetime.js';
 import { type Native, native, setNative } from './native.js';
 import { sendWarningsTo, warn } from './warnings.js';
 import { prepareWebGl, useContext } from './webgl.js';
+import { currentHost, openWebGpu } from './webgpu.js';
 import { startWorkers } from './workers.js';
 
 export interface InitOptions {
@@ -17,6 +19,8 @@ export interface InitOptions {
   wasm?: string | URL | ArrayBuffer | ArrayBufferView;
   /** A context for the 'webgl' device to take over, in place of one of its own. */
   gl?: WebGL2RenderingContext;
+  /** Asks for the 'webgpu' device, or gives a `GPUDevice` for it to use. This option also works after an earlier `init`. */
+  webgpu?: boolean | GpuDevice;
   /** Receives what would otherwise go to `console.warn`. */
   onWarning?: (message: string) => void;
 }
@@ -28,6 +32,8 @@ export interface Info {
   threads: number;
   /** Why there are fewer threads than were wanted, if there are. */
   threadsLimitedBy: string | null;
+  /** The adapter behind the 'webgpu' device, while there is one. A software adapter is slower than 'cpu'. */
+  webgpu?: { adapter: string; isSoftware: boolean };
 }
 
 const DEFAULT_MAX_THREADS = 8;
@@ -91,6 +97,7 @@ const RULES: Record<string, [expected: string, accepts: (value: unknown) => bool
   ],
   wasm: ['bytes, a URL or a path', (value) => isLocation(value) || 'byteLength' in Object(value)],
   gl: ["a context from getContext('webgl2')", (value) => 'fenceSync' in Object(value)],
+  webgpu: ['a boolean or a GPUDevice', (value) => typeof value === 'boolean' || 'createBuffer' in Object(value)],
   onWarning: ['a function', (value) => typeof value === 'function'],
 };
 
@@ -139,15 +146,18 @@ export async function initOn(platform: Platform, options: InitOptions = {}): Pro
     starting = undefined;
     throw error;
   });
-  return starting;
+  await starting;
+  if (options.webgpu) await openWebGpu(platform, options.webgpu);
 }
 
-/** Loads the library. Later calls wait for the first and ignore their options; after a failure, call it again. */
+/** Loads the library. Later calls wait for the first and ignore their options, except `webgpu`; after a failure, call it again. */
 export function init(options?: InitOptions): Promise<void> {
   return initOn(ownPlatform, options);
 }
 
 /** How the library is running. */
 export function info(): Info {
-  return { threads: native('info').module.threadCount(), binary, threadsLimitedBy };
+  const running = { threads: native('info').module.threadCount(), binary, threadsLimitedBy };
+  const offer = currentHost()?.offer;
+  return offer ? { ...running, webgpu: { adapter: offer.adapter, isSoftware: offer.isSoftware } } : running;
 }

@@ -10,11 +10,13 @@ export interface NativeModule {
   allocateWorker(): number;
   liveBytes(): number;
   abandonContext(): void;
+  installWebGpu(host: object): void;
+  abandonWebGpu(): void;
+  flushWebGpu(): void;
+  restWebGpu(): void;
   threadCount(): number;
   usesRelaxedSimd(): boolean;
   setNextCallback(callback: () => boolean): void;
-  /** What C++ calls to reach the 'webgpu' device, once there is one. */
-  webgpu?: object;
   GL: {
     registerContext(gl: WebGL2RenderingContext, attributes: { majorVersion: number }): number;
     makeContextCurrent(id: number): boolean;

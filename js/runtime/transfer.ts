@@ -6,6 +6,7 @@ import { nextTask, yieldOncePerFrame } from './event-loop.js';
 import { NativeFunction } from './message.js';
 import { native } from './native.js';
 import { isCollectionDue } from './pressure.js';
+import { currentHost } from './webgpu.js';
 
 interface TypedArrayConstructor {
   new (buffer: ArrayBufferLike, offset: number, length: number): TypedArray;
@@ -96,9 +97,10 @@ export async function readLater(tensor: Tensor): Promise<TypedArray> {
     return elements;
   }
   const ticket = beginRead.call([tensor]);
+  const done = tensor.device === 'webgpu' ? currentHost()?.latestRead : undefined;
   for (const start = performance.now(); ; ) {
-    // A GL fence signals only after the event loop has turned.
-    await nextTask(performance.now() - start);
+    // WebGL has no promise to wait for, and its fence signals only after the event loop has turned.
+    await (done ?? nextTask(performance.now() - start));
     const host = pollRead.call([ticket]);
     if (host) return consume(host);
   }

@@ -1,6 +1,6 @@
 // The WebGL context is made here, on first use; everything drawn with it is in cpp/backend/webgl.
 import { TensorweftError } from '../errors.js';
-import type { Device } from '../types.js';
+import { announce } from './events.js';
 import { resetExtensions, resetState } from './gl-state.js';
 import { NativeFunction, nativeFunction } from './message.js';
 import { native } from './native.js';
@@ -13,12 +13,6 @@ const ATTRIBUTES: WebGLContextAttributes = {
   stencil: false,
   powerPreference: 'high-performance',
 };
-
-/**
- * Fires 'contextlost' when the browser takes away the WebGL context, and with it every tensor on 'webgl', and
- * 'contextrestored' when that device works again.
- */
-export const events: EventTarget = new EventTarget();
 
 let context: WebGL2RenderingContext | null | undefined;
 let isCallersContext = false;
@@ -76,11 +70,11 @@ function watchContext(gl: WebGL2RenderingContext | null): void {
       state = 'lost';
       native('webgl').module.abandonContext();
     }
-    events.dispatchEvent(new Event('contextlost'));
+    announce('contextlost', 'webgl');
   });
   gl?.canvas.addEventListener('webglcontextrestored', () => {
     if (state === 'lost' && !gl.isContextLost()) install(gl, 'webgl');
-    events.dispatchEvent(new Event('contextrestored'));
+    announce('contextrestored', 'webgl');
   });
 }
 
@@ -124,12 +118,11 @@ export function uploadImage(image: TexImageSource, width: number, height: number
   gl.texSubImage2D(gl.TEXTURE_2D, 0, 0, 0, width, height, gl.RGBA_INTEGER, gl.UNSIGNED_BYTE, image);
 }
 
-/** The devices that work here. The first call tests the GPU, if there is one. */
-export function devices(): Device[] {
-  native('devices');
+/** Whether the 'webgl' device works here. The first call tests the GPU, if there is one. */
+export function hasWebGl(): boolean {
   const gl = usableContext();
-  if (!gl) return ['cpu'];
+  if (!gl) return false;
   prepareWebGl('devices');
   passedSelfTest ??= runSelfTest(gl);
-  return passedSelfTest ? ['cpu', 'webgl'] : ['cpu'];
+  return passedSelfTest === true;
 }

@@ -3,9 +3,16 @@ import { chromium as playwright } from 'playwright-core';
 import { serve } from './server.js';
 import { chromium } from './toolchain.js';
 
-/** @param {boolean} [gpu] Whether to use the real GPU, and not the software renderer. */
-export async function launchChromium(gpu = false) {
+/** Without all of these, WebGPU's software adapter cannot draw to a canvas. */
+const SOFTWARE_WEBGPU = ['--enable-features=Vulkan', '--use-vulkan=swiftshader', '--use-webgpu-adapter=swiftshader'];
+
+/**
+ * @param {boolean} [gpu] Whether to use the real GPU, and not the software renderer.
+ * @param {boolean} [webgpu] Whether to offer WebGPU.
+ */
+export async function launchChromium(gpu = false, webgpu = false) {
   const renderer = gpu ? ['--enable-gpu', '--ignore-gpu-blocklist'] : ['--use-angle=swiftshader'];
+  if (webgpu) renderer.push('--enable-unsafe-webgpu', ...(gpu ? [] : SOFTWARE_WEBGPU));
   return playwright.launch({
     executablePath: await chromium(),
     args: [...renderer, '--enable-unsafe-swiftshader', '--disable-quic', '--use-fake-device-for-media-stream'],
@@ -14,10 +21,10 @@ export async function launchChromium(gpu = false) {
 
 /**
  * A blank page that can import 'tensorweft', and any file of the project by its path.
- * @param {import('./server.js').ServerOptions & { gpu?: boolean }} [options]
+ * @param {import('./server.js').ServerOptions & { gpu?: boolean, webgpu?: boolean }} [options]
  */
 export async function openPage(options = {}) {
-  const browser = await launchChromium(options.gpu);
+  const browser = await launchChromium(options.gpu, options.webgpu);
   const server = await serve(options);
   const page = await browser.newPage();
   await page.goto(server.url);

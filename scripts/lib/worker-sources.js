@@ -7,5 +7,12 @@ import { sources } from './wiring.js';
 export async function workerSources() {
   const esbuild = await import('esbuild');
   const pool = await esbuild.transform(readFileSync(join(sources, 'platform', 'worker.ts')), { loader: 'ts' });
-  return { WORKER_SOURCE: pool.code };
+  const dawn = await esbuild.build({
+    entryPoints: [join(sources, 'platform', 'dawn-worker.ts')],
+    bundle: true,
+    platform: 'node',
+    target: 'es2022',
+    write: false,
+  });
+  return { WORKER_SOURCE: pool.code, DAWN_WORKER_SOURCE: dawn.outputFiles[0].text };
 }

@@ -1,7 +1,8 @@
 #include <EGL/egl.h>
 #include <EGL/eglext.h>
 
-#include "backend/webgl/lru_map.h"
+#include "backend/gpu/lru_map.h"
+#include "backend/gpu/statistics.h"
 #include "backend/webgl/program_cache.h"
 #include "backend/webgl/webgl_backend.h"
 #include "nn/convolution.h"
@@ -41,7 +42,7 @@ class WebGl : public testing::Test {
   void SetUp() override { restart(); }
   void TearDown() override { restart(); }
 
-  static int64_t compilations() { return webgl::statistics().shader_compilations; }
+  static int64_t compilations() { return gpu::statistics().shader_compilations; }
   Tensor on_gpu(const Dims& shape) { return random.tensor(shape, DType::Float32, Device::WebGl); }
   static Tensor on_cpu(const Tensor& tensor) { return Tensor(on_device(tensor.view(), Device::Cpu)); }
 
@@ -119,7 +120,7 @@ TEST_F(WebGl, ABufferedReadSeesTheValuesAtItsStart) {
 }
 
 TEST(LruMap, ForgetsTheLeastRecentlyUsedEntry) {
-  webgl::LruMap<int> map(2);
+  gpu::LruMap<int> map(2);
   map["a"] = 1;
   map["b"] = 2;
   ++map["a"];

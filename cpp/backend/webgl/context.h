@@ -1,19 +1,12 @@
 #pragma once
 
-#include <vector>
-
+#include "backend/gpu/deferred_checks.h"
 #include "backend/webgl/program_cache.h"
 #include "backend/webgl/texture_pool.h"
 #include "backend/webgl/webgl_backend.h"
 #include "core/view.h"
 
 namespace tw::webgl {
-
-/// The `Require` commands since the last read. Reading each would stall, so the GPU records the first failure.
-struct DeferredChecks {
-  std::vector<Error> errors;
-  View first_violated;  ///< An int32: 0, or one more than an index into `errors`.
-};
 
 /// Everything that belongs to the GL context.
 struct Context {
@@ -25,7 +18,7 @@ struct Context {
   int tile_rows = 1;
   TexturePool textures;
   ProgramCache programs;
-  DeferredChecks deferred_checks;
+  gpu::DeferredChecks deferred_checks;
   /// Operations drawn since the last flush.
   int64_t queued_work = 0;
 };

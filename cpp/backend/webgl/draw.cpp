@@ -1,5 +1,6 @@
 #include "backend/webgl/draw.h"
 
+#include "backend/gpu/statistics.h"
 #include "backend/webgl/context.h"
 #include "backend/webgl/texture_storage.h"
 
@@ -29,7 +30,7 @@ void draw_in_blocks(const TextureFormat& target, int64_t fragment_cost) {
       glViewport(static_cast<GLint>(x), static_cast<GLint>(y), static_cast<GLsizei>(columns),
                  static_cast<GLsizei>(rows));
       glDrawArrays(GL_TRIANGLES, 0, 3);
-      ++statistics().draws;
+      ++gpu::statistics().draws;
       queued_work += std::max(rows * columns * fragment_cost, kMinDrawWork);
       if (queued_work < kWorkBetweenFlushes) continue;
       glFlush();

@@ -1,7 +1,5 @@
 #include "backend/webgl/faults.h"
 
-#include <map>
-
 #include "backend/webgl/context.h"
 
 #ifdef __EMSCRIPTEN__
@@ -15,25 +13,18 @@ static bool is_context_lost() { return false; }
 namespace tw::webgl {
 namespace {
 
-WriteId latest = 0;
+gpu::WriteLog writes;
 /// GL has been asked about the writes up to this one.
 WriteId checked = 0;
-/// The writes up to this one were to contexts that have been lost.
-WriteId abandoned = 0;
-/// The ranges of writes during which a GL call failed, as a map from the last write of each to its first.
-std::map<WriteId, WriteId> failed_spans;
 bool has_unchecked_calls = false;
 
 }  // namespace
 
-WriteId next_write_id() { return ++latest; }
+WriteId next_write_id() { return writes.next(); }
 
-bool is_from_lost_context(WriteId write) { return write <= abandoned; }
+bool is_from_lost_context(WriteId write) { return writes.is_abandoned(write); }
 
-bool is_invalidated(WriteId write) {
-  const auto span = failed_spans.lower_bound(write);
-  return is_from_lost_context(write) || (span != failed_spans.end() && span->second <= write);
-}
+bool is_invalidated(WriteId write) { return writes.is_invalidated(write); }
 
 void fail_as_lost() {
   fail(kDeviceUnavailable,
@@ -43,8 +34,7 @@ void fail_as_lost() {
 
 void check_intact(WriteId write) {
   if (is_from_lost_context(write)) fail_as_lost();
-  check(!is_invalidated(write), kOutOfMemory,
-        "a tensor was written while the GPU was out of memory or failing, so its elements are unknown; make it again");
+  if (is_invalidated(write)) gpu::fail_as_invalidated();
 }
 
 GLenum take_errors() {
@@ -67,10 +57,10 @@ void check_context() {
   // WebGL reports a loss as an error only once, but never again calls a framebuffer anything but unsupported.
   if (glCheckFramebufferStatus(GL_FRAMEBUFFER) == GL_FRAMEBUFFER_UNSUPPORTED) fail_as_lost();
   has_unchecked_calls = false;
-  const WriteId first = std::exchange(checked, latest) + 1;
+  const WriteId good = std::exchange(checked, writes.latest());
   if (error == GL_NO_ERROR) return;
 
-  if (first <= latest) failed_spans[latest] = first;
+  writes.invalidate_after(good);
   context().deferred_checks = {};
   context().textures.trim(0);  // An idle texture may be one that never got its memory.
   check(error == GL_OUT_OF_MEMORY, kInternalError, "WebGL reported error ", error);
@@ -84,12 +74,12 @@ void note_fallible_call() { has_unchecked_calls = true; }
 void check_fallible_calls() {
   if (has_unchecked_calls) return check_context();
   check_not_lost();
-  checked = latest;
+  checked = writes.latest();
 }
 
 void abandon_context() {
-  abandoned = checked = latest;
-  failed_spans.clear();
+  writes.abandon();
+  checked = writes.latest();
   discard_context();
   take_errors();
 }

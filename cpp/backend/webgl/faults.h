@@ -1,14 +1,13 @@
-// GL reports a failure only when asked, and asking stalls. So every write is numbered, and a failure invalidates all
-// the writes that it may have affected. Reading one of those throws, where the GPU would give zeros.
+// GL reports a failure only when asked, and asking stalls. A failure invalidates the writes since it was last asked.
 #pragma once
 
 #include <GLES3/gl3.h>
 
-#include <cstdint>
+#include "backend/gpu/write_log.h"
 
 namespace tw::webgl {
 
-using WriteId = int64_t;
+using gpu::WriteId;
 
 /// A number for a write that is about to be queued.
 WriteId next_write_id();

@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "backend/gpu/statistics.h"
 #include "backend/webgl/faults.h"
-#include "backend/webgl/webgl_backend.h"
 #include "glsl/sources.h"
 
 namespace tw::webgl {
@@ -33,7 +33,7 @@ GlProgram::GlProgram(GLuint vertex_shader, const std::string& fragment_source)
   glAttachShader(id_, vertex_shader);
   glAttachShader(id_, fragment_shader_);
   glLinkProgram(id_);
-  ++statistics().shader_compilations;
+  ++gpu::statistics().shader_compilations;
 }
 
 GlProgram::~GlProgram() {
@@ -95,7 +95,7 @@ bool ProgramCache::links(std::unique_ptr<GlProgram>& program, const Shader& shad
   const bool is_cached = program != nullptr;
   start(program, shader, tier);
   if (!program->links(shader)) return false;
-  statistics().cache_hits += is_cached ? 1 : 0;
+  gpu::statistics().cache_hits += is_cached ? 1 : 0;
   return true;
 }
 

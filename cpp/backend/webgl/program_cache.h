@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "backend/webgl/lru_map.h"
+#include "backend/gpu/lru_map.h"
 #include "backend/webgl/shader.h"
 
 namespace tw::webgl {
@@ -89,9 +89,9 @@ class ProgramCache {
 
   bool compiles_in_parallel_;
   GLuint vertex_shader_;
-  LruMap<std::unique_ptr<GlProgram>> generic_{kGenericCapacity};
-  LruMap<std::unique_ptr<GlProgram>> prepared_{kGenericCapacity};
-  LruMap<Specialisation> specialised_{kSpecialisedCapacity};
+  gpu::LruMap<std::unique_ptr<GlProgram>> generic_{kGenericCapacity};
+  gpu::LruMap<std::unique_ptr<GlProgram>> prepared_{kGenericCapacity};
+  gpu::LruMap<Specialisation> specialised_{kSpecialisedCapacity};
 };
 
 }  // namespace tw::webgl

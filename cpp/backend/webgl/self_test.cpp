@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "backend/gpu/statistics.h"
 #include "backend/webgl/context.h"
 #include "backend/webgl/draw.h"
 #include "backend/webgl/kernels.h"
@@ -23,8 +24,8 @@ class Isolation final : public Interceptor {
 
  private:
   Override<StorageWatcher*> watcher_{StorageWatcher::current, nullptr};
-  Override<Statistics> statistics_{statistics(), {}};
-  Override<DeferredChecks> deferred_checks_{context().deferred_checks, {}};
+  Override<gpu::Statistics> statistics_{gpu::statistics(), {}};
+  Override<gpu::DeferredChecks> deferred_checks_{context().deferred_checks, {}};
 };
 
 /// Draws known values to `tile_rows` render targets, and reads them back.

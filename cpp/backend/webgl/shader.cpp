@@ -105,8 +105,8 @@ Shader& Shader::include(std::string_view source) {
 
 Shader& Shader::input(Name name, const View& view, std::optional<DType> read_as) {
   TextureStorage& storage = TextureStorage::of(view);
-  inputs_.push_back({name, Ref(&storage), read_as.value_or(compute_), values_.add(static_cast<int32_t>(view.offset)),
-                     sizes_.add(storage.shift)});
+  inputs_.push_back({name, Ref(&storage), view.dtype(), read_as.value_or(compute_),
+                     values_.add(static_cast<int32_t>(view.offset)), sizes_.add(storage.shift)});
   if (storage.is_tiled()) {
     inputs_.back().columns = sizes_.add(storage.tiling.columns);
     inputs_.back().fold = sizes_.add(storage.tiling.fold);
@@ -180,7 +180,7 @@ std::string Shader::input_source(const Input& input, Tier tier) const {
       {"$name", input.name.text()},
       {"$NAME", upper_case(input.name.text())},
       {"$type", concat(glsl_type(input.read_as).vector)},
-      {"$decode", concat("decode_", stored_as(input.storage->dtype))},
+      {"$decode", concat("decode_", stored_as(input.dtype))},
       {"$tiled", concat(input.storage->is_tiled())},
       {"$offset", uniform_word("values", input.offset)},
       {"$shift", size_source(input.shift, tier)},

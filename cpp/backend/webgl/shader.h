@@ -54,6 +54,7 @@ class Shader {
   struct Input {
     Name name;
     Ref<TextureStorage> storage;
+    DType dtype;
     DType read_as;
     /// An index into the values.
     size_t offset;

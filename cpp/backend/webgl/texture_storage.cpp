@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "backend/gpu/narrowing.h"
 #include "backend/webgl/context.h"
 
 namespace tw::webgl {
@@ -12,7 +13,7 @@ int64_t stored_bytes(DType dtype, int64_t count) { return count * (is_16_bit_flo
 
 /// Nearly square, since GPUs shade and cache in two-dimensional blocks.
 int row_shift(DType dtype, int64_t count) {
-  check(dtype != DType::Float64, kInvalidDType, "the 'webgl' device has no float64; convert with to('float32') first");
+  gpu::refuse_float64(dtype, Device::WebGl);
   check_not_lost();
   const int64_t side = context().options.max_texture_size;
   check(count <= 4 * side * side, kLimitExceeded, "a tensor of ", count, " elements does not fit in this GPU's ", side,

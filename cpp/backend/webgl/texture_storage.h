@@ -23,7 +23,7 @@ class TextureStorage final : public Storage {
   TextureStorage(int shift, int height);
   ~TextureStorage() override;
 
-  static TextureStorage& of(const View& view) { return static_cast<TextureStorage&>(*view.storage); }
+  static TextureStorage& of(const View& view) { return static_cast<TextureStorage&>(view.storage->owner()); }
 
   /// Whether a fault has taken its elements. Reading it then throws, until all of it has been written again.
   bool is_lost() const override { return is_invalidated(written_); }

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "backend/gpu/narrowing.h"
+#include "backend/gpu/statistics.h"
 #include "backend/webgl/context.h"
 #include "backend/webgl/texture_storage.h"
 
@@ -25,13 +27,9 @@ void copy_pack_buffer(std::byte* to, GLsizeiptr size) {
 /// The elements as a texture holds them: integers of every width in 32 bits.
 View as_stored(const View& source) {
   if (is_floating(source.dtype()) || item_size(source.dtype()) == 4) return source;
+  if (source.dtype() == DType::Int64) return gpu::narrow_int64(source, Device::WebGl);
   const View words = View::empty(source.shape, DType::Int32, Device::Cpu);
-  if (source.dtype() == DType::Int64) {
-    std::transform(source.data<int64_t>(), source.data<int64_t>() + source.numel(), words.data<int32_t>(),
-                   narrow_int64);
-  } else {
-    copy(source, words);
-  }
+  copy(source, words);
   return words;
 }
 
@@ -128,14 +126,10 @@ class BufferedRead {
   WriteId written_ = 0;
 };
 
-void raise_violation(const std::vector<Error>& errors, const View& first_violated) {
-  if (const int32_t number = *first_violated.data<int32_t>(); number > 0) throw Error(errors[number - 1]);
-}
-
 class FencedRead final : public PendingRead {
  public:
-  FencedRead(const View& source, const DeferredChecks& deferred_checks)
-      : data_(source), errors_(deferred_checks.errors) {
+  FencedRead(const View& source, const gpu::DeferredChecks& deferred_checks)
+      : data_(source), checks_{deferred_checks.errors} {
     if (deferred_checks.first_violated) first_violated_.emplace(deferred_checks.first_violated);
     fence_ = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
     glFlush();
@@ -152,24 +146,18 @@ class FencedRead final : public PendingRead {
   }
 
   View take() override {
-    if (first_violated_) raise_violation(errors_, first_violated_->take());
+    if (first_violated_) checks_.raise(*first_violated_->take().data<int32_t>());
     return data_.take();
   }
 
  private:
   BufferedRead data_;
-  std::vector<Error> errors_;
+  gpu::DeferredChecks checks_;
   std::optional<BufferedRead> first_violated_;
   GLsync fence_ = nullptr;
 };
 
 }  // namespace
-
-int32_t narrow_int64(int64_t value) {
-  check(std::in_range<int32_t>(value), kLimitExceeded, "the 'webgl' device holds int64 in 32 bits, and ", value,
-        " does not fit; keep this tensor on 'cpu'");
-  return static_cast<int32_t>(value);
-}
 
 void upload(const View& source, const View& out) {
   check_not_lost();
@@ -194,14 +182,14 @@ void upload(const View& source, const View& out) {
 }
 
 View download(const View& source) {
-  ++statistics().read_backs;
-  const DeferredChecks deferred_checks = std::exchange(context().deferred_checks, {});
-  if (deferred_checks.first_violated) raise_violation(deferred_checks.errors, read_now(deferred_checks.first_violated));
+  ++gpu::statistics().read_backs;
+  const gpu::DeferredChecks deferred_checks = std::exchange(context().deferred_checks, {});
+  if (deferred_checks.first_violated) deferred_checks.raise(*read_now(deferred_checks.first_violated).data<int32_t>());
   return read_now(source);
 }
 
 std::unique_ptr<PendingRead> begin_download(const View& source) {
-  ++statistics().read_backs;
+  ++gpu::statistics().read_backs;
   return std::make_unique<FencedRead>(source, std::exchange(context().deferred_checks, {}));
 }
 

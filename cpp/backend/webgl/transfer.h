@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "backend/gpu/narrowing.h"
 #include "backend/webgl/faults.h"
 #include "core/backend.h"
 
@@ -14,7 +15,6 @@ void upload(const View& source, const View& out);
 View download(const View& source);
 std::unique_ptr<PendingRead> begin_download(const View& source);
 
-/// Refuses an int64 that the GPU's 32 bits cannot hold.
-int32_t narrow_int64(int64_t value);
+inline int32_t narrow_int64(int64_t value) { return gpu::narrow_int64(value, Device::WebGl); }
 
 }  // namespace tw::webgl

@@ -8,7 +8,6 @@
 #include "backend/webgl/texture_storage.h"
 #include "backend/webgl/transfer.h"
 #include "core/override.h"
-#include "elementwise/term.h"
 #include "lowering/decompose.h"
 
 namespace tw::webgl {
@@ -25,15 +24,7 @@ static void run(const Transfer& command) {
   source.device() == Device::Cpu ? upload(source, out) : copy(download(source), out);
 }
 
-static void run(const Require& command) {
-  auto& [errors, first_violated] = context().deferred_checks;
-  auto known = std::ranges::find(errors, command.message, &Error::what);
-  if (known == errors.end()) known = errors.emplace(known, command.code, command.message);
-  const int64_t number = known - errors.begin() + 1;
-  if (!first_violated) first_violated = View::zeros({}, DType::Int32, Device::WebGl);
-  const auto first = [&](Term earlier, Term violated) { return where(earlier, earlier, where(violated, number, 0)); };
-  map(first_violated, DType::Int32, first, first_violated, command.violated);
-}
+static void run(const Require& command) { context().deferred_checks.add(command); }
 
 namespace {
 
@@ -52,6 +43,11 @@ class WebGlBackend final : public Backend {
     };
   }
   int64_t pooled_bytes() const override { return webgl::pooled_bytes(); }
+  // Every element has a word to itself, where a narrow signed integer is sign-extended.
+  bool can_alias(DType a, DType b) const override {
+    const auto is_plain = [](DType dtype) { return dtype != DType::Int8 && dtype != DType::Int16; };
+    return item_size(a) == item_size(b) && item_size(a) <= 4 && is_plain(a) && is_plain(b);
+  }
   Ref<Storage> allocate(DType dtype, int64_t count, Contents /*always_zeros*/) override {
     return make_ref<TextureStorage>(dtype, count);
   }
@@ -120,11 +116,6 @@ View bind_image(int64_t height, int64_t width) {
   glBindTexture(GL_TEXTURE_2D, storage->texture().id);
   note_fallible_call();
   return {storage, 0, {height, width, 4}, {int64_t{4} << shift, 4, 1}};
-}
-
-Statistics& statistics() {
-  static Statistics counts;
-  return counts;
 }
 
 int64_t pooled_bytes() { return current != nullptr ? current->textures.idle_bytes() : 0; }

@@ -14,13 +14,6 @@ struct Options {
   bool compiles_in_parallel = false;
 };
 
-struct Statistics {
-  int64_t draws = 0;
-  int64_t shader_compilations = 0;
-  int64_t cache_hits = 0;
-  int64_t read_backs = 0;
-};
-
 /// Makes the 'webgl' device available on the current OpenGL ES 3 context. The context must be in its default state,
 /// which the back end then owns. Returns whether a trial draw worked.
 bool install(const Options& options = {});
@@ -33,7 +26,6 @@ void uninstall();
 /// A [height, width, 4] uint8 view of a new texture, which is left bound for the caller to upload an image to.
 View bind_image(int64_t height, int64_t width);
 
-Statistics& statistics();
 int64_t pooled_bytes();
 
 }  // namespace tw::webgl

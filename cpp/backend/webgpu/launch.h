@@ -28,7 +28,7 @@ constexpr int stored_size(DType dtype) { return std::min(item_size(dtype), 4); }
 /// `uniforms`, and binding i + 1 is the whole buffer of `bindings[i]`.
 struct Launch {
   struct Binding {
-    Storage* storage;  ///< No storage is listed twice.
+    Storage* storage;  ///< No two have the same `owner`.
     bool is_written;   ///< `read_write` if so, and otherwise `read`.
   };
 
@@ -38,7 +38,7 @@ struct Launch {
   /// Writes the WGSL. It is called only when no pipeline has the key.
   std::function<std::string()> source;
   std::span<const Binding> bindings;
-  std::span<const int32_t> uniforms;  ///< From 4 to 256 words, in a multiple of 4.
+  std::span<const int32_t> uniforms;  ///< At most 512 words. The binding always has room for that many.
   std::array<uint32_t, 3> workgroups;
 };
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <unordered_map>
 
-namespace tw::webgl {
+namespace tw::gpu {
 
 /// A map from strings that forgets its least recently used entry when full.
 template <class Value>
@@ -14,7 +14,7 @@ class LruMap {
   explicit LruMap(size_t capacity) : capacity_(capacity) {}
 
   /// Null if there is none.
-  Value* find(const std::string& key) {
+  Value* find(std::string_view key) {
     const auto found = index_.find(key);
     if (found == index_.end()) return nullptr;
     entries_.splice(entries_.begin(), entries_, found->second);
@@ -22,9 +22,9 @@ class LruMap {
   }
 
   /// Inserts a default value if there is none.
-  Value& operator[](const std::string& key) {
+  Value& operator[](std::string_view key) {
     if (Value* found = find(key)) return *found;
-    if (entries_.size() == capacity_) {
+    if (is_full()) {
       index_.erase(entries_.back().first);
       entries_.pop_back();
     }
@@ -33,7 +33,14 @@ class LruMap {
     return entries_.front().second;
   }
 
+  void clear() {
+    index_.clear();
+    entries_.clear();
+  }
+
+  bool is_full() const { return entries_.size() == capacity_; }
   size_t size() const { return entries_.size(); }
+  /// Most recently used first.
   const auto& entries() const { return entries_; }
 
  private:
@@ -43,4 +50,4 @@ class LruMap {
   std::unordered_map<std::string_view, typename Entries::iterator> index_;
 };
 
-}  // namespace tw::webgl
+}  // namespace tw::gpu

@@ -1,0 +1,32 @@
+// What dawn.ts and dawn-worker.ts say to each other.
+import type { MessagePort } from 'node:worker_threads';
+import type { Batch, Offer, Reply } from '../webgpu/protocol.js';
+
+export interface Start {
+  port: MessagePort;
+  /** Words that the main thread can wait on, at the indices below. */
+  signals: Int32Array;
+  /** Files from which to look for the `webgpu` package. */
+  importers: string[];
+  /** Whether to ask for WebGPU's default limits, and no optional features. */
+  plain: boolean;
+}
+
+/** Changes whenever the worker has posted a message, taken a batch or ended. */
+export const CHANGES = 0;
+/** The kibibytes of batches that the worker has yet to take. */
+export const BACKLOG = 1;
+export const HAS_ENDED = 2;
+
+/** A batch to submit, one to read after, or with neither, a question of when pipelines have compiled. */
+export interface Request {
+  /** Given if an answer is wanted. */
+  id?: number;
+  batch?: Batch;
+  ranges?: Uint32Array;
+}
+
+export type Answer = { offer: Offer } | { ended: string } | { id: number; reply: Reply };
+
+export const kibibytesOf = ({ words, data, upload }: Batch): number =>
+  Math.ceil((words.byteLength + data.length + (upload?.bytes.length ?? 0)) / 1024);

@@ -1,0 +1,59 @@
+// In Node.js the GPUDevice lives in this worker, so that the main thread can block while a read's promise resolves.
+import { createRequire } from 'node:module';
+import { pathToFileURL } from 'node:url';
+import { workerData } from 'node:worker_threads';
+import { offerOf, requestDevice } from '../webgpu/adapter.js';
+import { Interpreter } from '../webgpu/interpreter.js';
+import { type Answer, BACKLOG, CHANGES, HAS_ENDED, kibibytesOf, type Request, type Start } from './dawn-messages.js';
+
+const { port, signals, importers, plain } = workerData as Start;
+
+function signal(): void {
+  Atomics.add(signals, CHANGES, 1);
+  Atomics.notify(signals, CHANGES);
+}
+
+function answer(message: Answer, transfer: ArrayBuffer[] = []): void {
+  port.postMessage(message, transfer);
+  signal();
+}
+
+function findDawn(): string {
+  for (const importer of importers) {
+    try {
+      return pathToFileURL(createRequire(importer).resolve('webgpu')).href;
+    } catch {
+      // It may be beside the next.
+    }
+  }
+  throw new Error('in Node.js it needs the webgpu package: run `npm install webgpu`');
+}
+
+async function serve(): Promise<void> {
+  const dawn = await import(findDawn());
+  // Dawn crashes if this object is collected while its device is in use.
+  const gpu: GPU = dawn.create(['disable-dawn-features=timestamp_quantization']);
+  Object.assign(globalThis, { gpu });
+  const device = await requestDevice(gpu, plain);
+  const interpreter = new Interpreter(device);
+  device.lost.then(({ message }) => answer({ ended: message }));
+
+  port.on('message', async ({ id = 0, batch, ranges }: Request) => {
+    if (!batch) {
+      await interpreter.pipelines.compiled();
+      return answer({ id, reply: {} });
+    }
+    const reading = ranges ? interpreter.read(batch, ranges) : interpreter.submit(batch);
+    Atomics.sub(signals, BACKLOG, kibibytesOf(batch));
+    signal();
+    const reply = await reading;
+    if (reply) answer({ id, reply }, reply.bytes ? [reply.bytes.buffer as ArrayBuffer] : []);
+  });
+  answer({ offer: offerOf(device) });
+}
+
+process.on('exit', () => {
+  Atomics.store(signals, HAS_ENDED, 1);
+  signal();
+});
+serve().catch((error) => answer({ ended: error.message }));

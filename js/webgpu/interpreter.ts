@@ -1,0 +1,203 @@
+// Executes the batches that cpp/backend/webgpu/stream.h writes.
+import { FaultWatcher } from './faults.js';
+import { COPY_DST, COPY_SRC, MAP_MODE_READ, MAP_READ, STORAGE, UNIFORM } from './flags.js';
+import { type Bindings, Pipelines, UNIFORM_BYTES } from './pipelines.js';
+import type { Batch, Reply } from './protocol.js';
+
+const CREATE_BUFFER = 0;
+const DESTROY_BUFFER = 1;
+const CLEAR = 2;
+const UPLOAD = 3;
+const COPY = 4;
+const CREATE_PIPELINE = 5;
+const CREATE_BIND_GROUP = 6;
+const DISPATCH = 7;
+const RECOVER = 8;
+
+const MAX_DATA_BYTES = 256 << 10;
+/** Buffers for reads up to this size are kept for the next. */
+const MAX_KEPT_READ_BYTES = 16 << 20;
+
+/** Advances the progress word from `step.x` to `step.y`, unless an earlier batch was dropped. */
+const PROGRESS_SHADER = `
+@group(0) @binding(0) var<uniform> step: vec2u;
+@group(0) @binding(1) var<storage, read_write> progress: u32;
+@compute @workgroup_size(1) fn main() { if (progress == step.x) { progress = step.y; } }`;
+
+/** The bytes of the reply to a read. */
+export const replySize = (ranges: Uint32Array): number =>
+  ranges.reduce((total, word, index) => total + (index % 3 === 2 ? word : 0), 4);
+
+export class Interpreter {
+  readonly faults: FaultWatcher;
+  readonly pipelines: Pipelines;
+  readonly buffers = new Map<number, GPUBuffer>();
+  private readonly bindGroups: GPUBindGroup[] = [];
+  private readonly data: GPUBuffer;
+  private readonly progress: { buffer: GPUBuffer; pipeline: GPUComputePipeline; bindGroup: GPUBindGroup };
+  /** An idle mappable buffer for each power of two. */
+  private readonly readBuffers = new Map<number, GPUBuffer>();
+  private readonly offsets = new Uint32Array(1);
+  private pass: GPUComputePassEncoder | undefined;
+  private isLost = false;
+
+  constructor(readonly device: GPUDevice) {
+    this.faults = new FaultWatcher(device);
+    this.pipelines = new Pipelines(device);
+    this.data = device.createBuffer({ size: MAX_DATA_BYTES + UNIFORM_BYTES, usage: UNIFORM | COPY_SRC | COPY_DST });
+    const buffer = device.createBuffer({ size: 4, usage: STORAGE | COPY_SRC });
+    const bindings = { count: 1, writtenMask: 1 };
+    const pipeline = device.createComputePipeline(this.pipelines.describe('progress', PROGRESS_SHADER, bindings));
+    this.progress = { buffer, pipeline, bindGroup: this.createBindGroup(bindings, [buffer]) };
+    device.lost.then(() => {
+      this.isLost = true;
+    });
+  }
+
+  submit(batch: Batch): void {
+    this.faults.watch(() => this.execute(batch));
+  }
+
+  /** Executes a batch, and copies the progress word and then the ranges into `target`. */
+  gather(batch: Batch, ranges: Uint32Array, target: GPUBuffer): GPUCommandEncoder {
+    this.execute(batch, (encoder) => {
+      for (let i = 0, end = 4; i < ranges.length; i += 3) {
+        const [buffer = 0, offset = 0, bytes = 0] = ranges.subarray(i);
+        encoder.copyBufferToBuffer(this.buffer(buffer), offset, target, end, bytes);
+        end += bytes;
+      }
+    });
+    // In a submit of its own, which survives if the batch is dropped.
+    const encoder = this.device.createCommandEncoder();
+    encoder.copyBufferToBuffer(this.progress.buffer, 0, target, 0, 4);
+    return encoder;
+  }
+
+  async read(batch: Batch, ranges: Uint32Array): Promise<Reply> {
+    const bytes = replySize(ranges);
+    const size = bytes > MAX_KEPT_READ_BYTES ? bytes : 2 ** Math.ceil(Math.log2(bytes));
+    let target = this.readBuffers.get(size) as GPUBuffer;
+    this.readBuffers.delete(size);
+    let mapping: Promise<unknown> = Promise.resolve();
+    this.faults.watch(() => {
+      target ??= this.device.createBuffer({ size, usage: MAP_READ | COPY_DST });
+      this.device.queue.submit([this.gather(batch, ranges, target).finish()]);
+      mapping = target.mapAsync(MAP_MODE_READ, 0, bytes);
+    });
+    const fault = this.faults.take();
+    try {
+      await mapping;
+      const copy = new Uint8Array(target.getMappedRange(0, bytes)).slice();
+      target.unmap();
+      if (size > MAX_KEPT_READ_BYTES || this.readBuffers.has(size)) target.destroy();
+      else this.readBuffers.set(size, target);
+      return { bytes: copy, fault: await fault };
+    } catch (error) {
+      target?.destroy();
+      // A mapping can fail a moment before its device is known to be lost.
+      await new Promise((resolve) => setTimeout(resolve));
+      const { message } = error as Error;
+      if (this.isLost) return { fault: { code: 'DEVICE_UNAVAILABLE', message } };
+      return { fault: (await fault) ?? { code: 'OUT_OF_MEMORY', message } };
+    }
+  }
+
+  private buffer(id: number): GPUBuffer {
+    return this.buffers.get(id) as GPUBuffer;
+  }
+
+  private createBindGroup(bindings: Bindings, buffers: GPUBuffer[]): GPUBindGroup {
+    const entries: GPUBindGroupEntry[] = [{ binding: 0, resource: { buffer: this.data, size: UNIFORM_BYTES } }];
+    for (const buffer of buffers) entries.push({ binding: entries.length, resource: { buffer } });
+    return this.device.createBindGroup({ layout: this.pipelines.layout(bindings), entries });
+  }
+
+  private endPass(encoder: GPUCommandEncoder): GPUCommandEncoder {
+    this.pass?.end();
+    this.pass = undefined;
+    return encoder;
+  }
+
+  private bind(encoder: GPUCommandEncoder, pipeline: GPUComputePipeline, group: GPUBindGroup, offset: number) {
+    this.pass ??= encoder.beginComputePass();
+    this.pass.setPipeline(pipeline);
+    this.offsets[0] = offset;
+    this.pass.setBindGroup(0, group, this.offsets, 0, 1);
+    return this.pass;
+  }
+
+  private execute({ words, data, upload }: Batch, finish?: (encoder: GPUCommandEncoder) => void): void {
+    const { queue } = this.device;
+    const encoder = this.device.createCommandEncoder();
+    this.pass = undefined;
+    const retired = this.encode(words, encoder);
+    this.bind(encoder, this.progress.pipeline, this.progress.bindGroup, 0).dispatchWorkgroups(1);
+    this.endPass(encoder);
+    finish?.(encoder);
+    // An empty clear does nothing, but drops the batch if the buffer never got its memory.
+    if (upload) encoder.clearBuffer(this.buffer(upload.buffer), 0, 0);
+    queue.writeBuffer(this.data, 0, data);
+    queue.submit([encoder.finish()]);
+    if (upload) queue.writeBuffer(this.buffer(upload.buffer), 0, upload.bytes);
+    for (const buffer of retired) buffer.destroy();
+  }
+
+  /** Encodes the instructions, and gives the buffers to destroy once they are submitted. */
+  private encode(words: Uint32Array, encoder: GPUCommandEncoder): GPUBuffer[] {
+    const retired: GPUBuffer[] = [];
+    let position = 0;
+    const next = () => words[position++] as number;
+    const nextBuffer = () => this.buffer(next());
+    const nextBindings = () => ({ count: next(), writtenMask: next() });
+    const nextText = () => {
+      const length = next();
+      const bytes = new Uint8Array(words.buffer, words.byteOffset + 4 * position, length);
+      position += Math.ceil(length / 4);
+      return new TextDecoder().decode(bytes.slice()); // It refuses shared memory.
+    };
+
+    while (position < words.length) {
+      switch (next()) {
+        case DISPATCH: {
+          const pass = this.bind(encoder, this.pipelines.get(next()), this.bindGroups[next()] as GPUBindGroup, next());
+          pass.dispatchWorkgroups(next(), next(), next());
+          break;
+        }
+        case CREATE_BIND_GROUP: {
+          const [slot, bindings] = [next(), nextBindings()];
+          this.bindGroups[slot] = this.createBindGroup(bindings, Array.from({ length: bindings.count }, nextBuffer));
+          break;
+        }
+        case CREATE_PIPELINE: {
+          const [slot, bindings, inBackground] = [next(), nextBindings(), next() !== 0];
+          this.pipelines.set(slot, this.pipelines.describe(nextText(), nextText(), bindings), inBackground);
+          break;
+        }
+        case CREATE_BUFFER:
+          this.buffers.set(next(), this.device.createBuffer({ size: next(), usage: STORAGE | COPY_SRC | COPY_DST }));
+          break;
+        case DESTROY_BUFFER: {
+          const id = next();
+          retired.push(this.buffer(id));
+          this.buffers.delete(id);
+          break;
+        }
+        case CLEAR:
+          this.endPass(encoder).clearBuffer(nextBuffer(), 0, next());
+          break;
+        case UPLOAD: {
+          const target = nextBuffer();
+          this.endPass(encoder).copyBufferToBuffer(this.data, next(), target, 0, next());
+          break;
+        }
+        case COPY:
+          this.endPass(encoder).copyBufferToBuffer(nextBuffer(), next(), nextBuffer(), 0, next());
+          break;
+        case RECOVER:
+          this.faults.restart();
+          break;
+      }
+    }
+    return retired;
+  }
+}
