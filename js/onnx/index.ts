@@ -2,3 +2,4 @@ export type { Feeds } from './feeds.js';
 export type { ValueInfo } from './graph.js';
 export { loadOnnx, type OnnxOptions } from './load.js';
 export type { OnnxModel } from './model.js';
+export type { LoadStateOptions, StateOptions } from './state.js';

@@ -3,12 +3,15 @@
 import { keep, nn, scope, Tensor } from '../index.js';
 import { isFloating } from '../types.js';
 import { type Graph, graphsIn, type Id } from './graph.js';
+import { parameterPaths } from './parameter-paths.js';
 import { Literal, release, type Target, type Value } from './values.js';
 
 export class Weights {
   /** By id, with holes for the values that are computed. */
   readonly values: (Value | undefined)[] = [];
   readonly parameters = new Map<string, nn.Parameter>();
+  /** Each parameter's readable path, by its key in `parameters`. */
+  readonly paths = new Map<string, string>();
 
   constructor(readonly target: Target) {}
 
@@ -45,6 +48,7 @@ export class Weights {
         frozen.add(defaults.get(inputs[index] as Id) ?? inputs[index]);
       }
     }
+    const keys = new Map<Id, string>();
     for (const [id, name] of initializers) {
       const value = this.values[id] as Tensor | Literal | undefined;
       if (!value || !isFloating(value.dtype) || value.shape.length === 0 || frozen.has(id)) continue;
@@ -52,8 +56,14 @@ export class Weights {
       this.drop(id);
       this.set(id, parameter);
       // Sibling subgraphs can each have an initializer of one name.
-      this.parameters.set(this.parameters.has(name) ? `${name}#${id}` : name, parameter);
+      const key = this.parameters.has(name) ? `${name}#${id}` : name;
+      this.parameters.set(key, parameter);
+      keys.set(id, key);
     }
+    // An initializer that is also an input reaches its nodes through that input.
+    const inputs = new Map(Array.from(defaults, ([input, initializer]) => [initializer, input]));
+    const named = new Map(Array.from(keys, ([id, key]) => [inputs.get(id) ?? id, key]));
+    for (const [id, path] of parameterPaths(root, named)) this.paths.set(named.get(id) as string, path);
   }
 
   dispose(): void {

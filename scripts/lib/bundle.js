@@ -1,5 +1,5 @@
 // Turns js/ and the wasm binaries into dist/.
-import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { npmProgram, root, run } from './shell.js';
 import { wasmFolder } from './wasm.js';
@@ -7,7 +7,7 @@ import { coreEntry, coreFromRealm, embeddedModule, generatedImports, sources } f
 import { workerSources } from './worker-sources.js';
 
 /** Entries that build on the core, each from a folder of js/. */
-export const ADD_ONS = ['io', 'onnx'];
+export const ADD_ONS = ['io', 'onnx', 'ort'];
 
 /** Jest's jsdom environment hides the global text codecs, which the bundled libraries need. */
 const NODE_ADD_ON_BANNER = `'use strict';
@@ -77,9 +77,19 @@ async function writeScripts(binaries) {
   for (const entry of ['index', ...ADD_ONS]) write(`node/${entry}.js`, `export * from './${entry}.cjs';\n`);
 }
 
+/** The types of `tensorweft/ort` are onnxruntime-common's. Like that package's code, they come with this one. */
+function writeOrtTypes() {
+  const filter = (/** @type {string} */ path) => path.endsWith('cjs') || path.endsWith('.d.ts');
+  const common = join(root, 'node_modules', 'onnxruntime-common', 'dist', 'cjs');
+  cpSync(common, join(dist, 'types', 'ort', 'common'), { recursive: true, filter });
+  const exported = ['type *', '{ env, InferenceSession, Tensor }'];
+  write('types/ort/index.d.ts', exported.map((names) => `export ${names} from './common/index.js';\n`).join(''));
+}
+
 /** One set of declarations, marked as CommonJS so that both kinds of module can use it, and a stub for each entry. */
 function writeTypes() {
   run(npmProgram('tsc'), ['--project', root]);
+  writeOrtTypes();
   write('types/package.json', '{ "type": "commonjs" }\n');
   for (const entry of ['index', 'inline', ...ADD_ONS]) {
     const folder = ADD_ONS.includes(entry) ? `${entry}/` : '';

@@ -216,7 +216,8 @@ class Reader {
 export async function readPublicApi() {
   const entries = [
     { title: 'tw', name: 'tensorweft', path: join(types, 'index.d.ts') },
-    ...ADD_ONS.map((each) => ({
+    // ONNX Runtime defines and documents the interface of `tensorweft/ort`.
+    ...ADD_ONS.filter((each) => each !== 'ort').map((each) => ({
       title: `tensorweft/${each}`,
       name: `tensorweft/${each}`,
       path: join(types, each, 'index.d.ts'),

@@ -1,0 +1,4 @@
+import * as ort from 'tensorweft/ort';
+
+export * from 'tensorweft/ort';
+export default ort;
