@@ -27,7 +27,7 @@ export function elementsOf(tensor: Tensor): TypedArray {
 export async function downloadElements(tensor: Tensor): Promise<TypedArray> {
   if (tensor.device === 'cpu') return elementsOf(tensor);
   if (tensor.dtype !== 'float16') return tensor.read();
-  const host = await tensor.toAsync('cpu');
+  const host = tensor.to('cpu');
   try {
     return elementsOf(host);
   } finally {

@@ -2,7 +2,7 @@
 // with another copy of the class.
 import type { Tensor as OrtTensor } from 'onnxruntime-common';
 import { describe } from '../errors.js';
-import { fromGpuBuffer, type Tensor } from '../index.js';
+import type { Tensor } from '../index.js';
 import { fail, quoted, shapeText, within } from '../onnx/errors.js';
 import type { ValueInfo } from '../onnx/graph.js';
 import { dtypeOf, fromElements } from './elements.js';
@@ -16,7 +16,6 @@ function copyIn(feed: OrtTensor): Tensor {
   const { dims: shape, location = 'cpu' } = feed;
   const dtype = dtypeOf(feed.type);
   if (location === 'none') fail('DISPOSED', 'it was disposed');
-  if (location === 'gpu-buffer') return fromGpuBuffer(feed.gpuBuffer, { shape, dtype });
   if (!location.startsWith('cpu')) fail('UNSUPPORTED', `the location ${describe(location)} is not supported`);
   const { data } = feed;
   if (!ArrayBuffer.isView(data)) fail('INVALID_ARGUMENT', `its data is ${describe(data)}, but must be a typed array`);

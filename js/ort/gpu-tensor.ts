@@ -28,7 +28,6 @@ export class GpuTensor extends UnreadTensor {
   /** Made on demand, because most such outputs only go back in as feeds. */
   override get gpuBuffer(): unknown {
     this.ensureValid();
-    this.#buffer ??= this.#tensor.toGpuBuffer() as { destroy(): void };
-    return this.#buffer;
+    return super.gpuBuffer;
   }
 }

@@ -111,7 +111,8 @@ export class Session implements InferenceSession {
     const feeds = this.#takeFeeds(given);
     let results: Record<string, unknown> = {};
     try {
-      results = keep(await this.#model.runAsync<Record<string, unknown>>(feeds, { signal }));
+      signal?.throwIfAborted();
+      results = keep(this.#model.run<Record<string, unknown>>(feeds));
       return await this.#outputs.deliver(results, fetches);
     } finally {
       disposeAll(feeds);
