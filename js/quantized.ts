@@ -22,9 +22,18 @@ export interface QuantizedParts {
 
 const checkParts = new NativeFunction<[number, number, number]>('check_quantized', 'QuantizedTensor', ['the parts']);
 const dequantize = new NativeFunction<Tensor>('dequantize', 'dequantize');
+const linear = new NativeFunction<Tensor>('quantized_linear', 'linear', ['input', 'weight', 'bias']);
+const embedding = new NativeFunction<Tensor>('quantized_embedding', 'embedding', ['input', 'weight']);
 
-/** A quantised matrix as the argument of a native function. */
-export const nativeParts = ({ codes, scales, offsets, bits }: QuantizedParts) => [codes, scales, offsets, bits];
+const nativeParts = ({ codes, scales, offsets, bits }: QuantizedParts) => [codes, scales, offsets, bits];
+
+/** input × weightᵀ + bias. Unless it is `exact`, a device may round the input to 8 bits. */
+export const quantizedLinear = (input: unknown, weight: QuantizedParts, bias: unknown, exact: boolean): Tensor =>
+  linear.call([input, nativeParts(weight), bias, exact]);
+
+/** The rows that `indices` lists, in `float32`. */
+export const quantizedEmbedding = (indices: unknown, weight: QuantizedParts): Tensor =>
+  embedding.call([indices, nativeParts(weight)]);
 
 /**
  * A weight matrix in few bits, for `linear` and `embedding`. Scopes and `tw.keep` treat it as they do a tensor.

@@ -1,20 +1,19 @@
 // The ops whose weight may be quantised.
 import { customOp, nativeOp } from '../../ops/op.js';
 import { flag, input, kind, number, refuse, tensor } from '../../ops/parameters.js';
-import { nativeParts, QuantizedTensor } from '../../quantized.js';
+import { QuantizedTensor, quantizedEmbedding, quantizedLinear } from '../../quantized.js';
 import type { Tensor } from '../../tensor.js';
 
 const weight = kind<Tensor | QuantizedTensor>()('weight');
 
 const LINEAR = [input, weight, tensor('bias', null)] as const;
 const denseLinear = nativeOp('linear', LINEAR);
-const quantizedLinear = nativeOp('linear', LINEAR, 'quantized_linear');
 
 /** input × weightᵀ + bias. With a `float32` input, the weight may be in 16 bits, or quantised. */
 export const linear = customOp('linear', LINEAR, (values): Tensor => {
   const [input, weight, bias] = values;
   if (!(weight instanceof QuantizedTensor)) return denseLinear.call(values);
-  return quantizedLinear.call([input, nativeParts(weight), bias, false]);
+  return quantizedLinear(input, weight, bias, false);
 });
 
 const EMBEDDING = [
@@ -26,7 +25,6 @@ const EMBEDDING = [
   flag('scaleGradByFreq', false),
 ] as const;
 const denseEmbedding = nativeOp('embedding', EMBEDDING);
-const quantizedEmbedding = nativeOp('embedding', EMBEDDING, 'quantized_embedding');
 
 /** The rows of `weight` that `input` lists. A quantised weight gives `float32`. */
 export const embedding = customOp('embedding', EMBEDDING, (values): Tensor => {
@@ -34,5 +32,5 @@ export const embedding = customOp('embedding', EMBEDDING, (values): Tensor => {
   if (!(weight instanceof QuantizedTensor)) return denseEmbedding.call(values);
   // The other options affect only the weight's gradient, and a quantised weight has none.
   if (maxNorm !== null) refuse('embedding', 'maxNorm rescales rows in place, which a quantised weight does not allow');
-  return quantizedEmbedding.call([input, nativeParts(weight)]);
+  return quantizedEmbedding(input, weight);
 });

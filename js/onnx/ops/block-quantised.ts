@@ -1,6 +1,6 @@
 // ONNX Runtime's MatMulNBits, whose weights stay packed. Its blocks of codes are a quantised matrix's groups.
 import { scope, type Tensor, zeros } from '../../index.js';
-import { NativeFunction } from '../../runtime/message.js';
+import { type Bits, quantizedLinear } from '../../quantized.js';
 import type { Call } from '../call.js';
 import { fail } from '../errors.js';
 import { unpackBytes } from '../format/tensors.js';
@@ -12,11 +12,11 @@ export const BLOCK_PRODUCT = 'com.microsoft.MatMulNBits';
 /** The `accuracy_level` at which a model allows its activations to be rounded to 8 bits. */
 const INT8_ACCURACY = 4;
 
-const quantizedLinear = new NativeFunction<Tensor>('quantized_linear', 'linear');
-
-function bitsOf(call: Call): number {
+function bitsOf(call: Call): Bits {
   const bits = call.number('bits', 4);
-  return [2, 4, 8].includes(bits) ? bits : fail('UNSUPPORTED', `weights can have 2, 4 or 8 bits, not ${bits}`);
+  return bits === 2 || bits === 4 || bits === 8
+    ? bits
+    : fail('UNSUPPORTED', `weights can have 2, 4 or 8 bits, not ${bits}`);
 }
 
 /** The file's bytes of codes, as little-endian words. */
@@ -45,8 +45,8 @@ function multiply(call: Call, x: Tensor, words: Tensor, scales: Tensor, offsets:
   // The last block is stored whole, even if K ends inside it.
   const padding = scales.size(1) * call.number('block_size') - call.number('K');
   const isExact = call.number('accuracy_level', 0) !== INT8_ACCURACY;
-  const weight = [words, scales, offsets, bitsOf(call)];
-  return quantizedLinear.call([padding > 0 ? F.pad(x, [0, padding]) : x, weight, bias, isExact]);
+  const weight = { codes: words, scales, offsets, bits: bitsOf(call) };
+  return quantizedLinear(padding > 0 ? F.pad(x, [0, padding]) : x, weight, bias, isExact);
 }
 
 export const blockQuantised: Operators = {

@@ -21,7 +21,7 @@ function encodingOf(call: Call) {
   }
   const groupBits = (BigInt(radix) ** BigInt(groupSize) - 1n).toString(2).length;
   if (groupBits > 32 && is32Bit(call.device)) {
-    fail('LIMIT_EXCEEDED', `the 'webgl' device holds integers in 32 bits, and a group has ${groupBits}`);
+    fail('LIMIT_EXCEEDED', `the '${call.device}' device holds integers in 32 bits, and a group has ${groupBits}`);
   }
   const dtype: DType = groupBits > 32 ? 'int64' : 'uint32';
   const placeValues = range(0, groupSize).map((digit) => BigInt(radix) ** BigInt(digit));
