@@ -32,7 +32,8 @@ function providersOf({ executionProviders }: SessionOptions): Provider[] {
 
 async function startDevice(provider: Provider): Promise<Device> {
   const device = PROVIDER_DEVICES.get(provider.name) ?? fail('DEVICE_UNAVAILABLE', 'Tensorweft does not have it');
-  if (provider.name === 'webgpu') await init({ webgpu: provider.device ?? (await env.webgpu.device) ?? true } as InitOptions);
+  if (provider.name === 'webgpu')
+    await init({ webgpu: provider.device ?? (await env.webgpu.device) ?? true } as InitOptions);
   // Listing the devices would create a WebGL context.
   if (device !== 'cpu' && !devices().includes(device)) fail('DEVICE_UNAVAILABLE', 'it is not available here');
   return device;

@@ -2,7 +2,7 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { launchChromium } from './browser.js';
 import { modelsFolder } from './pipeline-models.js';
 import { serve } from './server.js';
@@ -61,9 +61,8 @@ export async function startInNode(app, job) {
  * Answers the page's requests to Hugging Face and to ONNX Runtime's CDN with local files.
  * @param {import('playwright-core').Page} page
  * @param {string} origin
- * @param {string | undefined} device
  */
-async function redirectDownloads(page, origin, device) {
+async function redirectDownloads(page, origin) {
   /** @type {[RegExp, (...groups: string[]) => string][]} */
   const places = [
     [/^https:\/\/huggingface\.co\/.*\/(voices\/.*)/, (file) => `app/node_modules/kokoro-js/${file}`],
@@ -101,14 +100,16 @@ export async function startInChromium(app, job, gpu = false) {
     const path = request.url().split(`${server.url}app/`)[1];
     if (path?.endsWith('.wasm')) wasmFiles.push(join(app, path));
   });
-  await redirectDownloads(page, server.url, job.device);
+  await redirectDownloads(page, server.url);
   await page.goto(`${server.url}app/dist/index.html`);
   // Audio starts only after a click.
   await page.mouse.click(0, 0);
 
   /** @type {(request: string, job?: Job) => Promise<any>} */
   const ask = async (request, job) =>
-    JSON.parse(await page.evaluate(`requests.${request}(${JSON.stringify(job)}).then((r) => JSON.stringify(r ?? null))`));
+    JSON.parse(
+      await page.evaluate(`requests.${request}(${JSON.stringify(job)}).then((r) => JSON.stringify(r ?? null))`),
+    );
   const peakMegabytes = async () => {
     const { processInfo } = await (await browser.newBrowserCDPSession()).send('SystemInfo.getProcessInfo');
     return Math.max(...processInfo.filter(({ type }) => type === 'renderer').map(({ id }) => peakMegabytesOf(id)));

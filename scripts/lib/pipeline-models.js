@@ -18,7 +18,10 @@ const PUBLISHED = {
     ...TEXT_FILES,
     'generation_config.json',
     'preprocessor_config.json',
-    ...['encoder_model', 'decoder_model_merged'].flatMap((part) => [`onnx/${part}.onnx`, `onnx/${part}_quantized.onnx`]),
+    ...['encoder_model', 'decoder_model_merged'].flatMap((part) => [
+      `onnx/${part}.onnx`,
+      `onnx/${part}_quantized.onnx`,
+    ]),
   ],
   'onnx-community/Kokoro-82M-v1.0-ONNX': [...TEXT_FILES, 'onnx/model_quantized.onnx'],
 };

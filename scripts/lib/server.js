@@ -21,7 +21,9 @@ const CONTENT_TYPES = {
 };
 const IMPORTS = {
   tensorweft: '/dist/browser/index.js',
-  ...Object.fromEntries(['io', 'onnx', 'ort', 'inline'].map((entry) => [`tensorweft/${entry}`, `/dist/browser/${entry}.js`])),
+  ...Object.fromEntries(
+    ['io', 'onnx', 'ort', 'inline'].map((entry) => [`tensorweft/${entry}`, `/dist/browser/${entry}.js`]),
+  ),
 };
 const BLANK_PAGE = `<!doctype html><script type="importmap">${JSON.stringify({ imports: IMPORTS })}</script>`;
 

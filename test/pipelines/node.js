@@ -1,21 +1,12 @@
 // Runs one program at its parent's request: node node.js MODELS_FOLDER.
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import * as programs from './programs.js';
+import { requestsOn } from './programs.js';
 
-const host = {
+const requests = requestsOn({
   model: (name) => join(process.argv[2], name),
   read: async (path) => new Uint8Array(await readFile(path)).buffer,
-};
-
-let run;
-const requests = {
-  async load({ program, ...options }) {
-    run = await programs[program](host, options);
-  },
-  run: () => run(),
-  time: async () => void (await run()),
-};
+});
 
 process.on('disconnect', () => process.exit());
 process.on('message', async ([request, argument]) => {

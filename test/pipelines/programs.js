@@ -19,7 +19,7 @@ async function pipeline(task, host, { model, dtype, device }) {
   return transformers.pipeline(task, host.model(model), { dtype, device });
 }
 
-export async function embed(host, options) {
+async function embed(host, options) {
   const extractor = await pipeline('feature-extraction', host, options);
   return async () => {
     const vectors = [];
@@ -30,7 +30,7 @@ export async function embed(host, options) {
   };
 }
 
-export async function generate(host, options) {
+async function generate(host, options) {
   const generator = await pipeline('text-generation', host, options);
   const messages = [{ role: 'user', content: 'What is the capital of France? Tell me about it.' }];
   return async () => {
@@ -39,27 +39,27 @@ export async function generate(host, options) {
   };
 }
 
-export async function transcribe(host, options) {
+async function transcribe(host, options) {
   const transcriber = await pipeline('automatic-speech-recognition', host, options);
   const audio = new Float32Array(await host.read('speech.pcm'));
   return async () => (await transcriber(audio, { language: 'en' })).text;
 }
 
-export async function classify(host, options) {
+async function classify(host, options) {
   const classifier = await pipeline('image-classification', host, options);
   const { RawImage } = await import('@huggingface/transformers');
   const image = await RawImage.fromBlob(new Blob([await host.read('ball.png')]));
   return () => classifier(image);
 }
 
-export async function speak(host, { model, dtype, device, text }) {
+async function speak(host, { model, dtype, device, text }) {
   const { KokoroTTS } = await import('kokoro-js');
   const speaker = await KokoroTTS.from_pretrained(host.model(model), { dtype, device });
   return async () => Array.from((await speaker.generate(text)).audio);
 }
 
 /** The start and end of each utterance, in milliseconds. */
-export async function detectSpeech(host) {
+async function detectSpeech(host) {
   const { NonRealTimeVAD } = (await import('@ricky0123/vad-web')).default;
   const detector = await NonRealTimeVAD.new({
     modelURL: 'node_modules/@ricky0123/vad-web/dist/silero_vad_legacy.onnx',
@@ -78,7 +78,7 @@ export async function detectSpeech(host) {
 }
 
 /** In a page, plays speech in place of a microphone, and gives the length in seconds of what was heard. */
-export async function listen(host, { version }) {
+async function listen(host, { version }) {
   const { MicVAD } = (await import('@ricky0123/vad-web')).default;
   const context = new AudioContext({ sampleRate: 16000 });
   const speech = new Float32Array(await host.read('speech.pcm'));
@@ -98,5 +98,19 @@ export async function listen(host, { version }) {
     player.connect(microphone);
     player.start();
     return heard.promise;
+  };
+}
+
+const PROGRAMS = { embed, generate, transcribe, classify, speak, detectSpeech, listen };
+
+/** What a test or a benchmark can ask of the process or the page. */
+export function requestsOn(host) {
+  let run;
+  return {
+    async load({ program, ...options }) {
+      run = await PROGRAMS[program](host, options);
+    },
+    run: () => run(),
+    time: async () => void (await run()),
   };
 }
