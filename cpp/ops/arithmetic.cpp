@@ -155,12 +155,14 @@ Tensor bitwise_not(const Tensor& input, Into into) {
       [&](Term x) { return bitwise_xor(x, input.dtype() == DType::Bool ? 1 : -1); }, input);
 }
 
+Term add_logarithms(Term a, Term b, Term (*excess)(Term gap)) {
+  const Term swapped = lt(a, b);
+  const Term high = where(swapped, b, a);
+  return high + excess(where(logical_and(isinf(a), eq(a, b)), 0, where(swapped, a, b) - high));
+}
+
 Tensor logaddexp(const Tensor& input, const Tensor& other) {
-  const auto formula = [](Term a, Term b) {
-    const Term swapped = lt(a, b);
-    const Term high = where(swapped, b, a);
-    return high + log1p(exp(where(logical_and(isinf(a), eq(a, b)), 0, where(swapped, a, b) - high)));
-  };
+  const auto formula = [](Term a, Term b) { return add_logarithms(a, b, [](Term gap) { return log1p(exp(gap)); }); };
   return pointwise("logaddexp", Typing::ToFloating, formula, input, other);
 }
 

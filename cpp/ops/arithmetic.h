@@ -25,6 +25,8 @@ Tensor logit(const Tensor& input, std::optional<double> eps, Into into);
 Tensor nan_to_num(const Tensor& input, std::optional<double> nan, std::optional<double> posinf,
                   std::optional<double> neginf, Into into);
 Tensor bitwise_not(const Tensor& input, Into into);
+/// The logarithm of a sum, from those of its terms: the larger, plus the `excess` of the smaller minus the larger.
+Term add_logarithms(Term a, Term b, Term (*excess)(Term gap));
 Tensor logaddexp(const Tensor& input, const Tensor& other);
 Tensor xlogy(const Operand& input, const Operand& other, Into into = Into::New);
 Tensor addcmul(const Tensor& input, const Tensor& tensor1, const Tensor& tensor2, Scalar value, Into into);

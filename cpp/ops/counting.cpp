@@ -14,12 +14,6 @@
 namespace tw {
 namespace {
 
-/// Each position of the 1-d `counts`, as many times as its count.
-Tensor repeated_positions(const Tensor& counts, std::optional<int64_t> known_total = {}) {
-  const int64_t total = known_total ? *known_total : read_integer(sum(counts));
-  return searchsorted(cumsum(counts, 0), iota(total, counts.device()), false, true);
-}
-
 /// The order that sorts the rows of a matrix, by the first column and then by the others.
 Tensor lexicographic_order(const Tensor& rows) {
   Tensor order = to(iota(rows.size(0), rows.device()), DType::Int64);
@@ -29,7 +23,36 @@ Tensor lexicographic_order(const Tensor& rows) {
   return order;
 }
 
+/// The first of each run of equal elements or slices, which are first sorted if asked.
+OneOrMore distinct_runs(const Tensor& input, bool sorts, bool return_inverse, bool return_counts,
+                        std::optional<int64_t> dim) {
+  const Tensor items = dim ? movedim(detach(input), {existing_dim(input, *dim)}, {0}) : flatten(detach(input));
+  const int64_t count = items.size(0);
+  const Tensor rows = reshape(items, {count, numel(items.shape().from(1))});
+  const Tensor order = sorts ? lexicographic_order(rows) : Tensor();
+  const Tensor ordered = sorts ? index_select(rows, 0, order) : rows;
+  const Tensor is_first =
+      logical_or(any(ne(ordered, roll(ordered, {1}, Dims{0})), Dims{1}), eq(iota(count, input.device()), 0));
+  const Tensor starts = repeated_positions(is_first);
+
+  const Tensor values = index_select(items, 0, sorts ? gather(order, 0, starts) : starts);
+  Tensors results{dim ? movedim(values, {0}, {*dim}) : values};
+  const Tensor groups = cumsum(is_first, 0) - 1;
+  if (return_inverse) {
+    const Tensor inverse = sorts ? gather(groups, 0, argsort(order, 0, false)) : groups;
+    results.push_back(reshape(inverse, dim ? Dims{count} : input.shape()));
+  }
+  if (return_counts)
+    results.push_back(searchsorted(groups, iota(starts.numel(), input.device()), false, true) - starts);
+  return results.size() == 1 ? OneOrMore(results[0]) : results;
+}
+
 }  // namespace
+
+Tensor repeated_positions(const Tensor& counts, std::optional<int64_t> known_total) {
+  const int64_t total = known_total ? *known_total : read_integer(sum(counts));
+  return searchsorted(cumsum(counts, 0), iota(total, counts.device()), false, true);
+}
 
 Tensors nonzero_positions(const Tensor& input) {
   const Tensor flat = repeated_positions(flatten(ne(input, 0)));
@@ -58,23 +81,11 @@ Tensor masked_select(const Tensor& input, const Tensor& mask) {
 
 OneOrMore unique(const Tensor& input, bool /*always_sorted*/, bool return_inverse, bool return_counts,
                  std::optional<int64_t> dim) {
-  const Tensor items = dim ? movedim(detach(input), {existing_dim(input, *dim)}, {0}) : flatten(detach(input));
-  const int64_t count = items.size(0);
-  const Tensor rows = reshape(items, {count, numel(items.shape().from(1))});
-  const Tensor order = lexicographic_order(rows);
-  const Tensor sorted = index_select(rows, 0, order);
-  const Tensor is_first =
-      logical_or(any(ne(sorted, roll(sorted, {1}, Dims{0})), Dims{1}), eq(iota(count, input.device()), 0));
-  const Tensor starts = repeated_positions(is_first);
-  const Tensor values = index_select(items, 0, gather(order, 0, starts));
+  return distinct_runs(input, true, return_inverse, return_counts, dim);
+}
 
-  Tensors results{dim ? movedim(values, {0}, {*dim}) : values};
-  const Tensor groups = cumsum(is_first, 0) - 1;
-  if (return_inverse)
-    results.push_back(reshape(gather(groups, 0, argsort(order, 0, false)), dim ? Dims{count} : input.shape()));
-  if (return_counts)
-    results.push_back(searchsorted(groups, iota(starts.numel(), input.device()), false, true) - starts);
-  return results.size() == 1 ? OneOrMore(results[0]) : results;
+OneOrMore unique_consecutive(const Tensor& input, bool return_inverse, bool return_counts, std::optional<int64_t> dim) {
+  return distinct_runs(input, false, return_inverse, return_counts, dim);
 }
 
 Tensor bincount(const Tensor& input, const OptionalTensor& weights, int64_t minlength) {

@@ -108,6 +108,20 @@ Tensor linspace(double start, double end, int64_t steps, DType dtype, Device dev
   return out;
 }
 
+Tensor logspace(double start, double end, int64_t steps, double base, DType dtype, Device device) {
+  Tensor out = empty({steps}, dtype, device);
+  const DType wide = widest_float(device);
+  const auto formula = [&](Term exponent) {
+    const Term value = pow(base, exponent);
+    if (is_floating(dtype)) return value;
+    // A whole power may be computed just short, and would then be truncated.
+    return where(le(abs(value - round(value)), abs(value) * (wide == DType::Float64 ? 1e-15 : 1e-6)), round(value),
+                 value);
+  };
+  map(out.view(), wide, formula, linspace(start, end, steps, wide, device).view());
+  return out;
+}
+
 Tensor eye(int64_t rows, std::optional<int64_t> columns, DType dtype, Device device) {
   Tensor out = empty({rows, columns.value_or(rows)}, dtype, device);
   map(

@@ -26,6 +26,7 @@ Tensor positions_along(const Tensor& like, int dim);
 
 Tensor arange(Scalar start, std::optional<Scalar> end, Scalar step, MaybeDType dtype, Device device);
 Tensor linspace(double start, double end, int64_t steps, DType dtype, Device device);
+Tensor logspace(double start, double end, int64_t steps, double base, DType dtype, Device device);
 Tensor eye(int64_t rows, std::optional<int64_t> columns, DType dtype, Device device);
 
 }  // namespace tw

@@ -1,9 +1,12 @@
 #include "ops/indexing.h"
 
+#include "ops/arithmetic.h"
 #include "ops/copying.h"
 #include "ops/creation.h"
 #include "ops/pointwise.h"
+#include "ops/rearranging.h"
 #include "ops/reductions.h"
+#include "ops/scans.h"
 #include "ops/scattering.h"
 #include "ops/views.h"
 
@@ -78,6 +81,36 @@ Tensor take_along_dim(const Tensor& input, const Tensor& indices, std::optional<
   const Dims shape = broadcast_shapes(input.shape().with(d, 1), indices.shape().with(d, 1));
   return gather_unchecked(expand(input, shape.with(d, -1)), d,
                           expand(indices_into(input, d, indices, true), shape.with(d, -1)));
+}
+
+Tensor take_flat(const Tensor& input, const Tensor& index) {
+  const Tensor flat = flatten(input);
+  return view(gather_unchecked(flat, 0, flatten(indices_into(flat, 0, index, true))), index.shape());
+}
+
+Tensor masked_scatter(const Tensor& input, const Tensor& mask, const Tensor& source) {
+  check_mask(mask);
+  check_alike({input, source});
+  const Device device = common_device({input, mask, source});
+  const Dims shape = broadcast_shapes(input.shape(), mask.shape());
+  const Tensor counts = cumsum(flatten(expand(to(mask, DType::Bool, device), shape)), 0, DType::Int32);
+  require_none(gt(counts, source.numel()), kShapeMismatch,
+               concat("the mask has more true elements than the ", source.numel(), " of source"));
+  // A first element that no true one picks gives the others something to read, even if the source is empty.
+  const Tensor supply = cat({zeros({1}, source.dtype(), device), flatten(to(source, source.dtype(), device))}, 0);
+  return where(mask, view(gather_unchecked(supply, 0, minimum(counts, source.numel())), shape), input);
+}
+
+Tensors unravel_index(const Tensor& indices, const Dims& shape) {
+  check(is_integer(indices.dtype()), kInvalidDType, "indices must be integers, but are ", indices.dtype());
+  per_dimension(shape, shape.size(), "each size", 1);
+  Tensors coordinates(shape.size());
+  Tensor rest = to(indices, DType::Int64);
+  for (int d = shape.size() - 1; d >= 0; --d) {
+    coordinates[d] = floored_remainder(rest, shape[d], Into::New);
+    rest = floor_divide(rest, shape[d], Into::New);
+  }
+  return coordinates;
 }
 
 }  // namespace tw

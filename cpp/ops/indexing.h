@@ -8,6 +8,12 @@ namespace tw {
 Tensor gather(const Tensor& input, int64_t dim, const Tensor& index);
 Tensor index_select(const Tensor& input, int64_t dim, const Tensor& index);
 Tensor take_along_dim(const Tensor& input, const Tensor& indices, std::optional<int64_t> dim);
+/// Picks from the flattened input.
+Tensor take_flat(const Tensor& input, const Tensor& index);
+/// `input` with the elements of `source`, in order, where `mask` is true.
+Tensor masked_scatter(const Tensor& input, const Tensor& mask, const Tensor& source);
+/// The coordinates, in a tensor of this shape, of positions in its flattened form.
+Tensors unravel_index(const Tensor& indices, const Dims& shape);
 
 /// Raises an error if any of `violated` is true: at once on the CPU, and by the next read on a GPU.
 void require_none(const Tensor& violated, ErrorCode code, std::string message);

@@ -6,7 +6,9 @@
 #include "ops/creation.h"
 #include "ops/indexing.h"
 #include "ops/pointwise.h"
+#include "ops/rearranging.h"
 #include "ops/reductions.h"
+#include "ops/scans.h"
 #include "ops/views.h"
 
 namespace tw {
@@ -41,6 +43,30 @@ OneOrMore extreme(const Tensor& input, const DimOrOther& dim, bool keepdim, bool
   return take_one(input, wrap_dim(*along, input.rank()), (largest ? argmax : argmin)(input, *along, true), keepdim);
 }
 
+Tensor median_position(const Tensor& input, int dim) {
+  const Tensor largest = argmax(input, dim, true);
+  const Tensor middle = sorted_positions(input, dim, false, (input.size(dim) - 1) / 2, 1);
+  return where(isnan(amax(input, Dims{dim}, true)), largest, middle);
+}
+
+Tensor median_position_among_numbers(const Tensor& input, int dim) {
+  check(input.size(dim) > 0, kShapeMismatch, "shape ", input.shape(), " has no elements to choose from along ",
+        Dims{dim});
+  const Tensor numbers = sum(eq(input, input), Dims{dim}, true, DType::Int32);
+  return gather_unchecked(sorted_positions(input, dim, false, 0, input.size(dim)), dim, quotient(numbers - 1, 2));
+}
+
+OneOrMore median_by(Tensor (*position)(const Tensor&, int), const Tensor& input, std::optional<int64_t> dim,
+                    bool keepdim) {
+  if (!dim) {
+    if (input.numel() == 0) return to(mean(to(input, promote(input.dtype(), DType::Float32))), input.dtype());
+    const Tensor chosen = std::get<Tensors>(median_by(position, flatten(detach(input)), 0, false))[0];
+    return share_among_ties("median", input, chosen, Dims::iota(input.rank()));
+  }
+  const int d = wrap_dim(*dim, input.rank());
+  return take_one(input, d, input.rank() > 0 ? position(detach(input), d) : Tensor(), keepdim);
+}
+
 }  // namespace
 
 Tensor argsort(const Tensor& input, int64_t dim, bool descending) { return sort(detach(input), dim, descending)[1]; }
@@ -62,16 +88,27 @@ OneOrMore max(const Tensor& input, const DimOrOther& dim, bool keepdim) { return
 OneOrMore min(const Tensor& input, const DimOrOther& dim, bool keepdim) { return extreme(input, dim, keepdim, false); }
 
 OneOrMore median(const Tensor& input, std::optional<int64_t> dim, bool keepdim) {
-  if (!dim) {
-    if (input.numel() == 0) return to(mean(to(input, promote(input.dtype(), DType::Float32))), input.dtype());
-    return share_among_ties("median", input, std::get<Tensors>(median(flatten(detach(input)), 0, false))[0],
-                            Dims::iota(input.rank()));
-  }
-  const int d = wrap_dim(*dim, input.rank());
+  return median_by(median_position, input, dim, keepdim);
+}
+
+OneOrMore nanmedian(const Tensor& input, std::optional<int64_t> dim, bool keepdim) {
+  return median_by(median_position_among_numbers, input, dim, keepdim);
+}
+
+Tensors kthvalue(const Tensor& input, int64_t k, int64_t dim, bool keepdim) {
+  const int d = wrap_dim(dim, input.rank());
+  check(k >= 1 && k <= at_least_1d(input).size(d), kIndexOutOfRange, "k counts from 1, and ", k,
+        " is out of range for dimension ", d, " of shape ", input.shape());
+  return take_one(input, d, input.rank() > 0 ? sorted_positions(input, d, false, k - 1, 1) : Tensor(), keepdim);
+}
+
+Tensors mode(const Tensor& input, int64_t dim, bool keepdim) {
+  const int d = wrap_dim(dim, input.rank());
   if (input.rank() == 0) return take(input, d, {});
-  const Tensor largest = argmax(input, d, true);
-  const Tensor middle = sorted_positions(input, d, false, (input.size(d) - 1) / 2, 1);
-  return take_one(input, d, where(isnan(amax(detach(input), Dims{d}, true)), largest, middle), keepdim);
+  const Tensors sorted = sort(detach(input), d, false);
+  const Tensor run_starts = last_marked(ne(sorted[0], roll(sorted[0], {1}, Dims{d})), d);
+  const Tensor end_of_longest_run = argmax(positions_along(input, d) - run_starts, d, true);
+  return take_one(input, d, gather_unchecked(sorted[1], d, to(end_of_longest_run, DType::Int32)), keepdim);
 }
 
 // A binary search on all the values at once: each step decides one bit of how many elements come before each.

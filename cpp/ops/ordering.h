@@ -20,6 +20,10 @@ using DimOrOther = std::variant<std::monostate, int64_t, Tensor>;
 OneOrMore max(const Tensor& input, const DimOrOther& dim, bool keepdim);
 OneOrMore min(const Tensor& input, const DimOrOther& dim, bool keepdim);
 OneOrMore median(const Tensor& input, std::optional<int64_t> dim, bool keepdim);
+OneOrMore nanmedian(const Tensor& input, std::optional<int64_t> dim, bool keepdim);
+Tensors kthvalue(const Tensor& input, int64_t k, int64_t dim, bool keepdim);
+/// The smallest of the most frequent values, and its last index.
+Tensors mode(const Tensor& input, int64_t dim, bool keepdim);
 
 Tensor searchsorted(const Tensor& sorted, const Operand& values, bool out_int32 = false, bool right = false,
                     const std::optional<std::string>& side = {}, const OptionalTensor& sorter = {});

@@ -2,6 +2,7 @@
 
 #include "ops/copying.h"
 #include "ops/creation.h"
+#include "ops/diagonals.h"
 #include "ops/pointwise.h"
 #include "ops/views.h"
 
@@ -168,6 +169,14 @@ Tensor flip(const Tensor& input, const Dims& dims) {
   return History("flip").input(input, [dims](const Tensor& g) { return flip(g, dims); }).output(out);
 }
 
+Tensor rot90(const Tensor& input, int64_t k, const Dims& dims) {
+  check(dims.size() == 2, kInvalidArgument, "dims must be two dimensions, but is ", dims);
+  const Dims plane = wrap_dims(dims, input.rank());
+  const int64_t turns = k & 3;
+  if (turns % 2 == 0) return flip(input, turns == 2 ? plane : Dims());
+  return transpose(flip(input, {plane[turns == 1 ? 1 : 0]}), plane[0], plane[1]);
+}
+
 Tensor roll(const Tensor& input, const Dims& shifts, const std::optional<Dims>& dims) {
   if (!dims || dims->empty()) return view(roll(flatten(input), shifts, Dims{0}), input.shape());
   check(shifts.size() == dims->size(), kInvalidArgument, "shifts ", shifts, " and dims ", *dims, " differ in length");
@@ -216,10 +225,7 @@ Tensor dilate(const Tensor& input, const Dims& spacing) {
 Tensor diag(const Tensor& input, int64_t offset) {
   if (input.rank() == 2) return clone(diagonal(input, offset, 0, 1));
   check_rank(input, 1, "a tensor that is not a matrix");
-  const int64_t side = input.size(0) + std::abs(offset);
-  Tensor out = zeros({side, side}, input.dtype(), input.device());
-  copy_(diagonal(out, offset, 0, 1), input);
-  return out;
+  return diag_embed(input, offset, 0, 1);
 }
 
 Tensor tril(const Tensor& input, int64_t offset) { return triangle(input, offset, Op::le); }
@@ -243,6 +249,13 @@ Tensor pixel_unshuffle(const Tensor& input, int64_t factor) {
   const int64_t width = input.size(-1) / factor;
   return shuffle(input, {input.size(-3), height, factor, width, factor}, {1, 3, 5, 2, 4},
                  {input.size(-3) * factor * factor, height, width});
+}
+
+Tensor channel_shuffle(const Tensor& input, int64_t groups) {
+  check(input.rank() >= 3, kShapeMismatch, "input must be [batch, channels, ...], but has shape ", input.shape());
+  per_dimension({groups}, 1, "groups", 1);
+  check(input.size(1) % groups == 0, kShapeMismatch, input.size(1), " channels do not divide into ", groups, " groups");
+  return copy_as(transpose(unflatten(input, 1, {groups, input.size(1) / groups}), 1, 2), input.shape());
 }
 
 }  // namespace tw

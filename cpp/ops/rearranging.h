@@ -16,6 +16,8 @@ Tensors unbind(const Tensor& input, int64_t dim);
 Tensors meshgrid(const Tensors& tensors, std::string_view indexing);
 
 Tensor flip(const Tensor& input, const Dims& dims);
+/// Rotates by `k` quarter turns, from the first of the two `dims` towards the second.
+Tensor rot90(const Tensor& input, int64_t k, const Dims& dims);
 Tensor roll(const Tensor& input, const Dims& shifts, const std::optional<Dims>& dims);
 Tensor repeat(const Tensor& input, const Dims& repeats);
 Tensor tile(const Tensor& input, const Dims& dims);
@@ -28,5 +30,8 @@ Tensor triu(const Tensor& input, int64_t offset);
 
 Tensor pixel_shuffle(const Tensor& input, int64_t factor);
 Tensor pixel_unshuffle(const Tensor& input, int64_t factor);
+
+/// Deals the channels of each of `groups` out in turn.
+Tensor channel_shuffle(const Tensor& input, int64_t groups);
 
 }  // namespace tw

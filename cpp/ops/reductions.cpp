@@ -170,7 +170,9 @@ DType accumulation_type(const Tensor& input, MaybeDType dtype) {
 
 Tensor share_among_ties(std::string_view name, const Tensor& input, const Tensor& chosen, const Dims& dims) {
   const auto gradient = [=, x = Saved(input), y = Saved::output(chosen)](const Tensor& g) {
-    const auto ties = [](Term value, Term best) { return logical_or(eq(value, best), isnan(value)); };
+    const auto ties = [](Term value, Term best) {
+      return logical_or(eq(value, best), logical_and(isnan(value), isnan(best)));
+    };
     const Tensor tied = pointwise(name, Typing::Predicate, ties, *x, *y);
     return tied * (g / sum(tied, dims, true));
   };

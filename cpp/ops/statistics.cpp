@@ -28,11 +28,15 @@ Tensor root_of_squares(std::string_view name, const ScaledMoments& moments, doub
   return pointwise(name, Typing::Any, formula, moments.squares, moments.scale);
 }
 
+Dims dims_among(const DimsOrUnbiased& dims) {
+  return std::holds_alternative<Dims>(dims) ? std::get<Dims>(dims) : Dims();
+}
+
 Tensor dispersion(const Tensor& input, const DimsOrUnbiased& dims, bool unbiased, bool keepdim,
                   std::optional<double> correction, bool takes_root) {
   check_floating(input);
   if (const auto* flag = std::get_if<bool>(&dims)) unbiased = *flag;
-  const Dims reduced = resolve_dims(input, std::holds_alternative<Dims>(dims) ? std::get<Dims>(dims) : Dims());
+  const Dims reduced = resolve_dims(input, dims_among(dims));
   const Tensor x = widened(input);
   const ScaledMoments moments = moments_of(x, reduced, true);
   const double freedom = std::max(moments.count - correction.value_or(unbiased ? 1 : 0), 0.0);
@@ -96,6 +100,31 @@ Tensor vector_norm(const Tensor& input, double order, const ReducedDims& dims, b
     return pointwise("vector_norm", Typing::Any, [&](Term each) { return root(each, order); }, total);
   };
   return to(norm(), converted.dtype());
+}
+
+Tensors var_mean(const Tensor& input, const DimsOrUnbiased& dims, bool unbiased, bool keepdim,
+                 std::optional<double> correction) {
+  return {var(input, dims, unbiased, keepdim, correction), mean(input, dims_among(dims), keepdim)};
+}
+
+Tensors std_mean(const Tensor& input, const DimsOrUnbiased& dims, bool unbiased, bool keepdim,
+                 std::optional<double> correction) {
+  return {standard_deviation(input, dims, unbiased, keepdim, correction), mean(input, dims_among(dims), keepdim)};
+}
+
+Tensors aminmax(const Tensor& input, const ReducedDims& dims, bool keepdim) {
+  return {amin(input, dims, keepdim), amax(input, dims, keepdim)};
+}
+
+Tensor nansum(const Tensor& input, const ReducedDims& dims, bool keepdim, MaybeDType dtype) {
+  return sum(
+      pointwise("nansum", Typing::Any, [](Term x) { return where(isnan(x), 0, x); }, input), dims, keepdim, dtype);
+}
+
+Tensor nanmean(const Tensor& input, const ReducedDims& dims, bool keepdim, MaybeDType dtype) {
+  const Tensor values = to(input, dtype.value_or(input.dtype()));
+  check_floating(values);
+  return to(nansum(widened(values), dims, keepdim, {}) / sum(eq(values, values), dims, keepdim), values.dtype());
 }
 
 }  // namespace tw

@@ -22,4 +22,12 @@ Tensor standard_deviation(const Tensor& input, const DimsOrUnbiased& dims, bool 
 
 Tensor vector_norm(const Tensor& input, double order, const ReducedDims& dims, bool keepdim, MaybeDType dtype = {});
 
+Tensors var_mean(const Tensor& input, const DimsOrUnbiased& dims, bool unbiased, bool keepdim,
+                 std::optional<double> correction);
+Tensors std_mean(const Tensor& input, const DimsOrUnbiased& dims, bool unbiased, bool keepdim,
+                 std::optional<double> correction);
+Tensors aminmax(const Tensor& input, const ReducedDims& dims, bool keepdim);
+Tensor nansum(const Tensor& input, const ReducedDims& dims, bool keepdim, MaybeDType dtype);
+Tensor nanmean(const Tensor& input, const ReducedDims& dims, bool keepdim, MaybeDType dtype);
+
 }  // namespace tw

@@ -1,4 +1,4 @@
-// Gradients for views whose only known relation to their base is where both lie in one storage.
+// Views whose only known relation to their base is where both lie in one storage, and their gradients.
 #pragma once
 
 #include "ops/operands.h"
@@ -24,5 +24,8 @@ Tensor spread(const Tensor& values, const Geometry& geometry);
 
 /// For `Tensor::derive_view_edge`.
 Edge derive_view_edge(const Tensor& base, const View& view);
+
+/// Any view of the input's storage. `storage_offset` counts from the start of that, and defaults to the input's.
+Tensor as_strided(const Tensor& input, const Dims& shape, const Dims& strides, std::optional<int64_t> storage_offset);
 
 }  // namespace tw

@@ -35,9 +35,7 @@ Slice parse_slice(std::string_view text) {
   return parts;
 }
 
-/// The positions that Python's slice takes, always in ascending order.
-Tensor sliced(const Tensor& input, int dim, const Slice& bounds) {
-  const int64_t size = input.size(dim);
+SlicePositions positions_of(const Slice& bounds, int64_t size) {
   const int64_t step = std::clamp(bounds[2].value_or(1), -kMaxElements, kMaxElements);
   check(step != 0, kInvalidArgument, "a slice's step cannot be 0");
   const int64_t low = step > 0 ? 0 : -1;
@@ -47,6 +45,12 @@ Tensor sliced(const Tensor& input, int dim, const Slice& bounds) {
   const int64_t start = bound(bounds[0], step < 0);
   const int64_t distance = (bound(bounds[1], step > 0) - start) * (step > 0 ? 1 : -1);
   const int64_t count = ceil_div(std::max<int64_t>(distance, 0), std::abs(step));
+  return {start, count, step};
+}
+
+/// The positions that Python's slice takes, always in ascending order.
+Tensor sliced(const Tensor& input, int dim, const Slice& bounds) {
+  const auto [start, count, step] = positions_of(bounds, input.size(dim));
   return slice(input, dim, step > 0 ? start : start + (count - 1) * step, count, std::abs(step));
 }
 
@@ -103,11 +107,6 @@ class Selected {
   }
 
  private:
-  static bool is_ellipsis(const Subscript& subscript) {
-    const auto* text = std::get_if<std::string>(&subscript);
-    return text != nullptr && *text == "...";
-  }
-
   static int dimensions_taken(const Subscript& subscript) {
     const auto* tensor = std::get_if<Tensor>(&subscript);
     if (tensor != nullptr && tensor->dtype() == DType::Bool) return tensor->rank();
@@ -191,6 +190,13 @@ class Selected {
 
 }  // namespace
 
+bool is_ellipsis(const Subscript& subscript) {
+  const auto* text = std::get_if<std::string>(&subscript);
+  return text != nullptr && *text == "...";
+}
+
+SlicePositions slice_positions(std::string_view text, int64_t size) { return positions_of(parse_slice(text), size); }
+
 Tensor at(const Tensor& input, const std::vector<Subscript>& subscripts) { return Selected(input, subscripts).read(); }
 
 void set_at(const Tensor& self, const std::vector<Subscript>& subscripts, const Operand& value) {
@@ -212,14 +218,23 @@ Tensor index_put(const Tensor& input, const std::vector<OptionalTensor>& indices
 
 Tensor slice_scatter(const Tensor& input, const Tensor& source, int64_t dim, std::optional<int64_t> start,
                      std::optional<int64_t> end, int64_t step) {
-  common_device({input, source});
   const int d = existing_dim(input, dim);
   Tensor out = clone(input);
-  const Tensor place = sliced(out, d, {start, end, step});
-  check(place.shape() == source.shape(), kShapeMismatch, "src must have shape ", place.shape(), ", but has ",
-        source.shape());
-  copy_(place, step > 0 ? source : flip(source, {d}));
+  replace_part(sliced(out, d, {start, end, step}), step < 0 && source.rank() > d ? flip(source, {d}) : source);
   return out;
+}
+
+Tensor select_scatter(const Tensor& input, const Tensor& source, int64_t dim, int64_t index) {
+  Tensor out = clone(input);
+  replace_part(select(out, dim, index), source);
+  return out;
+}
+
+void replace_part(const Tensor& part, const Tensor& source) {
+  common_device({part, source});
+  check(part.shape() == source.shape(), kShapeMismatch, "src must have shape ", part.shape(), ", but has ",
+        source.shape());
+  copy_(part, source);
 }
 
 }  // namespace tw
