@@ -3,7 +3,9 @@
 
 #include "backend/gpu/statistics.h"
 #include "backend/webgl/webgl_backend.h"
+#include "backend/webgpu/external.h"
 #include "bindings/registry.h"
+#include "core/override.h"
 #include "ops/copying.h"
 #include "ops/transfer.h"
 #include "sparse/dispatch.h"
@@ -31,24 +33,55 @@ DType readable(DType dtype) { return is_16_bit_float(dtype) ? DType::Float32 : d
 
 Tensor host_copy(const Tensor& self) { return Tensor(read_values(self, readable(self.dtype()))); }
 
-std::map<int64_t, std::unique_ptr<PendingRead>> pending_reads;
+/// A read that is under way, by its ticket.
+struct AwaitedRead {
+  std::unique_ptr<PendingRead> read;
+  /// Makes the result from the elements.
+  std::function<AnyTensor(const View&)> finish;
+};
+std::map<int64_t, AwaitedRead> awaited_reads;
 
-int64_t begin_ticketed_read(const Tensor& self) {
+int64_t ticket_for(AwaitedRead read) {
   static int64_t last_ticket = 0;
-  pending_reads[++last_ticket] = begin_read(self);
+  awaited_reads[++last_ticket] = std::move(read);
   return last_ticket;
 }
 
-OptionalTensor poll_read(int64_t ticket) {
-  if (!pending_reads.at(ticket)->ready()) return {};
-  return host_copy(Tensor(pending_reads.extract(ticket).mapped()->take()));
+int64_t begin_host_copy(const Tensor& self) {
+  return ticket_for({begin_read(self), [](const View& elements) { return AnyTensor{host_copy(Tensor(elements))}; }});
+}
+
+/// `to`, from a GPU. The result has the values and the history that it would have had at this call.
+int64_t begin_conversion(const AnyTensor& self, DType dtype, Device device) {
+  const Tensor& values = self.values;
+  const Tensor host = History("to")
+                          .input(values, [](const Tensor& gradient) { return gradient; })
+                          .output(Tensor(View::empty(values.shape(), values.dtype(), Device::Cpu)));
+  const auto finish = [=, pattern = self.pattern, layout = self.layout](const View& elements) {
+    host.set_view(elements);
+    const Override<bool> as_at_call(GradMode::enabled, host.requires_grad());
+    return AnyTensor{to(host, dtype, device), pattern, layout};
+  };
+  return ticket_for({begin_read(values), finish});
+}
+
+AnyTensor poll_read(int64_t ticket) {
+  if (!awaited_reads.at(ticket).read->ready()) return {};
+  const AwaitedRead done = std::move(awaited_reads.extract(ticket).mapped());
+  return done.finish(done.read->take());
 }
 
 void define_transfers() {
   define("address", [](const Tensor& self) -> int64_t { return reinterpret_cast<uintptr_t>(self.view().bytes()); });
   define("host_copy", host_copy);
-  define("begin_read", begin_ticketed_read);
+  define("begin_read", begin_host_copy);
+  define("begin_conversion", begin_conversion);
   define("poll_read", poll_read);
+  define("copy_from_lent_buffer", [](const Dims& shape, DType dtype, int64_t available) {
+    return Tensor(webgpu::copy_from_lent_buffer(shape, dtype, available));
+  });
+  define("copy_to_lent_buffer",
+         [](const Tensor& self) { webgpu::copy_to_lent_buffer(contiguous(self.view(), self.dtype())); });
   define("bind_image",
          [](int64_t height, int64_t width, Device /*webgl*/) { return Tensor(webgl::bind_image(height, width)); });
 }

@@ -1,8 +1,9 @@
-// npm run conformance [-- cpu | webgl [op...]]: runs PyTorch's own operator samples, and fails unless exactly those
+// npm run conformance [-- cpu | webgl | webgpu [op...]]: runs PyTorch's own operator samples, and fails unless exactly those
 // listed in test/conformance/pytorch-failures.json differ.
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { openGpuPage } from './lib/gpu-page.js';
 import { matchesKnownFailures } from './lib/known-failures.js';
 import { buildPackage } from './lib/package.js';
 import { cache, fail, root, run, stage } from './lib/shell.js';
@@ -41,6 +42,21 @@ async function samplesOf(ops) {
   return readFileSync(file, 'utf8').split('\n').filter(Boolean);
 }
 
+/** @type {(samples: string[], device: string) => Promise<Problems>} */
+async function judgeOnGpu(samples, device) {
+  const { page, close } = await openGpuPage(device);
+  const problems = {};
+  for (let start = 0; start < samples.length; start += BATCH) {
+    const some = samples.slice(start, start + BATCH);
+    Object.assign(
+      problems,
+      await page.evaluate(`import('/${JUDGE}').then(({ judge }) => judge(tw, [${some}], '${device}'))`),
+    );
+  }
+  await close();
+  return problems;
+}
+
 /** @type {Record<string, (samples: string[]) => Promise<Problems>>} */
 const RUNNERS = {
   async cpu(samples) {
@@ -49,24 +65,12 @@ const RUNNERS = {
     return Object.assign({}, ...samples.map((line) => judge(tw, [JSON.parse(line)], 'cpu')));
   },
 
-  async webgl(samples) {
-    const { openPage } = await import('./lib/browser.js');
-    const { page, close } = await openPage({ gpu: true });
-    await page.evaluate(`(async () => {
-      Object.assign(globalThis, { tw: await import('tensorweft'), db: await import('/${JUDGE}') });
-      await tw.init();
-    })()`);
-    const problems = {};
-    for (let start = 0; start < samples.length; start += BATCH) {
-      Object.assign(problems, await page.evaluate(`db.judge(tw, [${samples.slice(start, start + BATCH)}], 'webgl')`));
-    }
-    await close();
-    return problems;
-  },
+  webgl: (samples) => judgeOnGpu(samples, 'webgl'),
+  webgpu: (samples) => judgeOnGpu(samples, 'webgpu'),
 };
 
 if (chosenDevice && !Object.hasOwn(RUNNERS, chosenDevice))
-  fail(`The device must be cpu or webgl, not ${chosenDevice}.`);
+  fail(`The device must be cpu, webgl or webgpu, not ${chosenDevice}.`);
 const partial = chosenOps.length > 0;
 const samples = (await stage("Making PyTorch's samples", () => samplesOf(opNames(tw)))).filter(
   (line) => !partial || chosenOps.includes(JSON.parse(line).op),

@@ -1,5 +1,5 @@
-// npm run conformance:onnx [-- cpu | webgl [pattern]]: runs ONNX's conformance cases, and fails unless the failures are
-// exactly the known ones. A run of all the cases on both devices also rewrites docs/onnx-operators.md.
+// npm run conformance:onnx [-- cpu | webgl | webgpu [pattern]]: runs ONNX's conformance cases, and fails unless the failures are
+// exactly the known ones. A run of all the cases on every device also rewrites docs/onnx-operators.md.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { matchesKnownFailures } from './lib/known-failures.js';
@@ -7,7 +7,7 @@ import { buildPackage } from './lib/package.js';
 import { fail, root, stage } from './lib/shell.js';
 import { casesFile, runCases } from './onnx/cases.js';
 
-const DEVICES = ['cpu', 'webgl'];
+const DEVICES = ['cpu', 'webgl', 'webgpu'];
 const KNOWN_FAILURES = join(root, 'test', 'conformance', 'onnx-failures.json');
 
 /** @param {string} path */

@@ -23,10 +23,9 @@ double Profiler::elapsed_ms() const {
 
 void Profiler::intercept(const Command& command) {
   const double start = elapsed_ms();
-  pass_on(command);
   const View& out = *uses_of(command).back().view;
-  backend(out.device()).wait_for(out);
-  const double duration = elapsed_ms() - start;
+  const std::optional<double> on_device = backend(out.device()).time([&] { pass_on(command); }, out);
+  const double duration = on_device.value_or(elapsed_ms() - start);
   events.push_back({name_of(command), describe(command), start, duration});
 }
 

@@ -55,8 +55,12 @@ class Backend {
   virtual bool is_prepared() { return true; }
   /// The bytes of freed storage that the back end keeps for reuse.
   virtual int64_t pooled_bytes() const { return 0; }
-  /// Blocks until the commands that write `view` have run.
-  virtual void wait_for(const View& /*view*/) {}
+  /// Runs `work`, whose last write is to `out`, and blocks until it is done. Gives the milliseconds that the device
+  /// spent on it, if it has a clock of its own.
+  virtual std::optional<double> time(const std::function<void()>& work, const View& /*out*/) {
+    work();
+    return std::nullopt;
+  }
 };
 
 /// Makes a device available, or with null, unavailable. The back end must outlive its tensors.

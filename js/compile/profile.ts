@@ -61,8 +61,8 @@ function formatTrace(events: Event[]): string {
 }
 
 /**
- * Runs `fn` and times each command that it dispatches, eager or compiled. On 'webgl' it waits for each, which makes the
- * whole slower than usual.
+ * Runs `fn` and times each command that it dispatches, eager or compiled. On a GPU it waits for each, which makes the
+ * whole slower than usual. On 'webgpu' the times come from timestamp queries, where the device has them.
  */
 export function profile<Result>(fn: () => Result): Profile<Result> {
   let result: Result;

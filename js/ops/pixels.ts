@@ -4,7 +4,8 @@ import { scope } from '../runtime/lifetime.js';
 import { nativeFunction } from '../runtime/message.js';
 import { uploadImage } from '../runtime/webgl.js';
 import { Tensor } from '../tensor.js';
-import { isFloating } from '../types.js';
+import { type Device, isFloating } from '../types.js';
+import { copyImage } from '../webgpu/buffers.js';
 import { full } from './creation.js';
 import { tensor } from './data.js';
 import { customOp } from './op.js';
@@ -40,7 +41,7 @@ function rasterize(source: TexImageSource, width: number, height: number): Offsc
 }
 
 /**
- * Whether WebGL is sure to see `width` × `height` pixels in the source. It uploads a picture as it is stored, without
+ * Whether a GPU is sure to see `width` × `height` pixels in the source. It uploads a picture as it is stored, without
  * the scaling that displays it, and it draws an SVG or a rotated photo at the size of its element.
  */
 function uploadsUnscaled(source: TexImageSource, width: number, height: number): boolean {
@@ -62,10 +63,13 @@ function pixelsOf(source: Pixels | TexImageSource, width: number, height: number
   return rasterize(source, width, height).getImageData(0, 0, width, height).data;
 }
 
-/** A [height, width, 4] tensor on 'webgl', which the browser fills without passing the pixels through JavaScript. */
-function uploadPixels(source: TexImageSource, width: number, height: number): Tensor {
+/** A [height, width, 4] tensor that the browser fills without passing the pixels through JavaScript, where it can. */
+function uploadPixels(source: TexImageSource, width: number, height: number, device: Device): Tensor | undefined {
+  const picture = () => (uploadsUnscaled(source, width, height) ? source : rasterize(source, width, height).canvas);
+  if (device === 'webgpu') return copyImage(picture(), width, height);
+  if (device !== 'webgl') return undefined;
   const rgba = bindImage(height, width, 'webgl');
-  uploadImage(uploadsUnscaled(source, width, height) ? source : rasterize(source, width, height).canvas, width, height);
+  uploadImage(picture(), width, height);
   return rgba;
 }
 
@@ -75,13 +79,12 @@ export const fromPixels = customOp(
   [{ ...kind<Pixels | TexImageSource>()('source'), takesObject: true }, kind<1 | 3 | 4>()('channels', 3), device],
   (values) =>
     scope((): Tensor => {
-      const [source, channels, device] = values as [Pixels | TexImageSource, number, 'cpu' | 'webgl'];
+      const [source, channels, device] = values as [Pixels | TexImageSource, number, Device];
       if (![1, 3, 4].includes(channels)) refuse('fromPixels', 'channels must be 1, 3 or 4');
       const [width, height] = sizeOf(source);
       const rgba =
-        device === 'webgl' && !('data' in source)
-          ? uploadPixels(source, width, height)
-          : tensor(pixelsOf(source, width, height), { shape: [height, width, 4], dtype: 'uint8', device });
+        ('data' in source ? undefined : uploadPixels(source, width, height, device)) ??
+        tensor(pixelsOf(source, width, height), { shape: [height, width, 4], dtype: 'uint8', device });
       return rgba.narrow(2, 0, channels).permute(2, 0, 1).contiguous();
     }),
 );

@@ -1,8 +1,10 @@
 // Copies elements between JavaScript's typed arrays and wasm memory.
 import { TensorweftError } from '../errors.js';
 import type { Tensor } from '../tensor.js';
-import type { DType, TypedArray } from '../types.js';
+import type { Device, DType, TypedArray } from '../types.js';
+import { capabilities } from './devices.js';
 import { nextTask, yieldOncePerFrame } from './event-loop.js';
+import { keep } from './lifetime.js';
 import { NativeFunction } from './message.js';
 import { native } from './native.js';
 import { isCollectionDue } from './pressure.js';
@@ -33,6 +35,8 @@ const empty = new NativeFunction<Tensor>('empty', 'tensor', ['shape', 'dtype']);
 const address = new NativeFunction<number>('address', 'tensor');
 const hostCopy = new NativeFunction<Tensor>('host_copy', 'read');
 const beginRead = new NativeFunction<number>('begin_read', 'read');
+const convert = new NativeFunction<Tensor>('to', 'toAsync', ['input', 'dtype', 'device']);
+const beginConversion = new NativeFunction<number>('begin_conversion', 'toAsync', ['input', 'dtype', 'device']);
 const pollRead = new NativeFunction<Tensor | null>('poll_read', 'read');
 
 /** The memory of a contiguous CPU tensor, valid until the next call into the library. */
@@ -89,19 +93,39 @@ export function readNow(caller: string, tensor: Tensor): TypedArray {
   return consume(hostCopy.call([tensor], caller));
 }
 
-export async function readLater(tensor: Tensor): Promise<TypedArray> {
-  if (tensor.device === 'cpu' || tensor.numel() === 0) {
-    const elements = readNow('read', tensor);
-    // A loop that awaits nothing else would otherwise never let the page draw, or finalizers run.
-    await (isCollectionDue() ? nextTask() : yieldOncePerFrame());
-    return elements;
-  }
-  const ticket = beginRead.call([tensor]);
-  const done = tensor.device === 'webgpu' ? currentHost()?.latestRead : undefined;
+/** Whether reading a tensor would wait for a GPU. */
+const isRemote = (tensor: Tensor): boolean =>
+  tensor.nnz > 0 && tensor.numel() > 0 && !capabilities(tensor.device).hasHostMemory;
+
+/** Gives `use` the result of the read that has just begun on a device, as soon as there is one. */
+async function whenRead<T>(caller: string, ticket: number, device: Device, use: (result: Tensor) => T): Promise<T> {
+  const done = device === 'webgpu' ? currentHost()?.latestRead : undefined;
   for (const start = performance.now(); ; ) {
     // WebGL has no promise to wait for, and its fence signals only after the event loop has turned.
     await (done ?? nextTask(performance.now() - start));
-    const host = pollRead.call([ticket]);
-    if (host) return consume(host);
+    const result = pollRead.call([ticket], caller);
+    if (result) return use(result);
   }
+}
+
+/** A loop that awaits nothing else would otherwise never let the page draw, or finalizers run. */
+const yieldIfDue = () => (isCollectionDue() ? nextTask() : yieldOncePerFrame());
+
+export async function readLater(tensor: Tensor): Promise<TypedArray> {
+  if (isRemote(tensor)) return whenRead('read', beginRead.call([tensor]), tensor.device, consume);
+  const elements = readNow('read', tensor);
+  await yieldIfDue();
+  return elements;
+}
+
+/** `tensor.to(dtype, device)`, without blocking. The result outlives the caller's scope, which will have ended. */
+export async function convertLater(tensor: Tensor, dtype: DType | null, device: Device | null): Promise<Tensor> {
+  const [from, to] = [tensor.device, device ?? tensor.device];
+  if (from !== to && isRemote(tensor)) {
+    const ticket = beginConversion.call([tensor, dtype ?? tensor.dtype, to]);
+    return whenRead('toAsync', ticket, from, (result) => result);
+  }
+  const result = keep(convert.call([tensor, dtype, device]));
+  await yieldIfDue();
+  return result;
 }

@@ -22,7 +22,7 @@ export const currentHost = (): Host | undefined => host;
 
 async function connect(platform: Platform, given: GPUDevice | undefined): Promise<Connection> {
   if (!given && platform.connectGpu) return platform.connectGpu();
-  return new DirectConnection(given ?? (await requestDevice(globalThis.navigator?.gpu)));
+  return new DirectConnection(given ?? (await requestDevice(globalThis.navigator?.gpu)), given !== undefined);
 }
 
 async function open(platform: Platform, given: GPUDevice | undefined): Promise<void> {

@@ -30,7 +30,11 @@ export class DirectConnection implements Connection {
   readonly interpreter: Interpreter;
   private canvas: CanvasReader | undefined;
 
-  constructor(device: GPUDevice) {
+  /** `isCallers` says that the program made the device, and may have buffers of its own there. */
+  constructor(
+    device: GPUDevice,
+    readonly isCallers: boolean,
+  ) {
     this.offer = offerOf(device);
     this.lost = device.lost.then(({ message }) => message);
     this.interpreter = new Interpreter(device);
@@ -61,6 +65,16 @@ export class DirectConnection implements Connection {
     const fault = interpreter.faults.takeNow(({ message }) => warn(`WebGPU reported an error: ${message}`));
     if (bytes || fault?.code === 'OUT_OF_MEMORY') return { bytes, fault };
     return { fault: { code: 'DEVICE_UNAVAILABLE', message: 'the canvas stayed blank' } };
+  }
+
+  /** Runs a call of cpp/backend/webgpu/external.h, for which `buffer` has the number 0. */
+  lend<T>(buffer: GPUBuffer, call: () => T): T {
+    this.interpreter.buffers.set(0, buffer);
+    try {
+      return call();
+    } finally {
+      this.interpreter.buffers.delete(0);
+    }
   }
 
   compiled(): Promise<void> {

@@ -3,6 +3,7 @@ import { FaultWatcher } from './faults.js';
 import { COPY_DST, COPY_SRC, MAP_MODE_READ, MAP_READ, STORAGE, UNIFORM } from './flags.js';
 import { type Bindings, Pipelines, UNIFORM_BYTES } from './pipelines.js';
 import type { Batch, Reply } from './protocol.js';
+import { PassTimer } from './timer.js';
 
 const CREATE_BUFFER = 0;
 const DESTROY_BUFFER = 1;
@@ -13,6 +14,8 @@ const CREATE_PIPELINE = 5;
 const CREATE_BIND_GROUP = 6;
 const DISPATCH = 7;
 const RECOVER = 8;
+const START_TIMER = 9;
+const STOP_TIMER = 10;
 
 const MAX_DATA_BYTES = 256 << 10;
 /** Buffers for reads up to this size are kept for the next. */
@@ -39,6 +42,7 @@ export class Interpreter {
   private readonly readBuffers = new Map<number, GPUBuffer>();
   private readonly offsets = new Uint32Array(1);
   private pass: GPUComputePassEncoder | undefined;
+  private timer: PassTimer | undefined;
   private isLost = false;
 
   constructor(readonly device: GPUDevice) {
@@ -119,7 +123,7 @@ export class Interpreter {
   }
 
   private bind(encoder: GPUCommandEncoder, pipeline: GPUComputePipeline, group: GPUBindGroup, offset: number) {
-    this.pass ??= encoder.beginComputePass();
+    this.pass ??= encoder.beginComputePass(this.timer?.nextPass());
     this.pass.setPipeline(pipeline);
     this.offsets[0] = offset;
     this.pass.setBindGroup(0, group, this.offsets, 0, 1);
@@ -131,6 +135,7 @@ export class Interpreter {
     const encoder = this.device.createCommandEncoder();
     this.pass = undefined;
     const retired = this.encode(words, encoder);
+    if (this.timer?.isRunning) this.pass = this.endPass(encoder).beginComputePass(); // This one is not timed.
     this.bind(encoder, this.progress.pipeline, this.progress.bindGroup, 0).dispatchWorkgroups(1);
     this.endPass(encoder);
     finish?.(encoder);
@@ -192,6 +197,14 @@ export class Interpreter {
         }
         case COPY:
           this.endPass(encoder).copyBufferToBuffer(nextBuffer(), next(), nextBuffer(), 0, next());
+          break;
+        case START_TIMER:
+          this.endPass(encoder);
+          this.timer ??= new PassTimer(this.device);
+          this.timer.start();
+          break;
+        case STOP_TIMER:
+          (this.timer as PassTimer).stop(this.endPass(encoder), nextBuffer());
           break;
         case RECOVER:
           this.faults.restart();

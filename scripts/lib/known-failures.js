@@ -7,7 +7,7 @@ import { root } from './shell.js';
  * One entry of the list, which is a JSON array of these.
  * @typedef {object} KnownFailure
  * @property {string} reason Why these cases fail.
- * @property {string[]} devices The devices that they fail on.
+ * @property {string[]} devices The devices that they fail on. What fails on 'webgl' may also fail on 'webgpu'.
  * @property {string[]} cases Their names, one by one.
  */
 
@@ -22,14 +22,21 @@ import { root } from './shell.js';
 export function matchesKnownFailures(file, device, problems, { partial = false } = {}) {
   /** @type {KnownFailure[]} */
   const entries = JSON.parse(readFileSync(file, 'utf8'));
-  const known = new Set(entries.filter(({ devices }) => devices.includes(device)).flatMap(({ cases }) => cases));
+  /** @param {string} name */
+  const listedFor = (name) =>
+    new Set(entries.filter(({ devices }) => devices.includes(name)).flatMap(({ cases }) => cases));
+  const known = listedFor(device);
+  // The two GPU devices have the same dtypes, so WebGPU must match WebGL or do better.
+  const excused = device === 'webgpu' ? listedFor('webgl') : known;
   const names = Object.keys(problems);
   const failing = names.filter((name) => problems[name]);
   const ran = (/** @type {string} */ name) => Object.hasOwn(problems, name);
 
   const differences = [
     ...entries.filter(({ reason }) => !reason?.trim()).map(({ cases }) => `listed without a reason: ${cases[0]}`),
-    ...failing.filter((name) => !known.has(name)).map((name) => `new failure: ${name}: ${problems[name]}`),
+    ...failing
+      .filter((name) => !known.has(name) && !excused.has(name))
+      .map((name) => `new failure: ${name}: ${problems[name]}`),
     ...[...known].filter((name) => ran(name) && !problems[name]).map((name) => `listed, but passes: ${name}`),
     ...[...known].filter((name) => !ran(name) && !partial).map((name) => `listed, but did not run: ${name}`),
     ...(names.length === 0 ? ['no case ran'] : []),

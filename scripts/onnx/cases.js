@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
+import { openGpuPage } from '../lib/gpu-page.js';
 import { root, run } from '../lib/shell.js';
 import { oldOnnxTestData, onnxPython } from '../lib/toolchain.js';
 
@@ -21,7 +22,7 @@ export async function casesFile() {
 }
 
 /**
- * What is wrong with each case whose name matches, or null. The CPU runs in this process, and WebGL in Chromium.
+ * What is wrong with each case whose name matches, or null. The CPU runs in this process.
  * @param {string} path
  * @param {string} device
  * @param {string} pattern
@@ -32,13 +33,14 @@ export async function runCases(path, device, pattern) {
     const { judgeAll } = await import('../../test/support/onnx-cases.js');
     return judgeAll(JSON.parse(readFileSync(join(root, path), 'utf8')).cases, device, pattern);
   }
-  const { openPage } = await import('../lib/browser.js');
-  const { page, close } = await openPage({ gpu: true });
+  const { page, close } = await openGpuPage(device);
   try {
     return await page.evaluate(`(async () => {
       const { judgeAll } = await import('/test/support/onnx-cases.js');
-      const { cases } = await (await fetch('/${path}')).json();
-      return judgeAll(cases, ...${JSON.stringify([device, pattern])});
+      const text = globalThis.process
+        ? (await import('node:fs')).readFileSync(${JSON.stringify(join(root, path))}, 'utf8')
+        : await (await fetch('/${path}')).text();
+      return judgeAll(JSON.parse(text).cases, ...${JSON.stringify([device, pattern])});
     })()`);
   } finally {
     await close();

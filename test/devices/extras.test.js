@@ -148,7 +148,7 @@ onEachDevice((run, device) => {
       '[   0,    1,    2,  ..., 1997, 1998, 1999]',
       '[ true, false]',
     ];
-    expect(texts).toEqual(expected.map((text) => `tensor(${text}${device === 'cpu' ? '' : ", device='webgl'"})`));
+    expect(texts).toEqual(expected.map((text) => `tensor(${text}${device === 'cpu' ? '' : `, device='${device}'`})`));
   });
 
   test('pixels survive a round trip', async () => {

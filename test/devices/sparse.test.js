@@ -178,7 +178,7 @@ onEachDevice((run) => {
   test('a few entries in an enormous shape take a few bytes', async () => {
     const { results, bytes } = await run((tw, device) =>
       tw.scope(() => {
-        const used = () => tw.memory().cpu.bytes + tw.memory().webgl.bytes;
+        const used = () => Object.values(tw.memory()).reduce((sum, { bytes }) => sum + bytes, 0);
         const before = used();
         const side = 2 ** 31 - 1;
         const x = tw.sparseCooTensor(

@@ -92,7 +92,7 @@ export async function judge({ model: encoded, inputs, outputs }, device, runs = 
 }
 
 /**
- * What is wrong with each case whose name matches, or null. On 'webgl' it leaves out those that need 64 bits.
+ * What is wrong with each case whose name matches, or null. On a GPU it leaves out those that need 64 bits.
  * @param {Case[]} cases
  * @param {tw.Device} device
  */
@@ -101,7 +101,7 @@ export async function judgeAll(cases, device, pattern = '') {
   /** @type {Record<string, string | null>} */
   const problems = {};
   for (const each of cases) {
-    if (!new RegExp(pattern).test(each.name) || (device === 'webgl' && needs64Bits(each))) continue;
+    if (!new RegExp(pattern).test(each.name) || (device !== 'cpu' && needs64Bits(each))) continue;
     problems[each.name] = await judge(each, device);
   }
   return problems;

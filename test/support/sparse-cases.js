@@ -259,7 +259,7 @@ export const CASES = {
 };
 
 /** Second gradients run the same kernels as the first, and on the GPU would only add shaders to compile. */
-const ORDERS = { cpu: 2, webgl: 1 };
+const ORDERS = { cpu: 2, webgl: 1, webgpu: 1 };
 
 const product = (sizes) => sizes.reduce((a, b) => a * b, 1);
 
@@ -334,8 +334,8 @@ function runCase(tw, { operands, op, reference, layout, order = 2, positive, rea
 export const QUICK_ON_GPU = ['toDense', 'matmul', 'sampledAddmm', 'add', 'sum', 'amax', 'softmax', 'transpose'];
 
 /** For a page to run. */
-export const failuresOnGpu = async (tw, name) =>
-  (await import('/test/support/sparse-cases.js')).failuresOf(tw, name, 'webgl');
+export const failuresOnGpu = async (tw, device, name) =>
+  (await import('/test/support/sparse-cases.js')).failuresOf(tw, name, device);
 
 /** Every failure among the cases of this name. */
 export function failuresOf(tw, name, device) {

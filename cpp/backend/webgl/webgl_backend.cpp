@@ -60,11 +60,13 @@ class WebGlBackend final : public Backend {
     execute(command);
   }
   bool is_prepared() override { return context().programs.is_idle(); }
-  void wait_for(const View& view) override {
+  std::optional<double> time(const std::function<void()>& work, const View& out) override {
+    work();
     // Browsers return from glFinish at once, but a read has to wait.
     std::array<GLuint, 4> texel{};
-    glBindFramebuffer(GL_FRAMEBUFFER, TextureStorage::of(view).texture().framebuffer);
+    glBindFramebuffer(GL_FRAMEBUFFER, TextureStorage::of(out).texture().framebuffer);
     glReadPixels(0, 0, 1, 1, GL_RGBA_INTEGER, GL_UNSIGNED_INT, texel.data());
+    return std::nullopt;
   }
 };
 

@@ -19,11 +19,6 @@ uint32_t size_class(int64_t bytes) {
 
 }  // namespace
 
-BufferId BufferPool::next_id() {
-  static BufferId last = 0;
-  return ++last;
-}
-
 Buffer BufferPool::acquire(int64_t bytes, bool zeroed) {
   Buffer buffer{size_class(bytes)};
   // The lowest id, so that a loop gets the same buffers in each iteration, and finds its bind groups cached.
@@ -33,7 +28,7 @@ Buffer BufferPool::acquire(int64_t bytes, bool zeroed) {
     idle_bytes_ -= buffer.bytes;
     if (zeroed) stream_.add(Opcode::Clear, {buffer.id, static_cast<uint32_t>(round_up(bytes, 16))});
   } else {
-    buffer.id = next_id();
+    buffer.id = ++last_id_;
     stream_.add(Opcode::CreateBuffer, {buffer.id, buffer.bytes});
   }
   used_bytes_ += buffer.bytes;

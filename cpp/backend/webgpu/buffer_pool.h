@@ -32,12 +32,11 @@ class BufferPool {
   void rest();
   int64_t idle_bytes() const { return idle_bytes_; }
 
-  static BufferId next_id();
-
  private:
   Stream& stream_;
   /// Each idle buffer, with the time of its release.
   std::map<Buffer, int64_t> idle_;
+  BufferId last_id_ = 0;
   int64_t clock_ = 0;
   int64_t idle_bytes_ = 0;
   int64_t used_bytes_ = 0;

@@ -13,6 +13,7 @@ struct Context {
 
   Limits limits;
   Stream stream;
+  const bool has_timestamps = stream.host()["offer"]["hasTimestamps"].isTrue();
   BufferPool buffers{stream};
   /// These give slots in the interpreter's tables. A new entry takes the slot of the one that it evicts.
   gpu::LruMap<uint32_t> pipelines{2048};

@@ -11,7 +11,7 @@
 
 namespace tw::webgpu {
 
-/// Names a GPUBuffer. None has 0, and no number is used twice.
+/// Names a GPUBuffer. No number is used twice, and 0 is for one that is lent (see external.h).
 using BufferId = uint32_t;
 
 /// An instruction is its opcode and then these operands, a word each.
@@ -25,6 +25,8 @@ enum class Opcode : uint8_t {
   CreateBindGroup,  ///< slot, bindings, mask of those written, and each buffer
   Dispatch,         ///< pipeline, bind group, offset of the uniforms in the batch's data, workgroups in x, y and z
   Recover,          ///< Says that the errors so far have been dealt with.
+  StartTimer,       ///< Has the compute passes from here on timed.
+  StopTimer,        ///< buffer, for the times at which each began and ended
 };
 
 /// The writes to every device that there has been, since storage can outlive its device.

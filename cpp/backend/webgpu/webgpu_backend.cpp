@@ -2,6 +2,7 @@
 
 #include "backend/webgpu/buffer_storage.h"
 #include "backend/webgpu/context.h"
+#include "backend/webgpu/timer.h"
 #include "backend/webgpu/transfer.h"
 #include "core/override.h"
 
@@ -62,8 +63,8 @@ class WebGpuBackend final : public Backend {
     current->stream.flush();
     return current->stream.host().call<bool>("isPrepared");
   }
-  void wait_for(const View& view) override {
-    download({view.storage, 0, {}, {}}, View::empty({}, view.dtype(), Device::Cpu));
+  std::optional<double> time(const std::function<void()>& work, const View& /*out*/) override {
+    return time_dispatches(work);
   }
 };
 

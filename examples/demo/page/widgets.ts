@@ -1,7 +1,7 @@
 // The parts that the panels share. Strings are never inserted as HTML, since some comes from a visitor's files.
 import type { Device } from 'tensorweft';
 
-const DEVICE_NAMES: Record<Device, string> = { cpu: 'CPU', webgl: 'WebGL' };
+const DEVICE_NAMES: Record<Device, string> = { cpu: 'CPU', webgl: 'WebGL', webgpu: 'WebGPU' };
 
 /** An element with children. */
 export function element<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, ...children: (Node | string)[]) {

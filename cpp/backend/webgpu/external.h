@@ -1,0 +1,13 @@
+// Copies to and from a GPUBuffer of the caller's, which JavaScript lends to the interpreter for the length of the call.
+#pragma once
+
+#include "core/view.h"
+
+namespace tw::webgpu {
+
+/// A new view with the first elements of the lent buffer, which has `available` bytes.
+View copy_from_lent_buffer(const Dims& shape, DType dtype, int64_t available);
+/// Copies a contiguous view to the lent buffer, in whole words.
+void copy_to_lent_buffer(const View& source);
+
+}  // namespace tw::webgpu
