@@ -30,6 +30,7 @@ import { SUITES } from './suites.js';
  * @typedef {object} Setting
  * @property {import('tensorweft').Device} device
  * @property {number} threads For each library.
+ * @property {boolean} [isSoftware] Whether the GPU is emulated, so that a suite can only check its results, on small sizes.
  * @property {typeof import('onnxruntime-web')} ort ONNX Runtime Web, with its back end for the device.
  * @property {() => Promise<typeof import('onnxruntime-web')>} cpuOrt Loads it with its wasm back end.
  * @property {typeof import('@jax-js/jax')} [jax] It starts only in a browser.

@@ -8,15 +8,22 @@ import { nodeSetting } from './node-setting.js';
 import { SUITES } from './suites.js';
 
 /** @type {import('../scripts/bench.js').Job} */
-const { suite, binary, threads, check } = JSON.parse(process.argv[2]);
+const { suite, host, binary, threads, check } = JSON.parse(process.argv[2]);
 const wasm = new URL(`../dist/wasm/${binary}${threads > 1 ? '-threads' : ''}.wasm`, import.meta.url);
-await tw.init({ threads, wasm });
-if (threads === 1 && !SUITES[suite].cold) {
+await tw.init({ threads, wasm, webgpu: host === 'dawn' });
+const { adapter, isSoftware } = tw.info().webgpu ?? {};
+if (host === 'dawn' && (!adapter || (isSoftware && !check))) {
+  console.log('Skipped: there is no GPU here.');
+  writeFileSync(process.argv[3], '');
+  process.exit();
+}
+if (host === 'node' && threads === 1 && !SUITES[suite].cold) {
   setThreadsCount(1);
   tf.enableProdMode();
   if (!(await tf.setBackend('wasm'))) throw new Error('TensorFlow.js could not start its wasm back end');
 }
-const rows = await runSuite(suite, nodeSetting(threads), check);
+const rows = await runSuite(suite, { ...nodeSetting(threads), isSoftware }, check);
 const runtime = `Node.js ${Number.parseInt(process.versions.node, 10)}`;
-writeFileSync(process.argv[3], JSON.stringify({ suite, host: 'node', runtime, binary, threads, rows }));
+const setting = adapter ? { hardware: adapter } : { binary, threads };
+writeFileSync(process.argv[3], JSON.stringify({ suite, host, runtime, ...setting, rows }));
 process.exit(); // ONNX Runtime's workers would keep the process alive.

@@ -22,7 +22,7 @@ const graph = [
   field(11, floatTensor('b')),
   field(12, floatTensor('y')),
 ];
-const model = Uint8Array.from([...field(1, 8), ...field(7, graph.flat()), ...field(8, field(2, 13))]);
+export const MATMUL_MODEL = Uint8Array.from([...field(1, 8), ...field(7, graph.flat()), ...field(8, field(2, 13))]);
 
 /**
  * @param {typeof import('onnxruntime-web')} ort
@@ -32,7 +32,7 @@ const model = Uint8Array.from([...field(1, 8), ...field(7, graph.flat()), ...fie
  * @returns {Promise<Required<import('./harness.js').Contender>>}
  */
 export async function onnxMatmul(ort, a, b, [m, k, n]) {
-  const session = await ort.InferenceSession.create(model);
+  const session = await ort.InferenceSession.create(MATMUL_MODEL);
   const feeds = { a: new ort.Tensor(a, [m, k]), b: new ort.Tensor(b, [k, n]) };
   const values = async () => /** @type {Float32Array} */ ((await session.run(feeds)).y.data);
   return { name: 'ONNX Runtime Web', isPeer: true, run: values, values };

@@ -2,6 +2,7 @@
 // It POSTs each suite's entry, or an error, as a line of JSON to its own URL, and then the word DONE.
 import { setThreadsCount, setWasmPaths } from '@tensorflow/tfjs-backend-wasm';
 import '@tensorflow/tfjs-backend-webgl';
+import '@tensorflow/tfjs-backend-webgpu';
 import * as tf from '@tensorflow/tfjs-core';
 import * as tw from 'tensorweft';
 import { runSuite } from './harness.js';
@@ -26,7 +27,7 @@ async function readFile(name) {
   return new Uint8Array(await response.arrayBuffer());
 }
 
-/** @param {'wasm' | 'webgl'} backend */
+/** @param {'wasm' | 'webgl' | 'webgpu'} backend */
 async function loadOrt(backend) {
   const ort = await import(locate(`peers/ort.${backend}.min.mjs`));
   ort.env.wasm.numThreads = threads;
@@ -59,29 +60,41 @@ async function startCpuPeers() {
   return jax;
 }
 
+/** The same, on WebGPU. */
+async function startWebGpuPeers() {
+  await startTensorflow('webgpu');
+  const jax = await import('@jax-js/jax');
+  await jax.init('webgpu');
+  jax.defaultDevice('webgpu');
+  return jax;
+}
+
 async function runSuites() {
   const unknown = suites.find((suite) => !SUITES[suite]?.hosts.includes(host));
   if (unknown) throw new Error(`No suite called ${unknown} runs in ${host}`);
   const isCold = suites.some((suite) => SUITES[suite].cold);
   if (isCold && suites.length > 1) throw new Error('A suite that times a cold start needs a browser to itself');
-  const onGpu = host === 'webgl';
-  const hardware = onGpu ? gpuRenderer() : undefined;
-  if (!check && /SwiftShader|llvmpipe/.test(hardware ?? '')) {
-    return console.log('Skipped: a software renderer says nothing about a GPU.');
-  }
-
-  await tw.init({ threads, wasm: locate(`dist/wasm/${binary}${threads > 1 ? '-threads' : ''}.wasm`) });
+  const device = host === 'webgl' || host === 'webgpu' ? host : 'cpu';
+  const onGpu = device !== 'cpu';
+  const wasm = locate(`dist/wasm/${binary}${threads > 1 ? '-threads' : ''}.wasm`);
+  await tw.init({ threads, wasm, webgpu: device === 'webgpu' });
   if (tw.info().threads !== threads) throw new Error(`Too few threads: ${tw.info().threadsLimitedBy}`);
+  const hardware = device === 'webgl' ? gpuRenderer() : tw.info().webgpu?.adapter;
+  if (onGpu && !hardware) throw new Error('This browser has no WebGPU');
+  const isSoftware = /SwiftShader|llvmpipe/i.test(hardware ?? '');
+  if (!check && isSoftware) return console.log('Skipped: a software renderer says nothing about a GPU.');
+
   tf.enableProdMode();
   tf.env().set('SOFTWARE_WEBGL_ENABLED', check);
-  if (onGpu && !isCold) await startTensorflow('webgl');
+  if (device === 'webgl' && !isCold) await startTensorflow('webgl');
   /** @type {import('./harness.js').Setting} */
   const setting = {
-    device: onGpu ? host : 'cpu',
+    device,
     threads,
-    ort: await loadOrt(onGpu ? 'webgl' : 'wasm'),
+    isSoftware,
+    ort: await loadOrt(onGpu ? device : 'wasm'),
     cpuOrt: () => loadOrt('wasm'),
-    jax: onGpu ? undefined : await startCpuPeers(),
+    jax: !onGpu ? await startCpuPeers() : device === 'webgpu' && !isCold ? await startWebGpuPeers() : undefined,
     readFile,
   };
   const runtime = `Chromium ${/Chrome\/(\d+)/.exec(navigator.userAgent)?.[1]}`;

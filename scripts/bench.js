@@ -16,7 +16,11 @@ import { recentNode } from './lib/toolchain.js';
  * @typedef {{ suite: string, host: string, binary: string, threads: number, check: boolean }} Job
  */
 
-const CHOICES = { suite: Object.keys(SUITES), host: ['node', 'chromium', 'webgl'], binary: ['relaxed', 'simd'] };
+const CHOICES = {
+  suite: Object.keys(SUITES),
+  host: ['node', 'chromium', 'webgl', 'webgpu', 'dawn'],
+  binary: ['relaxed', 'simd'],
+};
 
 const { values: options, positionals } = parseArgs({
   allowPositionals: true,
@@ -51,7 +55,10 @@ function jobsOf(suite) {
   return hosts
     .filter((host) => options.in.includes(host))
     .flatMap((/** @type {string} */ host) => {
-      if (host === 'webgl') return [{ suite, host, binary: binaries[0], threads: 1, check }];
+      if (host === 'webgl' || host === 'webgpu') return [{ suite, host, binary: binaries[0], threads: 1, check }];
+      // The threads are for the 'cpu' device, with which the GPU is compared there.
+      if (host === 'dawn')
+        return [{ suite, host, binary: binaries[0], threads: Math.max(...options.threads.map(Number)), check }];
       const counts = options.threads
         .map(Number)
         .filter((count) => count === 1 || threadedIn.some((each) => each === host));
@@ -71,7 +78,7 @@ async function runInChromium(job) {
   // Drivers keep compiled shaders on disk, which would flatter whichever library had run before.
   Object.assign(process.env, { __GL_SHADER_DISK_CACHE: '0', MESA_SHADER_CACHE_DISABLE: 'true' });
   const { openPage } = await import('./lib/browser.js');
-  const { page, close } = await openPage({ gpu: job.host === 'webgl' });
+  const { page, close } = await openPage({ gpu: job.host !== 'chromium', webgpu: job.host === 'webgpu' });
   const query = new URLSearchParams(Object.entries(job).map(([key, value]) => [key, `${value}`]));
   /** @type {Promise<string>} */
   const posted = new Promise((resolve, reject) => {
@@ -95,7 +102,7 @@ await prepareBenchFolder([...new Set(jobs.map(({ suite }) => suite))]);
 const cpu = `${cpus()[0].model.trim()}, ${availableParallelism()} cores`;
 for (const job of options.prepare ? [] : jobs) {
   console.log(`\n${job.suite} in ${job.host}, ${job.binary} binary, ${job.threads} thread(s)`);
-  const entries = parseEntries(await (job.host === 'node' ? runInNode(job) : runInChromium(job)));
+  const entries = parseEntries(await (['node', 'dawn'].includes(job.host) ? runInNode(job) : runInChromium(job)));
   if (job.check || entries.length === 0) continue;
   // Recorded after each job, so that an interrupted run keeps what it has measured.
   const located = entries.map((entry) => ({ ...entry, hardware: entry.hardware ?? cpu }));

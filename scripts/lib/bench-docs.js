@@ -14,7 +14,15 @@ import { root } from './shell.js';
 const PAGES = ['README.md', 'docs/performance.md'];
 const TABLE = /^(<!-- results: (.+) -->\n)[\s\S]*?^(?=<!-- end -->)/gm;
 /** @type {Record<string, string>} */
-const LABELS = { node: 'Node.js', chromium: 'Chromium', webgl: 'WebGL', relaxed: 'relaxed SIMD', simd: 'plain SIMD' };
+const LABELS = {
+  node: 'Node.js',
+  chromium: 'Chromium',
+  webgl: 'WebGL',
+  webgpu: 'WebGPU',
+  dawn: 'WebGPU in Node.js',
+  relaxed: 'relaxed SIMD',
+  simd: 'plain SIMD',
+};
 
 /** @type {<T>(items: T[]) => T[]} */
 const unique = (items) => [...new Set(items)];
