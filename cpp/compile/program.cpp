@@ -42,6 +42,7 @@ void unbind_view(const View& traced) {
 
 Program::Program(Trace trace) : trace_(std::move(trace)) {
   auto [prologue, body] = optimise(std::move(trace_.commands));
+  shared_folds_ = SharedFolds(prologue);
   prologue_ = Schedule(std::move(prologue));
   body_ = Schedule(std::move(body));
   for (const auto& [buffer, is_written] : prologue_.buffers()) {
@@ -72,7 +73,7 @@ bool Program::writes_through_alias() const {
   for (const Schedule* schedule : {&prologue_, &body_}) {
     for (const auto& [buffer, is_written] : schedule->buffers()) {
       if (!is_external(*buffer)) continue;
-      outside.emplace_back(buffer->bound.get(), buffer.get());
+      outside.emplace_back(&buffer->bound->owner(), buffer.get());
       if (is_written) written.push_back(buffer.get());
     }
   }
@@ -80,7 +81,7 @@ bool Program::writes_through_alias() const {
   std::ranges::sort(outside);
   return std::ranges::any_of(written, [&](const Buffer* buffer) {
     const auto sharers =
-        std::ranges::equal_range(outside, buffer->bound.get(), {}, &decltype(outside)::value_type::first);
+        std::ranges::equal_range(outside, &buffer->bound->owner(), {}, &decltype(outside)::value_type::first);
     return sharers.front().second != sharers.back().second;
   });
 }
@@ -93,6 +94,7 @@ void Program::refresh_folded() {
   if (is_folded_ && std::ranges::all_of(dependencies_, is_current)) return;
   is_folded_ = false;
   prologue_.run();
+  shared_folds_.share();
   for (auto& [buffer, version] : dependencies_) version = buffer->bound->version();
   is_folded_ = true;
 }

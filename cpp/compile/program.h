@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compile/schedule.h"
+#include "compile/shared_folds.h"
 #include "compile/trace.h"
 #include "ops/operands.h"
 
@@ -42,6 +43,7 @@ class Program {
   Trace trace_;
   Schedule prologue_;
   Schedule body_;
+  SharedFolds shared_folds_;
   std::vector<Dependency> dependencies_;
   bool is_folded_ = false;
 };

@@ -31,7 +31,7 @@ class Recorder final : Interceptor, StorageWatcher {
   void fall_back(std::string_view reason);
 
   Commands commands;
-  std::string_view fallback_reason;
+  std::string fallback_reason;
 
  private:
   struct Entry {
@@ -49,6 +49,7 @@ class Recorder final : Interceptor, StorageWatcher {
   void intercept(const Command& command) override;
   void made(const Storage& storage, Contents contents) override;
   void touched(const Storage& storage) override;
+  void aliased(const Storage& /*alias*/) override { fall_back("views a tensor as another dtype"); }
   void freed(const Storage& storage) override { entries_.erase(&storage); }
 
   void record(Command command);

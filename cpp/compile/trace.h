@@ -27,7 +27,7 @@ struct Trace {
   std::vector<View> outputs;
   uint64_t random_draws = 0;
   /// Why it cannot be replayed, completing "because it...". Empty if it can.
-  std::string_view fallback_reason;
+  std::string fallback_reason;
   /// Whether it left new tensors behind, as a first call that sets up state does.
   bool made_state = false;
 };
