@@ -5,6 +5,7 @@ import { SUITES } from '../../bench/suites.js';
 import { exportedModel } from '../../test/support/onnx-models.js';
 import { root, run } from './shell.js';
 import { wasmEnvironment } from './toolchain.js';
+import { WEBGPU_PEER_FILES, webgpuMakers } from './webgpu-bench-files.js';
 
 export const benchFolder = join(root, 'build', 'bench');
 
@@ -14,6 +15,7 @@ const PEER_FILES = [
     (name) => `onnxruntime-web/dist/${name}`,
   ),
   ...['simd', 'threaded-simd'].map((kind) => `@tensorflow/tfjs-backend-wasm/dist/tfjs-backend-wasm-${kind}.wasm`),
+  ...WEBGPU_PEER_FILES,
 ];
 
 /** @type {(name: Parameters<typeof exportedModel>[0], exporter?: string) => Promise<void>} */
@@ -42,6 +44,7 @@ const MAKERS = {
   'minilm.onnx': () => copyModel('minilm'),
   'distilgpt2.onnx': () => copyModel('distilgpt2'),
   'peak-flops': buildPeakFlops,
+  ...webgpuMakers(benchFolder),
 };
 
 /** @param {string[]} files The suites' modules. They share their chunks with the page, and so its copy of each peer. */
