@@ -1,4 +1,4 @@
-// tw.compile and tw.profile. js/compile is the other end.
+// tw.compile, tw.profile, and what runs ONNX plans. js/compile and js/onnx are the other end.
 #include <map>
 #include <unordered_set>
 
@@ -6,6 +6,8 @@
 #include "compile/profiler.h"
 #include "compile/program.h"
 #include "compile/tracer.h"
+#include "nn/kv_cache.h"
+#include "ops/read_replay.h"
 
 namespace tw::bindings {
 namespace {
@@ -44,6 +46,7 @@ struct Compiled {
 std::unique_ptr<Tracing> tracing;
 std::map<int64_t, Compiled> programs;
 std::vector<std::unique_ptr<compile::Profiler>> profilers;
+std::unique_ptr<ReadReplay> read_replay;
 
 /// The program's number, its fallback_reason, and whether the call made state.
 std::vector<std::variant<int64_t, std::string, bool>> end_trace() {
@@ -73,7 +76,9 @@ void define_compile() {
     tracing = std::make_unique<Tracing>(arguments, defers);
     return arguments;
   });
-  define("give_up_trace_for_sparse", [] { tracing->tracer.fall_back("returns a sparse tensor"); });
+  define("give_up_trace", [](std::string_view reason) {
+    if (tracing) tracing->tracer.fall_back(reason);
+  });
   define("seal_trace", [](const Tensors& outputs) { return tracing->tracer.seal(outputs); });
   define("end_trace", end_trace);
   define("abandon_trace", [] {
@@ -105,11 +110,18 @@ void define_profile() {
   });
 }
 
+void define_plans() {
+  define("append_to_cache", append_to_cache);
+  define("begin_read_replay", [](const Tensors& answers) { read_replay = std::make_unique<ReadReplay>(answers); });
+  define("end_read_replay", [] { return OptionalTensor(std::exchange(read_replay, nullptr)->wanted); });
+}
+
 }  // namespace
 
 void define_programs() {
   define_compile();
   define_profile();
+  define_plans();
 }
 
 }  // namespace tw::bindings

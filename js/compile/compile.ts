@@ -27,7 +27,7 @@ const MAX_SETUP_CALLS = 3;
 const scopeOfCall = scopeOf('the compiled function that made it', 'return it, or give it to tw.keep()');
 
 const beginTrace = nativeFunction<[Tensor[], boolean], Tensor[]>('begin_trace', 'compile');
-const giveUpForSparse = nativeFunction<[], void>('give_up_trace_for_sparse', 'compile');
+const giveUpTrace = nativeFunction<[reason: string], void>('give_up_trace', 'compile');
 const sealTrace = nativeFunction<[Tensor[]], Tensor[]>('seal_trace', 'compile');
 const endTrace = nativeFunction<[], [id: number, obstacle: string, madeState: boolean]>('end_trace', 'compile');
 const abandonTrace = nativeFunction<[], void>('abandon_trace', 'compile');
@@ -119,7 +119,7 @@ class CallCache<Args extends unknown[], Result> {
         scopeOfCall(() => {
           const inputs = args.filledWith(beginTrace(tensors, defersGpuWork));
           result = new Structure(requireSynchronous('compile', this.body(...inputs)));
-          if (result.hasSparseTensor) giveUpForSparse();
+          if (result.hasSparseTensor) giveUpTrace('returns a sparse tensor');
           return result.filledWith(sealTrace(result.takeTensors()));
         }),
       );

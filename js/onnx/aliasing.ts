@@ -1,4 +1,4 @@
-import type { Graph, Id } from './graph.js';
+import { type Graph, graphsIn, type Id, OMITTED, usesOf } from './graph.js';
 import { isPure } from './operator.js';
 
 /** Common operators whose results never alias their inputs. An operator missing here costs one copy at worst. */
@@ -27,4 +27,19 @@ export function outputsViewingWeights({ nodes, outputs }: Graph, isWeight: (id: 
     for (const id of outputs) views.add(id);
   }
   return new Set(outputs.map(({ id }) => id).filter(isView));
+}
+
+/** The values of which some graph's output may be a view, with the outputs themselves. */
+export function valuesViewedByOutputs(root: Graph): Set<Id> {
+  const viewed = new Set<Id>();
+  for (const { nodes, outputs } of graphsIn(root).reverse()) {
+    for (const { id } of outputs) viewed.add(id);
+    for (const node of nodes.toReversed()) {
+      if (NEVER_ALIASING.has(node.op) || node.operator.shapeOnly || !node.outputs.some((id) => viewed.has(id)))
+        continue;
+      for (const id of isPure(node.operator) ? node.inputs.slice(0, 1) : usesOf(node))
+        if (id !== OMITTED) viewed.add(id);
+    }
+  }
+  return viewed;
 }

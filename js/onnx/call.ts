@@ -6,12 +6,13 @@ import { fail, malformed, quoted, shapeText } from './errors.js';
 import { dtypeOf } from './format/schema.js';
 import { type Node, OMITTED, type Port } from './graph.js';
 import { range, wrapAxis } from './lists.js';
+import type { Task } from './task.js';
 import { HOST, Literal, storedType, type Target, toOperand, type Value } from './values.js';
 
 export interface Subgraph {
   readonly inputs: readonly Port[];
   readonly outputs: readonly Port[];
-  run(inputs: readonly Value[]): Value[];
+  run(inputs: readonly Value[]): Task<Value[]>;
 }
 
 const isNumber = (value: unknown): value is number => typeof value === 'number';

@@ -4,8 +4,10 @@ import { beginningOf, failAsLookalike } from '../io/lookalikes.js';
 import { type ByteReader, type Source, withReader } from '../io/source.js';
 import { options as checked, oneOf, ruled, toggle } from '../nn/options.js';
 import { kind } from '../ops/parameters.js';
+import { capabilities } from '../runtime/devices.js';
 import { isPlainObject } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
+import { avoidCacheCopies } from './decoders.js';
 import { fail, malformed, within } from './errors.js';
 import { readExternal } from './format/external.js';
 import { FileStream, ProgressMeter } from './format/files.js';
@@ -18,16 +20,22 @@ import { graphsIn } from './graph.js';
 import { Model, type OnnxModel } from './model.js';
 import { INTEGER_PRODUCTS } from './ops/quantised.js';
 import { foldConstants, removeDeadNodes, removeIdentities } from './simplify.js';
+import { removeCommonSubexpressions } from './subexpressions.js';
 import { Literal, release, type Target } from './values.js';
 import { Weights } from './weights.js';
 
 export interface OnnxOptions {
   /** Where the weights go and the model runs; 'cpu' by default. */
   device?: Device;
-  /** On 'webgl', 'float16' stores the weights and the values between nodes in half the bytes. */
+  /** On a GPU, 'float16' stores the weights and the values between nodes in half the bytes. */
   precision?: 'float32' | 'float16';
   /** Whether the weights become parameters, for an optimiser. */
   trainable?: boolean;
+  /**
+   * Lets outputs share memory with feeds, weights and earlier outputs, so that a decoder's cache grows in place when each
+   * `present` is fed back as `past`. Outputs may then be strided, and must not be written to.
+   */
+  shareOutputs?: boolean;
   /** The files that hold weights, by the names that the model has for them. Any others are looked for beside it. */
   externalData?: Record<string, Source>;
   /** Told of the bytes read so far. The total grows if the model turns out to have external data. */
@@ -40,6 +48,7 @@ const OPTIONS = [
   ...LOADING,
   oneOf('float32', 'float16')('precision', 'float32'),
   toggle('trainable', false),
+  toggle('shareOutputs', false),
   ruled(kind<Record<string, Source>>(), 'an object of files by name', isPlainObject)('externalData', null),
   onProgress,
 ] as const;
@@ -47,8 +56,8 @@ const OPTIONS = [
 const empty = new NativeFunction<Tensor>('empty', 'loadOnnx');
 
 function targetOf(device: Device, half: boolean, trainable: boolean): Target {
-  if (half && (device !== 'webgl' || trainable)) {
-    fail('INVALID_ARGUMENT', "precision 'float16' is for device 'webgl', and not for a trainable model");
+  if (half && (capabilities(device).hasHostMemory || trainable)) {
+    fail('INVALID_ARGUMENT', "precision 'float16' is for device 'webgl' or 'webgpu', and not for a trainable model");
   }
   // Fails before any download if the runtime or the device is missing.
   empty.call([[0], 'float32', device]).dispose();
@@ -84,17 +93,20 @@ function optimise({ root, initializers, defaults, newId }: Linker, weights: Weig
   // Patterns match only folded constants, and their replacements add more nodes to fold.
   foldConstants(root, weights, retained);
   fuse(root, weights, newId);
+  avoidCacheCopies(root, weights);
+  removeCommonSubexpressions(root, weights);
   foldConstants(root, weights, retained);
 }
 
 /** Loads an ONNX model, from its bytes, a Blob, a Response, a stream, its URL or, in Node.js, its path. */
 export async function loadOnnx(source: Source, options: OnnxOptions = {}): Promise<OnnxModel> {
-  const { device, signal, precision, trainable, externalData, onProgress } = checked('loadOnnx', OPTIONS, [options]);
+  const settings = checked('loadOnnx', OPTIONS, [options]);
+  const { device, signal, precision, trainable, externalData, onProgress } = settings;
   const [reading, meter] = [{ caller: 'loadOnnx', signal }, new ProgressMeter(onProgress)];
   const loaded: TensorProto[] = [];
   let weights: Weights | undefined;
   try {
-    const target = targetOf(device, precision === 'float16', trainable);
+    const target = { ...targetOf(device, precision === 'float16', trainable), sharesOutputs: settings.shareOutputs };
     const load = (proto: TensorProto, bytes?: Uint8Array) => {
       loaded.push(proto);
       return loadTensor(proto, target, bytes);

@@ -1,18 +1,48 @@
-import { Tensor } from '../index.js';
 import type { Subgraph } from './call.js';
-import { evaluate } from './evaluate.js';
-import { type Id, type Node, OMITTED } from './graph.js';
-import { sameItems } from './lists.js';
-import { HOST, Literal, release, type Target, type Value } from './values.js';
-
-/** The values of one run, by id. */
-export type Frame = (Value | undefined)[];
+import { evaluate, evaluateInTask } from './evaluate.js';
+import { type Id, type Node, OMITTED, usesOf } from './graph.js';
+import { isPauseDue, pause, type Task } from './task.js';
+import { type Frame, Literal, release, type Target, type Value } from './values.js';
 
 /** A part of a plan: one eager step, or a segment. */
 export interface Stage {
-  run(frame: Frame): void;
+  run(frame: Frame): Task;
   warmup?(frame: Frame): Promise<void>;
   dispose?(): void;
+}
+
+/** A node, with where it runs and which values die after it. */
+export interface Step {
+  readonly node: Node;
+  readonly isOnHost: boolean;
+  readonly evaluate: (inputs: Frame) => Value[];
+  /** The values that nothing needs after this. */
+  readonly frees: readonly Id[];
+}
+
+export const deviceStep = (node: Node, target: Target): Step => ({
+  node,
+  isOnHost: false,
+  evaluate: (inputs) => evaluate(node, inputs, target),
+  frees: [],
+});
+
+export const hostStep = (node: Node, evaluate: Step['evaluate']): Step => ({
+  node,
+  isOnHost: true,
+  evaluate,
+  frees: [],
+});
+
+export const countDeviceSteps = (steps: readonly Step[]): number => steps.filter(({ isOnHost }) => !isOnHost).length;
+
+/** The same steps, each of which frees those of `mortals` that it is the last to use. */
+export function withFrees(steps: readonly Step[], mortals: Iterable<Id>): Step[] {
+  const alive = new Set(mortals);
+  const reversed = steps
+    .toReversed()
+    .map((step) => ({ ...step, frees: usesOf(step.node).filter((id) => alive.delete(id)) }));
+  return reversed.reverse();
 }
 
 export function releaseAll(frame: Frame, ids: readonly Id[]): void {
@@ -23,41 +53,39 @@ export function releaseAll(frame: Frame, ids: readonly Id[]): void {
   }
 }
 
-/** A node, with where it runs and which values die after it. */
-export class Step implements Stage {
-  /** The values that nothing needs after this. */
-  readonly frees: Id[] = [];
-  #last: { inputs: Frame; outputs: Value[] } | undefined;
+export const inputsOf = ({ node }: Step, frame: Frame): Frame => node.inputs.map((id) => frame[id]);
 
-  constructor(
-    readonly node: Node,
-    readonly target: Target,
-    private readonly subgraph?: (name: string, frame: Frame) => Subgraph | undefined,
-  ) {}
-
-  run(frame: Frame): void {
-    const { node, target, subgraph } = this;
-    const inputs = node.inputs.map((id) => frame[id]);
-    const outputs =
-      target === HOST ? this.#memoized(inputs) : evaluate(node, inputs, target, (name) => subgraph?.(name, frame));
-    node.outputs.forEach((id, index) => {
-      if (id !== OMITTED) frame[id] = outputs[index];
-    });
-    releaseAll(frame, this.frees);
+function store({ node, frees }: Step, outputs: Value[], frame: Frame): void {
+  for (let index = 0; index < outputs.length; index++) {
+    const id = node.outputs[index] as Id;
+    if (id !== OMITTED) frame[id] = outputs[index];
   }
+  releaseAll(frame, frees);
+}
 
-  /**
-   * Most of a graph's shape arithmetic is the same from one run to the next, even in a decoder. An unchanged result
-   * keeps its identity, so later steps can skip their work after comparing references.
-   */
-  #memoized(inputs: Frame): Value[] {
-    const last = this.#last;
-    if (last && sameItems(inputs, last.inputs)) return last.outputs;
-    const outputs = evaluate(this.node, inputs, HOST).map((value, index) => {
-      const before = last?.outputs[index];
-      return value instanceof Literal && before instanceof Literal && before.equals(value) ? before : value;
-    });
-    this.#last = { inputs: inputs.map((value) => (value instanceof Tensor ? undefined : value)), outputs };
-    return outputs;
+export function runStep(step: Step, frame: Frame): void {
+  store(step, step.evaluate(inputsOf(step, frame)), frame);
+}
+
+/** Runs steps one by one. `observe` sees each just before it runs. */
+export function* runSteps(steps: readonly Step[], frame: Frame, observe?: (step: Step) => void): Task {
+  for (const step of steps) {
+    observe?.(step);
+    runStep(step, frame);
+    if (!step.isOnHost && isPauseDue()) yield pause();
   }
+}
+
+/** The stage of a step that cannot be compiled, because it reads values or runs subgraphs. */
+export function eagerStage(
+  step: Step,
+  target: Target,
+  findSubgraph: (name: string, frame: Frame) => Subgraph | undefined,
+): Stage {
+  return {
+    *run(frame) {
+      const inputs = inputsOf(step, frame);
+      store(step, yield* evaluateInTask(step.node, inputs, target, (name) => findSubgraph(name, frame)), frame);
+    },
+  };
 }

@@ -1,10 +1,12 @@
 // The values on a graph's edges: tensors, literals, sequences and empty optionals.
 import { type Device, type DType, scope, Tensor, type TypedArray, tensor } from '../index.js';
+import { capabilities } from '../runtime/devices.js';
 import { GUARDED } from '../runtime/guards.js';
-import { product, sameItems } from './lists.js';
+import { shareRoom } from './cache.js';
+import { product } from './lists.js';
 
 /** Constants of up to this many elements are literals. It covers shapes, pads and scales at any rank. */
-const MAX_LITERAL_SIZE = 64;
+export const MAX_LITERAL_SIZE = 64;
 
 const FLOAT16_MAX = 65504;
 const FLOAT32_MAX = (2 - 2 ** -23) * 2 ** 127;
@@ -15,10 +17,12 @@ const MASK_THRESHOLD = 1e9;
 export interface Target {
   device: Device;
   half: boolean;
+  /** Whether outputs may be strided views of feeds and of earlier outputs, so that a cache can grow in place. */
+  sharesOutputs?: boolean;
 }
 
 /** Whether a device lacks `float64` and holds `int64` in 32 bits. */
-export const is32Bit = (device: Device): boolean => device === 'webgl';
+export const is32Bit = (device: Device): boolean => capabilities(device).integerBits === 32;
 
 export const HOST: Target = { device: 'cpu', half: false };
 
@@ -29,6 +33,7 @@ export const HOST: Target = { device: 'cpu', half: false };
 export class Literal {
   /** A constant's copy on the model's device, if a node there takes it. */
   placed: Tensor | undefined;
+  #key: string | undefined;
 
   constructor(
     readonly elements: TypedArray,
@@ -57,8 +62,11 @@ export class Literal {
     return Array.from(this.elements as ArrayLike<number | bigint>, Number);
   }
 
-  equals(other: Literal): boolean {
-    return this.dtype === other.dtype && sameItems(this.shape, other.shape) && sameItems(this.elements, other.elements);
+  /** Equal for equal literals. */
+  get key(): string {
+    const exact = (element: number | bigint) => (Object.is(element, -0) ? '-0' : element);
+    this.#key ??= `${this.dtype}[${this.shape}]${Array.from(this.elements as ArrayLike<number | bigint>, exact)}`;
+    return this.#key;
   }
 
   toTensor(target: Target): Tensor {
@@ -69,6 +77,9 @@ export class Literal {
 
 /** A tensor, a sequence of them, or an optional that is empty. */
 export type Value = Tensor | Literal | Tensor[] | null;
+
+/** The values of one run, by id. */
+export type Frame = (Value | undefined)[];
 
 /** The dtype in which a target stores weights and the values between nodes. */
 export function storedType(dtype: DType, { device, half }: Target): DType {
@@ -111,7 +122,19 @@ export function toWeight(source: Tensor, target: Target): Tensor {
 export function share<T extends Value>(value: T, target: Target): T {
   if (Array.isArray(value)) return value.map((each) => share(each, target)) as T;
   if (!(value instanceof Tensor)) return value;
-  return (target.half && value.dtype === 'float32' ? value.to('float16', target.device) : value.to(target.device)) as T;
+  if (target.half && value.dtype === 'float32') return value.to('float16', target.device) as T;
+  const handle = value.to(target.device);
+  if (target.sharesOutputs) shareRoom(value, handle);
+  return handle as T;
+}
+
+/** New handles for a value, as it is. */
+export function retain<T extends Value>(value: T): T {
+  if (Array.isArray(value)) return value.map(retain) as T;
+  if (!(value instanceof Tensor)) return value;
+  const handle = value.to();
+  shareRoom(value, handle);
+  return handle as T;
 }
 
 export function release(value: Value | undefined): void {

@@ -1,8 +1,7 @@
 import { near, onEachDevice } from '../support/devices.js';
-import { buildModel, floats, ints, values } from '../support/onnx-builder.js';
+import { floats, ints, values } from '../support/onnx-builder.js';
 import { noise } from '../support/onnx-peer.js';
-
-const file = (model) => [...buildModel(model)];
+import { modelRunner } from '../support/onnx-running.js';
 
 /** Flattens all but the batch, as exporters spell that out, and then applies two layers. */
 const network = {
@@ -21,20 +20,7 @@ const network = {
 };
 
 onEachDevice((run, device) => {
-  /** Runs `body(tw, model, device)` on a loaded model, and checks that disposing of it frees everything. */
-  async function withModel(model, body, options = {}) {
-    const harness = `async (tw, device, { bytes, options }) => {
-      const before = tw.memory();
-      const model = await (await import('tensorweft/onnx')).loadOnnx(Uint8Array.from(bytes), { device, ...options });
-      const body = ${body};
-      const result = body.constructor === Function ? tw.scope(() => body(tw, model, device)) : await body(tw, model, device);
-      model.dispose();
-      return { result, before, after: tw.memory() };
-    }`;
-    const { result, before, after } = await run(new Function(`return ${harness}`)(), { bytes: file(model), options });
-    expect(after).toEqual(before);
-    return result;
-  }
+  const withModel = modelRunner(run);
 
   test('a repeated shape is compiled, to fewer commands and the same result', async () => {
     const [eager, , compiled] = await withModel(network, (tw, model) => {

@@ -21,6 +21,15 @@ function byAxis<T>(rank: number, axes: number[], rest: T, valueFor: (index: numb
   return values;
 }
 
+export const reshape = (call: Call, x: Tensor, sizes: number[]): Tensor =>
+  x.reshape(call.flag('allowzero') ? sizes : sizes.map((size, dim) => (size === 0 ? x.size(dim) : size)));
+
+export function expand(x: Tensor, sizes: number[]): Tensor {
+  // The shape broadcasts too: where it has 1, or nothing, the input keeps its size.
+  const wanted = [...filled(x.ndim - sizes.length, 1), ...sizes];
+  return x.expand(wanted.map((size, dim) => (size === 1 && wanted.length - dim <= x.ndim ? -1 : size)));
+}
+
 function slice(call: Call): Tensor {
   const x = call.input();
   const [starts, ends] = [
@@ -96,11 +105,9 @@ export const shapes: Operators = {
   },
   Size: { shapeOnly: true, lower: (call) => Literal.integers([product(call.peek().shape)], []) },
 
-  Reshape: withHostInputs([1], (call) => {
-    const x = call.input();
-    const sizes = required(call.attributeOrInput('shape', 1), 'shape');
-    return x.reshape(call.flag('allowzero') ? sizes : sizes.map((size, dim) => (size === 0 ? x.size(dim) : size)));
-  }),
+  Reshape: withHostInputs([1], (call) =>
+    reshape(call, call.input(), required(call.attributeOrInput('shape', 1), 'shape')),
+  ),
   Flatten(call) {
     const x = call.input();
     return asMatrix(x, call.number('axis', 1) === x.ndim ? x.ndim : call.axis(1));
@@ -120,12 +127,7 @@ export const shapes: Operators = {
     const x = call.input();
     return x.permute(call.has('perm') ? call.numbers('perm') : range(0, x.ndim).reverse());
   },
-  Expand: generator([1], (call) => {
-    const [x, sizes] = [call.input(), call.list(1)];
-    // The shape broadcasts too: where it has 1, or nothing, the input keeps its size.
-    const wanted = [...filled(x.ndim - sizes.length, 1), ...sizes];
-    return x.expand(wanted.map((size, dim) => (size === 1 && wanted.length - dim <= x.ndim ? -1 : size)));
-  }),
+  Expand: generator([1], (call) => expand(call.input(), call.list(1))),
   Tile: generator([1], (call) => call.input().repeat(call.list(1))),
 
   Concat: (call) => cat(call.all(), call.number('axis')),
