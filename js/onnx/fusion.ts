@@ -4,7 +4,7 @@ import { BLOCK_PRODUCT } from './ops/block-quantised.js';
 import { internalNode } from './ops/index.js';
 import { PRODUCT_AXES } from './ops/quantised.js';
 import { either, type Match, Matcher, type Pattern } from './pattern.js';
-import { removeDeadNodes } from './simplify.js';
+import { foldConstants, removeDeadNodes } from './simplify.js';
 import type { Weights } from './weights.js';
 
 /** Adds a node to the replacement and returns its output. The last node's output replaces the pattern's. */
@@ -166,4 +166,11 @@ export function fuse(root: Graph, weights: Weights, newId: () => Id): void {
     graph.nodes = graph.nodes.flatMap((node) => replacement(node, matcher, newId));
   }
   removeDeadNodes(root);
+}
+
+/** Patterns match only folded constants, and their replacements add more nodes to fold, so the two take turns. */
+export function fuseAndFold(root: Graph, weights: Weights, retained: ReadonlySet<Id>, newId: () => Id): void {
+  foldConstants(root, weights, retained);
+  fuse(root, weights, newId);
+  foldConstants(root, weights, retained);
 }
