@@ -15,7 +15,7 @@ import { Linker } from './format/linker.js';
 import { Decoder } from './format/protobuf.js';
 import { MODEL, type ModelProto, type TensorProto } from './format/schema.js';
 import { isExternal, isLoadable, loadTensor } from './format/tensors.js';
-import { fuse } from './fusion.js';
+import { fuseAndFold } from './fusion.js';
 import { graphsIn } from './graph.js';
 import { Model, type OnnxModel } from './model.js';
 import { INTEGER_PRODUCTS } from './ops/quantised.js';
@@ -90,9 +90,7 @@ function optimise({ root, initializers, defaults, newId }: Linker, weights: Weig
   removeIdentities(root);
   removeDeadNodes(root);
   if (trainable) weights.makeTrainable(root, initializers, defaults);
-  // Patterns match only folded constants, and their replacements add more nodes to fold.
-  foldConstants(root, weights, retained);
-  fuse(root, weights, newId);
+  fuseAndFold(root, weights, retained, newId);
   avoidCacheCopies(root, weights);
   removeCommonSubexpressions(root, weights);
   foldConstants(root, weights, retained);
