@@ -1,7 +1,9 @@
 // Every benchmark suite. docs/performance.md says how to add one.
+import { WEBGPU_SUITES } from './webgpu-suites.js';
 
 /**
- * @typedef {'node' | 'chromium' | 'webgl'} Host The CPU in Node.js, the CPU in Chromium, or the GPU in Chromium.
+ * @typedef {'node' | 'chromium' | 'webgl' | 'webgpu' | 'dawn'} Host The CPU in Node.js or in Chromium, WebGL or WebGPU
+ * in Chromium, or WebGPU in Node.js.
  *
  * @typedef {object} SuiteInfo
  * @property {string} file The module of this folder that exports the suite, under the suite's name.
@@ -41,4 +43,5 @@ export const SUITES = {
   gpuConvolutions: { file: 'webgl.js', hosts: ['webgl'] },
   firstResnet: { file: 'models.js', hosts: ['webgl'], needs: [RESNET], cold: true },
   firstMobilenet: { file: 'models.js', hosts: ['webgl'], needs: [MOBILENET], cold: true },
+  ...WEBGPU_SUITES,
 };

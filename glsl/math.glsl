@@ -38,6 +38,7 @@ V times_power_of_two(V a, ivec4 n) {
 }
 
 V tw_isfinite(V a) { return V(is_finite(a)); }
+V tw_signbit(V a) { return V(to_bits(a) >> 31); }
 V tw_abs(V a) { return from_bits(magnitude_bits(a)); }
 V tw_neg(V a) { return from_bits(to_bits(a) ^ 0x80000000u); }
 V tw_sqrt(V a) { return select(is_negative(a), NAN, select(both(is_finite(a), nonzero(a)), sqrt(a), a)); }
@@ -102,6 +103,7 @@ bvec4 is_negative(V a) { return less(a, V(0)); }
 V tw_neg(V a) { return V(0) - a; }
 V tw_abs(V a) { return select(is_negative(a), tw_neg(a), a); }
 V tw_isfinite(V a) { return V(1); }
+V tw_signbit(V a) { return V(is_negative(a)); }
 V tw_floor(V a) { return a; }
 V tw_ceil(V a) { return a; }
 V tw_trunc(V a) { return a; }

@@ -1,4 +1,4 @@
-// Every elementwise op, defined once for both devices:
+// Every elementwise op, defined once for every device:
 //
 //   TW_ELEMENTWISE(name, operand count, typing, Highway expression, shader expression)
 //
@@ -6,8 +6,8 @@
 // says which dtypes an op takes and gives.
 //
 // In the Highway column, `d` is the operands' tag, and the helpers are in backend/cpu/simd.
-// In the shader column, `V` is their type, and the helpers are in glsl/math.glsl and glsl/special_functions.glsl. That
-// column keeps to what GLSL and WGSL spell alike: arithmetic, `V(number)`, `max` and the `tw_` helpers.
+// In the shader column, `V` is their type, and the helpers are in glsl/ and in wgsl/. That column
+// keeps to what GLSL and WGSL spell alike: arithmetic, `V(number)`, `max` and the `tw_` helpers.
 
 // clang-format off
 TW_ELEMENTWISE(abs,         1, Numeric,    tw_abs(d, a),                      "tw_abs(a)")
@@ -48,6 +48,7 @@ TW_ELEMENTWISE(ndtr,        1, ToFloating, tw_ndtr(d, a),                     "t
 TW_ELEMENTWISE(isfinite,    1, Predicate,  from_mask(d, a - a == zero(d)),    "tw_isfinite(a)")
 TW_ELEMENTWISE(isinf,       1, Predicate,  from_mask(d, hn::And(a == a, a - a != zero(d))), "V(1) - tw_isfinite(a) - tw_isnan(a)")
 TW_ELEMENTWISE(isnan,       1, Predicate,  from_mask(d, a != a),              "tw_isnan(a)")
+TW_ELEMENTWISE(signbit,     1, Predicate,  from_mask(d, tw_signbit(d, a)),    "tw_signbit(a)")
 TW_ELEMENTWISE(logical_not, 1, Predicate,  from_mask(d, a == zero(d)),        "V(1) - tw_bool(a)")
 
 TW_ELEMENTWISE(add,         2, Any,        a + b,                             "a + b")

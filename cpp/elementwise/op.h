@@ -30,11 +30,11 @@ struct OpInfo {
   std::string_view name;
   int arity;
   Typing typing;
-  std::string_view glsl;
+  std::string_view shader;
 };
 
 inline constexpr std::array kOps{
-#define TW_ELEMENTWISE(name, arity, typing, highway, glsl) OpInfo{#name, arity, Typing::typing, glsl},
+#define TW_ELEMENTWISE(name, arity, typing, highway, shader) OpInfo{#name, arity, Typing::typing, shader},
 #include "elementwise/definitions.inc"
 };
 

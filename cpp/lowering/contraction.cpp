@@ -65,6 +65,24 @@ View input_windows(const View& input, const Dims& positions, const Dims& kernel,
   return windows(padded, positions, sliding.stride, kernel, sliding.dilation);
 }
 
+/// Makes `a` the im2col matrix of the images as they are, with bounds in place of padding.
+void set_clipped_windows(Contraction& product, const Convolution& command, int64_t alignment) {
+  const auto& [stride, padding, dilation] = command.sliding;
+  const int spatial = stride.size();
+  const Dims size = command.input.shape.from(2);
+  const Dims positions = command.out.shape.from(2);
+  const Dims kernel = command.weight.shape.from(2);
+  const View images = channels_last(command.input, command.groups, Dims::filled(spatial, 0), size, alignment);
+  product.a = windows(images, positions, stride, kernel, dilation);
+  for (int d = 0; d < spatial; ++d) {
+    const int64_t last = (positions[d] - 1) * stride[d] + (kernel[d] - 1) * dilation[d];
+    if (padding[d] == 0 && last < size[d]) continue;
+    product.a.offset -= padding[d] * images.strides[2 + d];
+    const Dims strides = Dims::filled(product.a.rank(), 0).with(2 + d, stride[d]).with(2 + spatial + d, dilation[d]);
+    product.a_bounds.push_back({strides, -padding[d], size[d]});
+  }
+}
+
 /// [o, c, kernel...] as [groups, kernel..., c, o / groups].
 View grouped_weight(const View& weight, int64_t groups) {
   return weight.split(0, groups).move_dim(2, weight.rank()).move_dim(1, weight.rank());
@@ -97,10 +115,9 @@ void ContractionLowering::operator()(const Gemm& command) const {
   contract({command.a, command.b, command.out, command.out.rank() - 2, 1, command.epilogue, command.b_is_weight});
 }
 
-void ContractionLowering::operator()(const Convolution& command) const {
+Contraction as_contraction(const Convolution& command, int64_t alignment, bool clips_windows) {
   const auto& [input, weight, sliding, groups, epilogue, weight_is_fixed, out] = command;
   Contraction product{
-      .a = input_windows(input, out.shape.from(2), weight.shape.from(2), sliding, groups, alignment),
       .b = grouped_weight(weight, groups),
       .out = grouped(out, groups),
       .batch_rank = 1,
@@ -108,10 +125,19 @@ void ContractionLowering::operator()(const Convolution& command) const {
       .epilogue = epilogue,
       .b_is_weight = true,
   };
+  if (clips_windows && out.rank() <= 4 && input.numel() > 0) {
+    set_clipped_windows(product, command, alignment);
+  } else {
+    product.a = input_windows(input, out.shape.from(2), weight.shape.from(2), sliding, groups, alignment);
+  }
   for (View* view : product.epilogue.views()) {
     if (*view) *view = grouped(*view, groups);
   }
-  contract(product);
+  return product;
+}
+
+void ContractionLowering::operator()(const Convolution& command) const {
+  contract(as_contraction(command, alignment, clips_windows));
 }
 
 // Input positions that are equal modulo the stride, a phase, are reached by the same kernel taps. So each phase is a

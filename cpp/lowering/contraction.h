@@ -6,6 +6,13 @@
 
 namespace tw {
 
+/// Where the elements of a convolution's windows lie along one axis of the image. Those outside it are padding.
+struct WindowBounds {
+  Dims strides;  ///< How far each dimension of the windows moves along the axis.
+  int64_t start;
+  int64_t extent;
+};
+
 /// A matrix product whose batch, row and depth indices may each span several strided dimensions.
 /// GEMM, convolution and both of its gradients are all of this form, so each back end tunes a single kernel.
 struct Contraction {
@@ -16,6 +23,8 @@ struct Contraction {
   int row_rank = 1;
   Epilogue epilogue;
   bool b_is_weight = false;
+  /// Only from a lowering that `clips_windows`: `a` reaches outside its image, and must read as zero there.
+  std::vector<WindowBounds> a_bounds;
 
   int depth_start() const { return batch_rank + row_rank; }
   Dims batch() const { return out.shape.first(batch_rank); }
@@ -40,11 +49,16 @@ inline bool is_depthwise_2d(const Convolution& command) {
   return command.groups > 1 && shape.size() == 4 && shape[0] == command.groups && shape[1] == 1;
 }
 
+/// A convolution as a product whose `a` is its im2col matrix. The options are those of `ContractionLowering`.
+Contraction as_contraction(const Convolution& command, int64_t alignment, bool clips_windows = false);
+
 /// Runs the product commands through a back end's contraction kernel.
 struct ContractionLowering {
   void (*contract)(const Contraction&);
   /// The kernel reads `a` fastest when its strides, but for the unit one, are multiples of this.
   int64_t alignment;
+  /// Whether the kernel honours `a_bounds`, which saves a 1-d or 2-d convolution the padded copy of its input.
+  bool clips_windows = false;
 
   void operator()(const Gemm& command) const;
   void operator()(const Convolution& command) const;

@@ -3,6 +3,7 @@
 #include "backend/webgpu/buffer_storage.h"
 #include "backend/webgpu/context.h"
 #include "backend/webgpu/timer.h"
+#include "backend/webgpu/kernels/compute.h"
 #include "backend/webgpu/transfer.h"
 #include "core/override.h"
 
@@ -51,7 +52,7 @@ class WebGpuBackend final : public Backend {
     } else if (const auto* require = std::get_if<Require>(&command)) {
       context().deferred_checks.add(*require);
     } else {
-      fail(kUnsupported, "the 'webgpu' device has no kernel for ", name_of(command));
+      compute(command);
     }
   }
   void prepare(const Command& command) override {

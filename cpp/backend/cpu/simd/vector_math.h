@@ -70,6 +70,12 @@ HWY_INLINE hn::Vec<D> tw_abs(D /*d*/, hn::Vec<D> a) {
   return a;
 }
 
+template <class D>
+HWY_INLINE hn::Mask<D> tw_signbit(D d, hn::Vec<D> a) {
+  if constexpr (FloatingTag<D>) return hn::CopySign(splat(d, 1), a) < zero(d);
+  return a < zero(d);
+}
+
 // Highway's `Max` and `Min` may drop a NaN. These keep one in `b` by or-ing in a mask, since all ones is a NaN.
 template <class D>
 HWY_INLINE hn::Vec<D> tw_maximum(D d, hn::Vec<D> a, hn::Vec<D> b) {

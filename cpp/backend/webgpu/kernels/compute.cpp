@@ -1,0 +1,20 @@
+#include "backend/webgpu/kernels/compute.h"
+
+#include "backend/webgpu/kernels/kernels.h"
+#include "lowering/decompose.h"
+
+namespace tw::webgpu {
+
+static void run(const ProductCommand auto& command) { kLowering(command); }
+static void run(const Decomposable auto& command) { decompose(command); }
+static void run(const AttentionGradient& command) { decompose(command, kChunkElements); }
+
+void compute(const Command& command) {
+  std::visit(
+      []<class C>(const C& each) {
+        if constexpr (!std::same_as<C, Transfer> && !std::same_as<C, Require>) run(each);
+      },
+      command);
+}
+
+}  // namespace tw::webgpu

@@ -1,0 +1,30 @@
+// What the kernels of products share. They read both operands in blocks of four depths by four lanes, where a lane is a
+// row of A or a column of B.
+
+// A vector of lanes for each depth. In a block of sums, a vector of columns for each row.
+alias Block = array<V4, 4>;
+
+// The offsets of four lanes. For a convolution's windows, also the image coordinates of their corners.
+struct Lanes { offsets: vec4i, y: vec4i, x: vec4i }
+
+// Which way an operand's aligned quads run, if it has any. A scattered operand is read an element at a time.
+const ALONG_DEPTH = 0;
+const ALONG_LANES = 1;
+const SCATTERED = 2;
+
+fn transposed(m: Block) -> Block {
+  return Block(V4(m[0].x, m[1].x, m[2].x, m[3].x), V4(m[0].y, m[1].y, m[2].y, m[3].y),
+               V4(m[0].z, m[1].z, m[2].z, m[3].z), V4(m[0].w, m[1].w, m[2].w, m[3].w));
+}
+
+// A workgroup's share of the product. Split-K cuts the depth into parts, whose results are stacked like batches.
+struct Task { first_line: i32, batch: vec3i, row: i32, column: i32, begin: i32, end: i32 }
+
+fn task_of(group: i32, tile_rows: i32, tile_columns: i32) -> Task {
+  let across = (args.columns + tile_columns - 1) / tile_columns;
+  let down = (args.rows + tile_rows - 1) / tile_rows;
+  let matrix = group / across / down;
+  let begin = matrix / args.batches * args.part_depth;
+  return Task(matrix * args.rows, locate(args.batch_axes, matrix % args.batches), group / across % down * tile_rows,
+              group % across * tile_columns, begin, min(begin + args.part_depth, args.depth));
+}
