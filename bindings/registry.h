@@ -104,6 +104,8 @@ void define_spatial(const char* name, Result (*function)(int, Parameters...)) {
   }
 }
 
+void define_autograd_tools();
+void define_callbacks();
 void define_custom_functions();
 void define_onnx_ops();
 void define_ops();
@@ -111,6 +113,7 @@ void define_programs();
 void define_quantized_ops();
 void define_runtime();
 void define_sparse_ops();
+void define_tensor_making();
 void define_training_ops();
 
 }  // namespace tw::bindings

@@ -2,9 +2,9 @@ import { describe, TensorweftError } from './errors.js';
 import { isGradEnabled, noGrad } from './grad-mode.js';
 import { zeros } from './ops/creation.js';
 import { refuse } from './ops/parameters.js';
+import { passFunction } from './runtime/callbacks.js';
 import { scopeOf } from './runtime/lifetime.js';
-import { callback, nativeFunction } from './runtime/message.js';
-import { native } from './runtime/native.js';
+import { nativeFunction } from './runtime/message.js';
 import { Tensor } from './tensor.js';
 
 type MaybeTensors = (Tensor | null)[];
@@ -26,8 +26,6 @@ interface Definition<Args extends unknown[], Result> {
 }
 
 const record = nativeFunction<[Tensor[], Tensor[], MaybeTensors], Tensor[]>('record_custom', 'apply');
-const takeArguments = nativeFunction<[], [MaybeTensors, Tensor[]]>('custom_arguments', 'backward');
-const giveResults = nativeFunction<[MaybeTensors], null>('custom_results', 'backward');
 
 const scopeOfForward = scopeOf(
   'the autograd.Function whose forward made it',
@@ -44,22 +42,19 @@ function backwardOf(
   outputTypes: Pick<Tensor, 'shape' | 'dtype' | 'device'>[],
 ) {
   const { needsInputGrad } = context;
-  return callback(() =>
-    scopeOfBackward(() => {
-      const [gradients, saved] = takeArguments();
-      context.savedTensors = saved;
-      const filled = outputTypes.map(({ shape, ...options }, index) => gradients[index] ?? zeros(shape, options));
-      const results = [definition.backward(context, ...filled)].flat();
-      // As in PyTorch, nulls may follow for optional arguments that were left out.
-      const isSurplus = (each: unknown, index: number) => index >= needsInputGrad.length && each !== null;
-      if (results.length < needsInputGrad.length || results.some(isSurplus) || !results.every(isMaybeTensor)) {
-        const wanted = `a gradient or null for each of ${needsInputGrad.length} arguments`;
-        const message = `backward: ${definition.name} gave ${describe(results)}, but must give ${wanted}`;
-        throw new TensorweftError('AUTOGRAD', message);
-      }
-      giveResults(results.filter((_, index) => needsInputGrad[index]));
-    }),
-  );
+  return (gradientsAndSaved: Tensor[]) => {
+    context.savedTensors = gradientsAndSaved.slice(outputTypes.length);
+    const filled = outputTypes.map(({ shape, ...options }, index) => gradientsAndSaved[index] ?? zeros(shape, options));
+    const results = [definition.backward(context, ...filled)].flat();
+    // As in PyTorch, nulls may follow for optional arguments that were left out.
+    const isSurplus = (each: unknown, index: number) => index >= needsInputGrad.length && each !== null;
+    if (results.length < needsInputGrad.length || results.some(isSurplus) || !results.every(isMaybeTensor)) {
+      const wanted = `a gradient or null for each of ${needsInputGrad.length} arguments`;
+      const message = `backward: ${definition.name} gave ${describe(results)}, but must give ${wanted}`;
+      throw new TensorweftError('AUTOGRAD', message);
+    }
+    return results.filter((_, index) => needsInputGrad[index]);
+  };
 }
 
 /** Extend it with a static `forward` and `backward`, as in PyTorch, and call `apply`. */
@@ -96,7 +91,7 @@ function applyFunction<Args extends unknown[], Result extends Tensor | Tensor[]>
     const likeResult = (tensors: Tensor[]) => (Array.isArray(result) ? tensors : tensors[0]) as Result;
     if (!needsInputGrad.includes(true)) return likeResult(outputs.map((output) => output.detach()));
     const outputTypes = outputs.map(({ shape, dtype, device }) => ({ shape, dtype, device }));
-    native('apply').module.setNextCallback(backwardOf(definition as never, context, outputTypes));
+    passFunction('apply', scopeOfBackward, backwardOf(definition as never, context, outputTypes));
     return likeResult(record(args.filter((_, index) => needsInputGrad[index]) as Tensor[], outputs, saved.splice(0)));
   });
 }

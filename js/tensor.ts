@@ -1,11 +1,15 @@
 import { describe, TensorweftError } from './errors.js';
+import { type RemovableHandle, registerHook } from './hooks.js';
 import type { TensorMethods } from './ops/methods.js';
 import { type Arguments, flag, number, refuse, resolve } from './ops/parameters.js';
 import { formatTensor } from './printing.js';
 import { disposerOf, endLoan, Handle, isPlainObject, lend, renewLoan, track } from './runtime/lifetime.js';
 import { NativeFunction, nativeFunction, wrapHandlesWith } from './runtime/message.js';
-import { readLater, readNow } from './runtime/transfer.js';
-import { type Device, type DType, isDevice, type Layout, type Nested, type TypedArray } from './types.js';
+import { convertLater, readLater, readNow, STORAGE_ARRAYS } from './runtime/transfer.js';
+import { warnOnce } from './runtime/warnings.js';
+import { type Device, type DType, isDevice, isFloating, type Layout, type Nested, type TypedArray } from './types.js';
+import { toGpuBuffer } from './webgpu/buffers.js';
+import type { GpuBuffer } from './webgpu/types.js';
 
 /** A device, a dtype, a tensor with both, or either by name. */
 export type Destination = Device | DType | Tensor | { device?: Device | null; dtype?: DType | null };
@@ -27,6 +31,9 @@ const grad = property<Tensor | null>('grad');
 const gradIs = nativeFunction<[Tensor, Tensor], boolean>('grad_is', 'grad');
 const setGrad = new NativeFunction('set_grad', 'grad', ['input', 'the value']);
 const setRequiresGrad = new NativeFunction('requires_grad_', 'requiresGrad', ['input', 'the value']);
+const retainGrad = property<null>('retain_grad', 'retainGrad');
+const retainsGrad = property<boolean>('retains_grad', 'retainsGrad');
+const assignData = new NativeFunction('assign_data', 'data', ['input', 'the value']);
 const convert = new NativeFunction<Tensor>('to', 'to', ['input', 'dtype', 'device']);
 
 const disposeOfGradient = disposerOf('the tensor whose gradient it was', 'give it to tw.keep()');
@@ -106,6 +113,37 @@ export class Tensor extends Handle {
     return this.shape.length;
   }
 
+  /** Whether the layout is `sparse_coo`. As in PyTorch, it is false for CSR. */
+  get isSparse(): boolean {
+    return this.layout === 'sparse_coo';
+  }
+
+  /** The bytes that the elements take on the CPU. */
+  get nbytes(): number {
+    if (this.layout === 'strided') return this.numel() * this.elementSize();
+    throw new TensorweftError('INVALID_LAYOUT', 'nbytes: for a sparse tensor, add up those of its indices and values');
+  }
+
+  /** A view with the dimensions in reverse order. */
+  get T(): Tensor {
+    return this.ndim <= 2 ? this.t() : this.permute([...this.shape.keys()].reverse());
+  }
+
+  /** A view with the last two dimensions swapped. */
+  get mT(): Tensor {
+    if (this.ndim !== 1) return this.transpose(this.ndim === 0 ? 0 : -2, -1);
+    throw new TensorweftError('SHAPE_MISMATCH', 'mT: expected a matrix or a batch of them, but got a 1-d tensor');
+  }
+
+  /** `detach()`. Setting it makes this tensor share another's elements, and leaves its history and identity alone. */
+  get data(): Tensor {
+    return this.detach();
+  }
+
+  set data(value: Tensor) {
+    assignData.call([this, value]);
+  }
+
   /** Whether gradients are computed for this tensor. It can be set on a leaf. */
   get requiresGrad(): boolean {
     return requiresGrad(this);
@@ -113,6 +151,12 @@ export class Tensor extends Handle {
 
   set requiresGrad(value: boolean) {
     setRequiresGrad.call([this, value]);
+  }
+
+  /** @internal Python's spelling would otherwise set a property that nothing reads, without a word. */
+  set requires_grad(value: unknown) {
+    warnOnce('Tensor: setting requires_grad has no effect; set requiresGrad');
+    Object.defineProperty(this, 'requires_grad', { value, writable: true, enumerable: true, configurable: true });
   }
 
   /** Whether this tensor has no history, so that `backward` fills its `grad`. */
@@ -150,6 +194,34 @@ export class Tensor extends Handle {
     return this;
   }
 
+  /** Makes `backward` fill `grad`, though this tensor is not a leaf. */
+  retainGrad(): void {
+    retainGrad(this);
+  }
+
+  /** Whether this is not a leaf, and `retainGrad` has been called. */
+  get retainsGrad(): boolean {
+    return retainsGrad(this);
+  }
+
+  /**
+   * Calls `hook` with this tensor's gradient in each backward pass. If it returns a tensor, that takes the gradient's
+   * place. The gradient, and whatever the hook makes, belong to the scope in which the pass was started.
+   */
+  registerHook(hook: (gradient: Tensor) => unknown): RemovableHandle {
+    return registerHook(this, hook);
+  }
+
+  /** Whether the dtype is floating. */
+  isFloatingPoint(): boolean {
+    return isFloating(this.dtype);
+  }
+
+  /** The bytes that one element takes on the CPU. */
+  elementSize(): number {
+    return STORAGE_ARRAYS[this.dtype].BYTES_PER_ELEMENT;
+  }
+
   /** The number of dimensions. */
   dim(): number {
     return this.ndim;
@@ -185,6 +257,17 @@ export class Tensor extends Handle {
     return convert.call([this, dtype, device]);
   }
 
+  /** Like `to`, without blocking while a GPU works. The result has the elements as they are at the call, and is in no scope. */
+  async toAsync(...destination: Destination[]): Promise<Tensor> {
+    const { dtype, device } = resolveDestination(destination);
+    return convertLater(this, dtype, device);
+  }
+
+  /** A new `GPUBuffer` with a copy of the elements in row-major order, on the device that `init` was given. It is yours to destroy. */
+  toGpuBuffer(): GpuBuffer {
+    return toGpuBuffer(this);
+  }
+
   /** The only element, as a number. */
   item(): number {
     if (this.numel() !== 1 && this.layout === 'strided') {
@@ -196,25 +279,31 @@ export class Tensor extends Handle {
     return exactNumber('item', readNow('item', this)[0] as number | bigint);
   }
 
-  /** The elements as nested arrays of numbers. */
-  tolist(): Nested<number> {
+  /** The elements as nested arrays of numbers. `List` is their type, which is not checked against the shape. */
+  tolist<List extends Nested<number> = Nested<number>>(): List {
     const elements = readNow('tolist', this);
     let next = 0;
     const nest = ([size, ...inner]: number[]): Nested<number> =>
       size === undefined
         ? exactNumber('tolist', elements[next++] as number | bigint)
         : Array.from({ length: size }, () => nest(inner));
-    return nest(this.shape);
+    return nest(this.shape) as List;
   }
 
   /** A copy of the elements in row-major order. `int64` gives a BigInt64Array, `bool` bytes, 16-bit floats 32-bit ones. */
-  toTypedArray(): TypedArray {
-    return readNow('toTypedArray', this);
+  toTypedArray<Elements extends TypedArray = TypedArray>(): Elements {
+    return readNow('toTypedArray', this) as Elements;
   }
 
   /** Like `toTypedArray`, without blocking while the GPU works. It gives the elements as they are at the call. */
-  read(): Promise<TypedArray> {
-    return readLater(this);
+  read<Elements extends TypedArray = TypedArray>(): Promise<Elements> {
+    return readLater(this) as Promise<Elements>;
+  }
+
+  /** A view of each slice along the first dimension. */
+  *[Symbol.iterator](): IterableIterator<Tensor> {
+    if (this.ndim === 0) throw new TensorweftError('SHAPE_MISMATCH', 'Tensor: a 0-d tensor cannot be iterated over');
+    for (let index = 0, size = this.size(0); index < size; index++) yield this.select(0, index);
   }
 
   /** The values and properties, laid out as PyTorch prints them. */
@@ -226,6 +315,8 @@ export class Tensor extends Handle {
   [Symbol.toPrimitive](hint: string): string {
     if (hint === 'number')
       refuse('Tensor', "JavaScript's operators do not take tensors; use item(), or an op such as lt()");
+    if (hint === 'default')
+      warnOnce("Tensor: JavaScript's + and == turn a tensor into a string; use add() or eq(), or for text, String(x)");
     return this.toString();
   }
 

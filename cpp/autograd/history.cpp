@@ -8,6 +8,10 @@ Saved::Saved(const Tensor& input) {
   edge_ = input.edge();
   version_ = view_.storage->version();
   is_number_ = input.is_number();
+  if (droppables == nullptr) return;
+  droppable_ = droppables->emplace_back(make_ref<Droppable>());
+  droppable_->view = std::exchange(view_, {});
+  droppable_->version = version_;
 }
 
 Saved Saved::output(const Tensor& result, int index) {
@@ -18,10 +22,13 @@ Saved Saved::output(const Tensor& result, int index) {
 }
 
 Tensor Saved::operator*() const {
-  if (!view_) return {};
-  check(view_.storage->version() == version_, kAutogradError, "a ", view_.dtype(), " tensor of shape ", view_.shape,
+  if (droppable_ && !droppable_->view) droppable_->restore();
+  const View& view = droppable_ ? droppable_->view : view_;
+  if (!view) return {};
+  const uint32_t version = droppable_ ? droppable_->version : version_;
+  check(view.storage->version() == version, kAutogradError, "a ", view.dtype(), " tensor of shape ", view.shape,
         " that ", running->name, " saved for its gradient has since been changed in place; change a clone() instead");
-  Tensor tensor = is_number_ ? Tensor::number(view_) : Tensor(view_);
+  Tensor tensor = is_number_ ? Tensor::number(view) : Tensor(view);
   tensor.set_edge(is_output_ ? Edge{Ref(running), edge_.output} : edge_);
   return tensor;
 }

@@ -15,6 +15,14 @@
 
 namespace tw {
 
+/// The elements of a saved tensor, where a checkpoint may drop them and later compute them again.
+struct Droppable : RefCounted {
+  View view;
+  uint32_t version = 0;
+  /// Set once `view` has been dropped. Calling it brings `view` back.
+  std::function<void()> restore;
+};
+
 /// A tensor saved for the backward pass. It may be undefined. Reading it throws if it has since been changed in place.
 class Saved {
  public:
@@ -27,9 +35,12 @@ class Saved {
 
   /// The node whose `backward` is running.
   static inline Node* running = nullptr;
+  /// While a checkpoint records, it lists here the elements of everything that is saved.
+  static inline std::vector<Ref<Droppable>>* droppables = nullptr;
 
  private:
   View view_;
+  Ref<Droppable> droppable_;  ///< In place of `view_` and `version_`.
   Edge edge_;
   uint32_t version_ = 0;
   bool is_output_ = false;

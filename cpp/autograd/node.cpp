@@ -5,16 +5,23 @@
 namespace tw {
 namespace {
 
-uint64_t last_sequence = 0;
+uint64_t newest = 0;
 
 }  // namespace
 
-Node::Node(std::string_view name, int output_count)
-    : name(name), output_count(output_count), sequence_(++last_sequence) {}
+Node::Node(std::string_view name, int output_count) : name(name), output_count(output_count), sequence_(++newest) {
+  if (describe_origin != nullptr) origin = describe_origin();
+}
 
-void Node::add_input(const Tensor& input) {
-  inputs_.push_back({input.edge(), input.form()});
-  sequence_ = ++last_sequence;  // If `input` is a view, `edge()` may have just made a newer node.
+Node::~Node() = default;
+
+uint64_t Node::last_sequence() { return newest; }
+
+void Node::add_input(const Tensor& input) { add_input({input.edge(), input.form()}); }
+
+void Node::add_input(Input input) {
+  inputs_.push_back(std::move(input));
+  sequence_ = ++newest;  // If the input is a view, its node may have been made after this one.
 }
 
 // Deleting a node releases its inputs' nodes. They are queued, since recursion would overflow on a deep graph.

@@ -16,6 +16,7 @@ Tensor Tensor::number(View view) {
 }
 
 bool Tensor::is_unique() const {
+  if (&view().storage->owner() != view().storage.get()) return false;
   const Tensor& owner = body_->base;
   if (owner && owner.body_->use_count() > 1) return false;
   return body_->use_count() == 1 && view().storage->use_count() == (owner ? 2 : 1);
@@ -40,13 +41,29 @@ void Tensor::set_base(const Tensor& source) const {
 const Edge& Tensor::edge() const {
   if (body_->base && base() && body_->base_sequence != sequence_of(base().edge())) {
     const GradMode recording(true);
-    body_->edge = derive_view_edge(base(), view());
+    set_edge(derive_view_edge(base(), view()));
     body_->base_sequence = sequence_of(base().edge());
   }
   return body_->edge;
 }
 
-void Tensor::set_edge(Edge edge) const { body_->edge = std::move(edge); }
+void Tensor::set_edge(Edge edge) const {
+  body_->edge = std::move(edge);
+  if (body_->retains_grad && body_->edge.node) body_->edge.node->retainers.push_back(body_->leaf);
+}
+
+void Tensor::retain_grad() const {
+  check(requires_grad(), kAutogradError, "this tensor does not require a gradient, so it has none to retain");
+  if (is_leaf() || std::exchange(body_->retains_grad, true)) return;
+  if (!body_->leaf) body_->leaf = make_ref<Leaf>(body_.get());
+  set_edge(edge());
+}
+
+void Tensor::detach_in_place() const {
+  check(!base(), kAutogradError, "a view cannot be detached in place; use detach()");
+  body_->retains_grad = false;
+  body_->edge = {};
+}
 
 bool Tensor::is_leaf() const { return !requires_grad() || edge().node.get() == body_->leaf.get(); }
 

@@ -39,6 +39,11 @@ class Tensor {
   void set_requires_grad(bool requires_grad) const;
   bool is_leaf() const;
   Tensor& grad() const;
+  /// Makes `backward` fill `grad` even if this is not a leaf.
+  void retain_grad() const;
+  bool retains_grad() const;
+  /// Drops the history, so that this is a leaf that requires no gradient.
+  void detach_in_place() const;
 
   /// The tensor that this one is a view of, if in-place writes to this view must be recorded in its history.
   const Tensor& base() const;
@@ -77,6 +82,7 @@ struct TensorBody final : RefCounted {
 
   View view;
   bool is_number = false;
+  bool retains_grad = false;
   Edge edge;
   Ref<Leaf> leaf;
   Tensor grad;
@@ -86,6 +92,7 @@ struct TensorBody final : RefCounted {
 
 inline const View& Tensor::view() const { return body_->view; }
 inline bool Tensor::is_number() const { return body_->is_number; }
+inline bool Tensor::retains_grad() const { return body_->retains_grad; }
 inline Tensor& Tensor::grad() const { return body_->grad; }
 
 /// Turns gradient recording on or off for the lifetime of this object.

@@ -57,6 +57,10 @@ constexpr DType compute_type(DType dtype) {
   return item_size(dtype) < 4 ? DType::Int32 : dtype;
 }
 
+/// The dtype of a result that must be floating where no tensor says which: that of an integer's sine, or its sum with
+/// 0.5.
+inline DType default_float = DType::Float32;
+
 /// For a floating dtype.
 double largest_finite(DType dtype);
 

@@ -13,14 +13,27 @@ View allocate(const Dims& shape, DType dtype, Device device, Contents contents) 
   return view;
 }
 
-/// The lowest and highest storage positions that a view reads.
+/// The first and last bytes of storage that a view reads.
 std::pair<int64_t, int64_t> extent(const View& view) {
   std::pair range{view.offset, view.offset};
   for (int d = 0; d < view.rank(); ++d) {
     (view.strides[d] < 0 ? range.first : range.second) += (view.shape[d] - 1) * view.strides[d];
   }
-  return range;
+  const int size = item_size(view.dtype());
+  return {range.first * size, range.second * size + size - 1};
 }
+
+class AliasStorage final : public Storage {
+ public:
+  AliasStorage(Storage& owner, DType dtype)
+      : Storage(owner, dtype, checked_numel({owner.count * item_size(owner.dtype) / item_size(dtype)})),
+        keeps_alive_(&owner) {}
+
+  bool is_lost() const override { return owner().is_lost(); }
+
+ private:
+  Ref<Storage> keeps_alive_;
+};
 
 }  // namespace
 
@@ -59,7 +72,7 @@ bool View::overlaps_itself() const {
 }
 
 bool View::overlaps(const View& other) const {
-  if (storage != other.storage || numel() == 0 || other.numel() == 0) return false;
+  if (!storage || !other.storage || !shares_memory(other) || numel() == 0 || other.numel() == 0) return false;
   const auto [low, high] = extent(*this);
   const auto [other_low, other_high] = extent(other);
   return low <= other_high && other_low <= high;
@@ -158,6 +171,25 @@ std::optional<View> View::reshape(const Dims& target) const {
     run_length /= target[d];
   }
   return view;
+}
+
+View View::reinterpret(DType dtype) const {
+  const int from = item_size(this->dtype());
+  const int to = item_size(dtype);
+  View view{alias_of(*storage, dtype), offset * from / to, shape, strides};
+  if (from == to) return view;
+  for (int64_t& stride : view.strides) stride = stride * from / to;
+  view.shape.back() = shape.back() * from / to;
+  view.strides.back() = 1;
+  return view;
+}
+
+Ref<Storage> alias_of(const Storage& storage, DType dtype) {
+  Storage& owner = storage.owner();
+  if (dtype == owner.dtype) return Ref(&owner);
+  Ref<Storage> alias = make_ref<AliasStorage>(owner, dtype);
+  if (StorageWatcher::current != nullptr) StorageWatcher::current->aliased(*alias);
+  return alias;
 }
 
 Scalar host_scalar(const View& view) {

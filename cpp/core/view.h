@@ -39,6 +39,8 @@ struct View {
   bool is_dense() const { return permute(memory_order()).is_contiguous(); }
   /// Whether two positions may be the same element.
   bool overlaps_itself() const;
+  /// Whether both are views of one storage, or of aliases of one.
+  bool shares_memory(const View& other) const { return &storage->owner() == &other.storage->owner(); }
   bool overlaps(const View& other) const;
   bool same_elements(const View& other) const;
   /// The dimensions from the largest stride to the smallest. Broadcast and size-1 dimensions keep their places.
@@ -56,7 +58,12 @@ struct View {
   View expand(const Dims& target) const;
   /// The same elements in another shape, if strides can express that.
   std::optional<View> reshape(const Dims& target) const;
+  /// The same bytes as another dtype. If the sizes differ, so does the last dimension, whose stride must be 1.
+  View reinterpret(DType dtype) const;
 };
+
+/// A storage of `dtype` over the memory of another. The back end must be able to alias the two dtypes.
+Ref<Storage> alias_of(const Storage& storage, DType dtype);
 
 /// The first element of a view on the CPU.
 Scalar host_scalar(const View& view);

@@ -1,7 +1,9 @@
 #include "ops/checkpoint.h"
 
+#include "core/override.h"
 #include "ops/backward.h"
 #include "ops/copying.h"
+#include "ops/random.h"
 #include "ops/views.h"
 
 namespace tw {
@@ -39,7 +41,79 @@ class JointNode final : public Node {
   std::vector<size_t> tracked_;  ///< Which of the op's inputs each of the node's inputs is.
 };
 
+using Droppables = std::vector<Ref<Droppable>>;
+
+/// Runs a function, and gives its outputs with what their graph saved, in order.
+std::pair<Tensors, Droppables> run_noting_saved(const TensorFunction& function, const Tensors& inputs) {
+  Droppables saved;
+  const Override noting(Saved::droppables, &saved);
+  Tensors outputs = function(inputs);
+  // An op saves its operands before it knows whether any needs a gradient. Only what a node has kept counts.
+  std::erase_if(saved, [](const Ref<Droppable>& each) { return each->use_count() == 1; });
+  return {std::move(outputs), std::move(saved)};
+}
+
+/// What it takes to bring back the tensors that one checkpoint dropped. Each of them holds a reference to this.
+class Recomputation final : public RefCounted {
+ public:
+  Recomputation(TensorFunction function, const Tensors& inputs, bool preserves_random_state)
+      : function_(std::move(function)), inputs_(inputs.begin(), inputs.end()) {
+    if (preserves_random_state) stream_ = random_stream();
+  }
+
+  void drop(Droppable& saved) {
+    const auto place = std::make_shared<Place>(&saved, Form{saved.view.shape, saved.view.dtype(), saved.view.device()});
+    places_.push_back(place);
+    saved.restore = [self = Ref(this), place] { self->run(); };
+    saved.view = {};
+  }
+
+ private:
+  struct Place {
+    Droppable* saved;
+    Form form;
+  };
+
+  void run() {
+    Tensors inputs;
+    for (const Saved& each : inputs_) inputs.push_back(*each);
+    const GradMode recording(true);
+    std::optional<Override<RandomStream>> rewound;
+    if (stream_) rewound.emplace(random_stream(), *stream_);
+    const auto [outputs, again] = run_noting_saved(function_, inputs);
+
+    constexpr std::string_view kAdvice = "; a checkpointed function must do the same each time";
+    check(again.size() == places_.size(), kAutogradError, "a checkpoint saved ", places_.size(), " tensors, but ",
+          again.size(), " when it ran again", kAdvice);
+    for (size_t i = 0; i < places_.size(); ++i) {
+      const std::shared_ptr<Place> place = places_[i].lock();
+      if (!place) continue;
+      const View& view = again[i]->view;
+      const auto& [shape, dtype, device] = place->form;
+      check(view.shape == shape && view.dtype() == dtype && view.device() == device, kAutogradError,
+            "a checkpoint saved a ", dtype, " tensor of shape ", shape, ", but a ", view.dtype(), " one of shape ",
+            view.shape, " when it ran again", kAdvice);
+      place->saved->view = view;
+      place->saved->version = again[i]->version;
+    }
+  }
+
+  TensorFunction function_;
+  std::vector<Saved> inputs_;
+  std::optional<RandomStream> stream_;
+  /// Weak, so that the backward pass frees each tensor as soon as it has used it.
+  std::vector<std::weak_ptr<Place>> places_;
+};
+
 }  // namespace
+
+Tensors checkpoint_closure(const TensorFunction& function, const Tensors& inputs, bool preserves_random_state) {
+  if (!GradMode::enabled) return function(inputs);
+  const auto recomputation = make_ref<Recomputation>(function, inputs, preserves_random_state);
+  auto [outputs, saved] = run_noting_saved(function, inputs);
+  for (const Ref<Droppable>& each : saved) recomputation->drop(*each);
+  return std::move(outputs);
+}
 
 Tensor record_jointly(std::string_view name, const Tensors& inputs, Tensor result, JointFormula formula) {
   if (std::ranges::any_of(inputs, is_tracked)) result.set_edge({make_ref<JointNode>(name, inputs, std::move(formula))});

@@ -10,6 +10,13 @@ namespace tw {
 /// intermediate tensors exist only while it runs. `name` must outlive the graph.
 Tensor checkpoint(std::string_view name, const Tensors& inputs, std::function<Tensor(const Tensors&)> function);
 
+using TensorFunction = std::function<Tensors(const Tensors&)>;
+
+/// Checkpointing for a function that may also use tensors other than `inputs`. Its graph is recorded as usual, but the
+/// tensors that the graph saved are dropped. The first that a backward pass needs brings all of them back, by running
+/// the function again. With `preserves_random_state`, that run draws the same random numbers.
+Tensors checkpoint_closure(const TensorFunction& function, const Tensors& inputs, bool preserves_random_state);
+
 /// The gradients of `function(inputs)` for the inputs that are `wanted`, by running it with a history of its own.
 Tensors recompute_gradients(const std::function<Tensor(const Tensors&)>& function, const Tensors& inputs,
                             const std::vector<bool>& wanted, const Tensor& gradient);

@@ -29,6 +29,14 @@ Tensor draw_words(const Dims& shape, Device device) {
   return pointwise("random", Typing::Any, [](Term a, Term b) { return a * 65536 + b; }, high, half_word());
 }
 
+/// One past the end of the unbroken run of whole numbers that a dtype holds, or for int64, the last of them.
+int64_t end_of_whole_numbers(DType dtype) {
+  if (is_16_bit_float(dtype)) return (dtype == DType::Float16 ? 1 << 11 : 1 << 8) + 1;
+  if (is_floating(dtype)) return (int64_t{1} << (dtype == DType::Float32 ? 24 : 53)) + 1;
+  if (dtype == DType::Int64) return INT64_MAX;
+  return dtype == DType::Bool ? 2 : int64_t{1} << (8 * item_size(dtype) - (is_unsigned(dtype) ? 0 : 1));
+}
+
 void check_probability(double p) { check(p >= 0 && p <= 1, kInvalidArgument, "p must be from 0 to 1, but is ", p); }
 
 }  // namespace
@@ -108,6 +116,16 @@ Tensor randint(int64_t low, int64_t high, const Dims& shape, DType dtype, Device
     return where(logical_and(ge(bits, low), lt(bits, high)), bits, bitwise_xor(bits, INT64_MIN));
   };
   return to(pointwise("randint", Typing::Any, join, to(words, DType::Int64), draw_words(shape, device)), dtype);
+}
+
+Tensor random_(const Tensor& self, int64_t from, std::optional<int64_t> to) {
+  const DType dtype = self.dtype();
+  if (!to && dtype == DType::UInt32 && from == 0) return copy_(self, draw_words(self.shape(), self.device()));
+  const int64_t end = to.value_or(end_of_whole_numbers(dtype));
+  check(dtype != DType::Bool || (from >= 0 && end <= 2), kInvalidArgument, "a bool is 0 or 1");
+  check(dtype != DType::Int64 || to || capabilities(self.device()).integer_bits == 64, kLimitExceeded, "the '",
+        self.device(), "' device holds int64 in 32 bits, so give the range");
+  return copy_(self, randint(from, end, self.shape(), dtype, self.device()));
 }
 
 Tensor randperm(int64_t count, DType dtype, Device device) {

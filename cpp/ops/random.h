@@ -30,5 +30,7 @@ Tensor multinomial(const Tensor& input, int64_t samples, bool replacement);
 Tensor dropout(const Tensor& input, double p, bool training, Into into = Into::New);
 Tensor uniform_(const Tensor& self, double from, double to);
 Tensor normal_(const Tensor& self, double mean, double std);
+/// Whole numbers from `from`, up to but not including `to`, or else up to the last of those that the dtype holds.
+Tensor random_(const Tensor& self, int64_t from, std::optional<int64_t> to);
 
 }  // namespace tw

@@ -1,5 +1,6 @@
 // Starting values for weights. Each function fills its tensor without recording anything, and returns it.
 import { describe, TensorweftError } from '../errors.js';
+import { checkGenerator, drawingFrom, GENERATOR } from '../generator.js';
 import { noGrad } from '../grad-mode.js';
 import { randLike } from '../ops/creation.js';
 import { inPlaceOp } from '../ops/op.js';
@@ -67,6 +68,20 @@ function initializer<const P extends Parameters>(
   };
 }
 
+/** An initializer that draws random numbers, and so also takes a `generator`. */
+function randomInitializer<const P extends Parameters>(
+  name: string,
+  parameters: P,
+  fill: (tensor: Tensor, options: Values<P>) => unknown,
+  ranks?: readonly [number, number],
+): Initializer<readonly [...P, typeof GENERATOR]> {
+  const draw = (tensor: Tensor, values: unknown) => {
+    const { generator, ...rest } = values as { generator: unknown };
+    return drawingFrom(checkGenerator(name, generator), () => fill(tensor, rest as Values<P>));
+  };
+  return initializer(name, [...parameters, GENERATOR], draw, ranks);
+}
+
 const NORMAL = [number('mean', 0), number('std', 1)] as const;
 const TRUNCATED = [...NORMAL, number('a', -2), number('b', 2)] as const;
 const truncNormal = inPlaceOp('truncNormal_', [tensor('tensor'), ...TRUNCATED]);
@@ -75,11 +90,13 @@ const MATRIX = [2, 2] as const;
 const WEIGHT = [2, Infinity] as const;
 
 /** Uniform numbers from `a` to `b`. */
-export const uniform_ = initializer('uniform_', [number('a', 0), number('b', 1)], (t, { a, b }) => t.uniform_(a, b));
+export const uniform_ = randomInitializer('uniform_', [number('a', 0), number('b', 1)], (t, { a, b }) =>
+  t.uniform_(a, b),
+);
 /** Normal numbers. */
-export const normal_ = initializer('normal_', NORMAL, (t, given) => t.normal_(given));
+export const normal_ = randomInitializer('normal_', NORMAL, (t, given) => t.normal_(given));
 /** Normal numbers, given that they lie between `a` and `b`. */
-export const truncNormal_ = initializer('truncNormal_', TRUNCATED, (t, given) => truncNormal(t, given));
+export const truncNormal_ = randomInitializer('truncNormal_', TRUNCATED, (t, given) => truncNormal(t, given));
 /** One value. */
 export const constant_ = initializer('constant_', [scalar('val')], (t, { val }) => t.fill_(val));
 /** Ones. */
@@ -89,7 +106,7 @@ export const zeros_ = initializer('zeros_', [], (t) => t.zero_());
 /** The identity matrix. */
 export const eye_ = initializer('eye_', [], (t) => t.zero_().diagonal().fill_(1), MATRIX);
 /** `gain` times a random matrix of orthonormal rows or columns. Later dimensions count as one. */
-export const orthogonal_ = initializer(
+export const orthogonal_ = randomInitializer(
   'orthogonal_',
   [finite('gain', 1)],
   (t, { gain }) => orthogonal(t, gain),
@@ -113,7 +130,7 @@ export const dirac_ = initializer(
 );
 
 /** Normal numbers, with a fraction `sparsity` of each column set to zero. */
-export const sparse_ = initializer(
+export const sparse_ = randomInitializer(
   'sparse_',
   [fraction('sparsity'), amount('std', 0.01)],
   (t, { sparsity, std }) => {
@@ -139,28 +156,28 @@ const kaimingStd = (t: Tensor, { a, mode, nonlinearity }: Values<typeof KAIMING>
 const uniformWith = (t: Tensor, std: number) => t.uniform_(-Math.sqrt(3) * std, Math.sqrt(3) * std);
 
 /** Uniform numbers, scaled for both the inputs and the outputs. */
-export const xavierUniform_ = initializer(
+export const xavierUniform_ = randomInitializer(
   'xavierUniform_',
   XAVIER,
   (t, given) => uniformWith(t, xavierStd(t, given)),
   WEIGHT,
 );
 /** Normal numbers, scaled for both the inputs and the outputs. */
-export const xavierNormal_ = initializer(
+export const xavierNormal_ = randomInitializer(
   'xavierNormal_',
   XAVIER,
   (t, given) => t.normal_(0, xavierStd(t, given)),
   WEIGHT,
 );
 /** Uniform numbers, scaled for the inputs or the outputs, and for a nonlinearity. */
-export const kaimingUniform_ = initializer(
+export const kaimingUniform_ = randomInitializer(
   'kaimingUniform_',
   KAIMING,
   (t, given) => uniformWith(t, kaimingStd(t, given)),
   WEIGHT,
 );
 /** Normal numbers, scaled for the inputs or the outputs, and for a nonlinearity. */
-export const kaimingNormal_ = initializer(
+export const kaimingNormal_ = randomInitializer(
   'kaimingNormal_',
   KAIMING,
   (t, given) => t.normal_(0, kaimingStd(t, given)),

@@ -11,7 +11,18 @@ import { type Device, type DType, isFloating } from '../types.js';
 export const setData = nativeFunction<[leaf: Tensor, source: Tensor], void>('set_data', 'loadStateDict');
 
 /** The methods that need no elements. */
-const DESCRIPTIVE_METHODS = ['constructor', 'dim', 'numel', 'size', 'requiresGrad_', 'toString', 'dispose'];
+const DESCRIPTIVE_METHODS = [
+  'constructor',
+  'dim',
+  'numel',
+  'size',
+  'elementSize',
+  'isFloatingPoint',
+  'registerHook',
+  'requiresGrad_',
+  'toString',
+  'dispose',
+];
 
 const placeholders = new WeakSet<Tensor>();
 let isSkipping = false;
@@ -65,6 +76,12 @@ export function allocateOnFirstUse(prototype: Tensor): void {
     }
     Object.defineProperty(prototype, name, { ...descriptor, value: Object.assign(method, inherited) });
   }
+  const data = Object.getOwnPropertyDescriptor(Tensor.prototype, 'data');
+  function setOwnData(this: Tensor, value: Tensor): void {
+    data?.set?.call(this, value);
+    placeholders.delete(this);
+  }
+  Object.defineProperty(prototype, 'data', { ...data, set: setOwnData });
 }
 
 /** Runs `construct`, during which every new parameter is a placeholder. */

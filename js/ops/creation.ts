@@ -1,6 +1,10 @@
-import type { Tensor } from '../tensor.js';
+import { describe } from '../errors.js';
+import { defaultGenerator, type Generator, withGenerator } from '../generator.js';
+import { getDefaultDtype } from '../runtime/defaults.js';
+import { scope } from '../runtime/lifetime.js';
+import { Tensor } from '../tensor.js';
 import type { DType } from '../types.js';
-import { factory, nativeOp, op, opReturning } from './op.js';
+import { customOp, factory, nativeOp, op, opReturning } from './op.js';
 import {
   anyDevice,
   device,
@@ -10,6 +14,7 @@ import {
   ints,
   kind,
   number,
+  operand,
   refuse,
   scalar,
   spread,
@@ -37,9 +42,9 @@ export const fullLike = factory('fullLike', [input, scalar('fillValue'), dtype, 
 const fullParameters = [ints('size'), scalar('fillValue'), dtype, device] as const;
 const nativeFull = nativeOp('full', fullParameters);
 
-/** A tensor of one value. A number makes `float32`, a boolean `bool` and a bigint `int64`. */
+/** A tensor of one value. A number makes the default dtype, a boolean `bool` and a bigint `int64`. */
 export const full = factory('full', fullParameters, ([size, value, dtype, device]): Tensor => {
-  const implied = typeof value === 'boolean' ? 'bool' : typeof value === 'bigint' ? 'int64' : 'float32';
+  const implied = typeof value === 'boolean' ? 'bool' : typeof value === 'bigint' ? 'int64' : getDefaultDtype();
   return nativeFull.call([size, value, dtype ?? implied, device]);
 });
 
@@ -50,20 +55,26 @@ export const linspace = factory('linspace', [number('start'), number('end'), num
 /** An `n` by `m` matrix with ones on its diagonal. */
 export const eye = factory('eye', [number('n'), number('m', null), floatDtype, device]);
 
-/** Seeds the random number generator. A seed gives the same stream on both devices and at any thread count. */
-export const manualSeed = opReturning<void>()('manualSeed', [kind<number | bigint>()('seed')]);
+/** Seeds the default generator, and gives it. A seed gives the same stream on every device and at any thread count. */
+export const manualSeed = customOp(
+  'manualSeed',
+  [kind<number | bigint>()('seed')],
+  ([seed]): Generator => defaultGenerator.manualSeed(seed as number),
+);
+/** The seed that the default generator started from. */
+export const initialSeed = (): bigint => defaultGenerator.initialSeed();
 /** The state of the random number generator, as a small tensor that can be saved. */
 export const getRngState = op('getRngState', []);
 /** Restores the random number generator to a state from `getRngState`. */
 export const setRngState = opReturning<void>()('setRngState', [tensor('newState')]);
 /** Uniform random numbers in [0, 1). */
-export const rand = sizedFactory('rand');
+export const rand = withGenerator(sizedFactory('rand'));
 /** Standard normal random numbers. */
-export const randn = sizedFactory('randn');
+export const randn = withGenerator(sizedFactory('randn'));
 /** `rand`, with the shape of `input` and by default its dtype and device. */
-export const randLike = likeFactory('randLike');
+export const randLike = withGenerator(likeFactory('randLike'));
 /** `randn`, with the shape of `input` and by default its dtype and device. */
-export const randnLike = likeFactory('randnLike');
+export const randnLike = withGenerator(likeFactory('randnLike'));
 
 const indexDtype = kind<DType>()('dtype', 'int64');
 const bound = kind<number | bigint>();
@@ -77,9 +88,42 @@ const randintParameters = [
 const nativeRandint = nativeOp('randint', randintParameters);
 
 /** Uniform random integers from `low` up to but not including `high`. `randint(high, size)` starts from 0. */
-export const randint = factory('randint', randintParameters, ([low, high, size, ...rest]): Tensor => {
-  if (size !== null) return nativeRandint.call(high === null ? [0, low, size, ...rest] : [low, high, size, ...rest]);
-  return Array.isArray(high) ? nativeRandint.call([0, low, high, ...rest]) : refuse('randint', 'size is missing');
-});
+export const randint = withGenerator(
+  factory('randint', randintParameters, ([low, high, size, ...rest]): Tensor => {
+    if (size !== null) return nativeRandint.call(high === null ? [0, low, size, ...rest] : [low, high, size, ...rest]);
+    return Array.isArray(high) ? nativeRandint.call([0, low, high, ...rest]) : refuse('randint', 'size is missing');
+  }),
+);
+
+const randintLikeParameters = [input, bound('low', 0), bound('high', null), dtype, anyDevice] as const;
+/** `randint`, with the shape of `input` and by default its dtype and device. A single bound is `high`. */
+export const randintLike = withGenerator(
+  factory('randintLike', randintLikeParameters, ([model, low, high, dtype, device]): Tensor => {
+    if (!(model instanceof Tensor)) refuse('randintLike', `input is ${describe(model)}, but must be a tensor`);
+    const range = high === null ? [0, low] : [low, high];
+    return nativeRandint.call([...range, model.shape, dtype ?? model.dtype, device ?? model.device], 'randintLike');
+  }),
+);
 /** The integers below `n`, in random order. */
-export const randperm = factory('randperm', [number('n'), indexDtype, device]);
+export const randperm = withGenerator(factory('randperm', [number('n'), indexDtype, device]));
+
+const normalParameters = [operand('mean', 0), operand('std', 1), ints('size', null), floatDtype, device] as const;
+const normalAround = nativeOp('normal', normalParameters);
+const allocate = nativeOp('empty', empty.parameters);
+const fillWithNormal = nativeOp('normal', [input, ...normalParameters], 'normal_');
+
+/** Normal random numbers. Either `mean` or `std` is a tensor, and they broadcast; or both are numbers, with a `size`. */
+export const normal = withGenerator(
+  factory('normal', normalParameters, ([mean, std, size, ...placement]): Tensor => {
+    const hasTensor = mean instanceof Tensor || std instanceof Tensor;
+    if (hasTensor === (size !== null)) refuse('normal', 'give a size if, and only if, mean and std are both numbers');
+    if (hasTensor) return normalAround.call([mean, std]);
+    return scope(() => {
+      const sample = allocate.call([size, ...placement], 'normal');
+      fillWithNormal.call([sample, mean, std]);
+      return sample;
+    });
+  }),
+);
+/** Poisson random numbers, each at the rate that `input` gives. */
+export const poisson = withGenerator(op('poisson', [input]));

@@ -1,11 +1,12 @@
 // Makes tensors from JavaScript numbers, arrays and buffers.
 import { describe, type ErrorCode, TensorweftError } from '../errors.js';
+import { getDefaultDevice, getDefaultDtype } from '../runtime/defaults.js';
 import { scope } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
 import { fromBytes, STORAGE_ARRAYS } from '../runtime/transfer.js';
 import { Tensor } from '../tensor.js';
 import type { DType, Nested, Scalar, TypedArray } from '../types.js';
-import { factory } from './op.js';
+import { customOp, factory } from './op.js';
 import { anyDevice, dtype, kind, number } from './parameters.js';
 
 /** Single values, typed arrays, or arrays of either nested to any depth; or a tensor to copy. */
@@ -81,7 +82,7 @@ function flatten(data: unknown): { values: Scalar[]; shape: number[]; dtype: DTy
     }
   };
   visit(data, 0);
-  const suggested = found.number || values.length === 0 ? 'float32' : found.bigint ? 'int64' : 'bool';
+  const suggested = found.number || values.length === 0 ? getDefaultDtype() : found.bigint ? 'int64' : 'bool';
   const [shared] = dtypes.size === 1 ? dtypes : [];
   return { values, shape, dtype: shared ?? suggested };
 }
@@ -115,13 +116,13 @@ function fromNested(data: unknown, wanted: DType | null, wantedShape: number[] |
 }
 
 /**
- * A copy of `data`. Numbers make `float32`, booleans `bool` and bigints `int64`; a typed array gives its own dtype.
+ * A copy of `data`. Numbers make the default dtype, booleans `bool` and bigints `int64`; a typed array gives its own dtype.
  * If `shape` is given, the values are reshaped to it.
  */
 export const tensor = factory(
   'tensor',
   [kind<TensorData>()('data'), dtype, anyDevice, kind<readonly number[]>()('shape', null)],
-  (values) =>
+  (values): Tensor =>
     scope(() => {
       const [data, wanted, device, shape] = values as [TensorData, DType | null, unknown, number[] | null];
       if (data instanceof Tensor)
@@ -137,8 +138,16 @@ export const tensor = factory(
       const [host, dtype] = own
         ? [fromBytes('tensor', data as TypedArray, shape ?? [(data as TypedArray).length], own), wanted]
         : fromNested(data, wanted, shape);
-      return convert.call([host, dtype, device]);
+      return convert.call([host, dtype, device ?? getDefaultDevice()]);
     }),
+);
+
+/** `tensor`, except that a tensor is converted as by `to`: it keeps its history, and is copied only if need be. */
+export const asTensor = customOp(
+  'asTensor',
+  [kind<TensorData>()('data'), dtype, anyDevice],
+  (values): Tensor =>
+    values[0] instanceof Tensor ? convert.call(values, 'asTensor') : tensor(...(values as [TensorData])),
 );
 
 /**

@@ -1,6 +1,6 @@
 // Turns ops into Tensor's methods, both at run time and in its type.
 import { Tensor } from '../tensor.js';
-import type { DType, Operand } from '../types.js';
+import type { Operand } from '../types.js';
 import * as families from './families.js';
 import { where } from './functions.js';
 import { inPlace } from './in-place.js';
@@ -28,7 +28,11 @@ const CONVERSIONS = {
   bfloat16: 'bfloat16',
   long: 'int64',
   int: 'int32',
+  short: 'int16',
+  char: 'int8',
+  byte: 'uint8',
   bool: 'bool',
+  cpu: 'cpu',
 } as const;
 
 export interface TensorMethods
@@ -61,9 +65,9 @@ function installOp(name: string, op: unknown): void {
 for (const family of [families, inPlace, sparse, tensorOnly]) {
   for (const [name, op] of Object.entries(family)) installOp(name, op);
 }
-for (const [name, dtype] of Object.entries<DType>(CONVERSIONS)) {
+for (const [name, destination] of Object.entries(CONVERSIONS)) {
   install(name, function () {
-    return this.to(dtype);
+    return this.to(destination);
   });
 }
 
