@@ -1,14 +1,11 @@
 // Tensors as text, in the layout that PyTorch prints.
+import { printOptions } from './print-options.js';
+import { defaults } from './runtime/defaults.js';
 import { scope } from './runtime/lifetime.js';
 import type { Tensor } from './tensor.js';
 import { isFloating } from './types.js';
 
 const PREFIX = 'tensor(';
-const LINE_WIDTH = 80;
-const PRECISION = 4;
-/** A tensor with more elements than this shows only the first and last `EDGE_ITEMS` along each dimension. */
-const THRESHOLD = 1000;
-const EDGE_ITEMS = 3;
 
 type Value = number | bigint;
 
@@ -19,14 +16,14 @@ function floatFormat(values: number[]): (value: number) => string {
     sizes.reduce((a, b) => Math.min(a, b), Infinity),
     sizes.reduce((a, b) => Math.max(a, b), 0),
   ];
-  const scientific = largest / smallest > 1000 || largest > 1e8 || smallest < 1e-4;
+  const scientific = printOptions.sciMode ?? (largest / smallest > 1000 || largest > 1e8 || smallest < 1e-4);
   const whole = sizes.every(Number.isInteger);
   const format = (value: number): string => {
     if (!Number.isFinite(value)) return Number.isNaN(value) ? 'nan' : value > 0 ? 'inf' : '-inf';
     if (Object.is(value, -0)) return `-${format(0)}`;
     if (scientific)
-      return value.toExponential(PRECISION).replace(/([+-])(\d)$/, (_, sign, digit) => `${sign}0${digit}`);
-    return whole ? `${value.toFixed(0)}.` : value.toFixed(PRECISION);
+      return value.toExponential(printOptions.precision).replace(/([+-])(\d)$/, (_, sign, digit) => `${sign}0${digit}`);
+    return whole ? `${value.toFixed(0)}.` : value.toFixed(printOptions.precision);
   };
   return format;
 }
@@ -39,7 +36,7 @@ function shownValues(tensor: Tensor, elided: boolean[]): Value[] {
       // This step makes `unfold` give exactly two windows: the first items and the last.
       if (elides)
         shown = shown
-          .unfold(dim, EDGE_ITEMS, shown.size(dim) - EDGE_ITEMS)
+          .unfold(dim, printOptions.edgeitems, shown.size(dim) - printOptions.edgeitems)
           .movedim(-1, dim + 1)
           .flatten(dim, dim + 1);
     }
@@ -50,15 +47,15 @@ function shownValues(tensor: Tensor, elided: boolean[]): Value[] {
 function layOut(texts: string[], shape: number[], elided: boolean[], margin: number, dim = 0): string {
   const size = shape[dim];
   if (size === undefined) return texts[0] ?? '';
-  const count = elided[dim] ? 2 * EDGE_ITEMS : size;
+  const count = elided[dim] ? 2 * printOptions.edgeitems : size;
   const each = texts.length / count;
   const items = Array.from({ length: count }, (_, i) =>
     layOut(texts.slice(i * each, (i + 1) * each), shape, elided, margin, dim + 1),
   );
   const indent = ' '.repeat(margin + dim + 1);
   const isLast = dim === shape.length - 1;
-  const perLine = Math.max(1, Math.floor((LINE_WIDTH - indent.length + 1) / ((items[0]?.length ?? 0) + 2)));
-  if (elided[dim]) items.splice(EDGE_ITEMS, 0, isLast ? ' ...' : '...');
+  const perLine = Math.max(1, Math.floor((printOptions.linewidth - indent.length + 1) / ((items[0]?.length ?? 0) + 2)));
+  if (elided[dim]) items.splice(printOptions.edgeitems, 0, isLast ? ' ...' : '...');
   if (!isLast) return `[${items.join(`,${'\n'.repeat(shape.length - dim - 1)}${indent}`)}]`;
   const lines = Array.from({ length: Math.ceil(items.length / perLine) }, (_, i) =>
     items.slice(i * perLine, (i + 1) * perLine).join(', '),
@@ -70,7 +67,7 @@ function layOut(texts: string[], shape: number[], elided: boolean[], margin: num
 function formatElements(tensor: Tensor, margin: number): string {
   if (tensor.numel() === 0) return '[]';
   const { shape, dtype } = tensor;
-  const elided = shape.map((size) => tensor.numel() > THRESHOLD && size > 2 * EDGE_ITEMS);
+  const elided = shape.map((size) => tensor.numel() > printOptions.threshold && size > 2 * printOptions.edgeitems);
   const values = shownValues(tensor, elided);
   const format = isFloating(dtype)
     ? floatFormat(values as number[])
@@ -105,8 +102,8 @@ export function formatTensor(tensor: Tensor): string {
   const isDense = tensor.layout === 'strided';
   const parts = [isDense ? formatElements(tensor, PREFIX.length) : formatSparse(tensor)];
   if (isDense && isEmpty && shape.length > 1) parts.push(`shape=[${shape.join(', ')}]`);
-  if (device !== 'cpu') parts.push(`device='${device}'`);
-  if (dtype !== 'float32' && (isEmpty || (dtype !== 'int64' && dtype !== 'bool'))) parts.push(`dtype='${dtype}'`);
+  if (device !== defaults.device) parts.push(`device='${device}'`);
+  if (dtype !== defaults.dtype && (isEmpty || (dtype !== 'int64' && dtype !== 'bool'))) parts.push(`dtype='${dtype}'`);
   if (requiresGrad) parts.push('requiresGrad=true');
   return `${PREFIX}${parts.join(', ')})`;
 }

@@ -72,7 +72,7 @@ Tensor arange(Scalar start, std::optional<Scalar> end, Scalar step, MaybeDType d
         *end);
 
   const auto count = static_cast<int64_t>(std::min(std::ceil(steps), 0x1p53));
-  Tensor out = empty({count}, dtype.value_or(exact ? DType::Int64 : DType::Float32), device);
+  Tensor out = empty({count}, dtype.value_or(exact ? DType::Int64 : default_float), device);
   const bool in_integers = !is_floating(out.dtype());
   const bool needs_64_bits =
       capabilities(device).integer_bits < 64 && out.dtype() == DType::Int64 && count > 0 &&

@@ -24,7 +24,7 @@ DType result_type(std::span<const Tensor> operands) {
   for (const Tensor& operand : operands) {
     const bool is_float_number = operand.is_number() && is_floating(operand.dtype());
     DType& joined = by_priority[operand.rank() > 0 ? 0 : operand.is_number() ? 2 : 1];
-    joined = promote(joined, is_float_number ? DType::Float32 : operand.dtype());
+    joined = promote(joined, is_float_number ? default_float : operand.dtype());
   }
   return *std::ranges::max_element(by_priority, {}, category);
 }

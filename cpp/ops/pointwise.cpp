@@ -15,7 +15,7 @@ struct Signature : Form {
 
 Signature signature(Typing typing, std::span<const Tensor> operands) {
   DType dtype = result_type(operands);
-  if (typing == Typing::ToFloating && !is_floating(dtype)) dtype = DType::Float32;
+  if (typing == Typing::ToFloating && !is_floating(dtype)) dtype = default_float;
   check(dtype != DType::Bool || typing != Typing::Numeric, kInvalidDType,
         "bool tensors are not supported; use a logical op, or convert with to()");
   check(!is_floating(dtype) || typing != Typing::Bitwise, kInvalidDType, "expected integers or bools, but got ", dtype);
@@ -42,7 +42,7 @@ void evaluate(Expression expression, DType dtype, std::span<const Tensor> operan
   inputs.reserve(operands.size());
   for (const Tensor& operand : operands) {
     View& input = inputs.emplace_back(operand.view());
-    if (input.storage == out.storage) input = apart_from(input, out);
+    if (input.shares_memory(out)) input = apart_from(input, out);
     if (input.shape != out.shape) input = input.expand(out.shape);
   }
   dispatch(Map{std::move(expression), compute_type(dtype), std::move(inputs), out});
@@ -76,7 +76,7 @@ Tensor record(std::string_view name, const Expression& expression, std::span<con
     if (input == kGradientInput) return Saved();
     if (input == kResultInput) return Saved::output(result);
     const Tensor& operand = operands[input - kFirstOperandInput];
-    return Saved(operand.view().storage == overwritten.storage ? clone(operand) : operand);
+    return Saved(overwritten && operand.view().shares_memory(overwritten) ? clone(operand) : operand);
   };
   History history(name);
   for (size_t i = 0; i < operands.size(); ++i) {

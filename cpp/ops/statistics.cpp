@@ -9,7 +9,7 @@
 namespace tw {
 namespace {
 
-DType floating_type(const Tensor& input) { return is_floating(input.dtype()) ? input.dtype() : DType::Float32; }
+DType floating_type(const Tensor& input) { return is_floating(input.dtype()) ? input.dtype() : default_float; }
 
 /// Half floats would overflow, and round, before the last step.
 Tensor widened(const Tensor& input) { return to(input, compute_type(floating_type(input))); }

@@ -88,7 +88,7 @@ class Segments {
 };
 
 DType floating_type(const Sparse& input) {
-  return is_floating(input.values.dtype()) ? input.values.dtype() : DType::Float32;
+  return is_floating(input.values.dtype()) ? input.values.dtype() : default_float;
 }
 
 /// The values in `dtype`, and then in the type that it computes in.

@@ -1,5 +1,6 @@
 // Ops' parameters. One declaration gives a parameter's name and default at run time, and also its static type.
 import { TensorweftError } from '../errors.js';
+import { followingDefault } from '../runtime/defaults.js';
 import { Handle, isPlainObject } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
 import type { Device, DType, Ints, Operand, Scalar } from '../types.js';
@@ -95,8 +96,8 @@ export const other = operand('other');
 export const dim = number('dim');
 export const keepdim = flag('keepdim', false);
 export const dtype = kind<DType>()('dtype', null);
-export const floatDtype = kind<DType>()('dtype', 'float32');
-export const device = kind<Device>()('device', 'cpu');
+export const floatDtype = followingDefault(kind<DType>()('dtype', 'float32'));
+export const device = followingDefault(kind<Device>()('device', 'cpu'));
 export const anyDevice = kind<Device>()('device', null);
 export const requiresGrad = flag('requiresGrad', false);
 
