@@ -14,6 +14,7 @@ const BEGINNINGS: [RegExp, string][] = [
   [/^version https:\/\/git-lfs/, 'this is a Git LFS pointer; fetch the real file with `git lfs pull`'],
   [/^.{8}\{"/s, 'this is a safetensors file; use loadSafetensors'],
   [/^GGUF/, 'this is a GGUF file; use loadGguf'],
+  [/^.{4}ORTM/s, "this is in ONNX Runtime's .ort format; use the .onnx file that it was made from"],
   [/^\x93NUMPY/, 'this is a .npy file; use loadNpy'],
   [/^PK.{28}[ -~]*\.npy/s, 'this is a .npz file; use loadNpz or loadSparseNpz'],
   [/^PK.{28}[^/]*\/data\.pkl/s, PICKLE],
