@@ -26,8 +26,11 @@ export interface Node {
 /** What a model says of one of its inputs or outputs. */
 export interface ValueInfo {
   name: string;
-  /** A sequence is an array of tensors, which `dtype` and `shape` then describe. */
-  kind: 'tensor' | 'sequence';
+  /**
+   * A sequence is an array of tensors, which `dtype` and `shape` then describe. The others have no dtype: `Strings`, a
+   * `Map` as an input, and an array of them as an output.
+   */
+  kind: 'tensor' | 'sequence' | 'strings' | 'map' | 'maps';
   dtype: DType | null;
   /** Each dimension's size, or its name or null if it can vary. It is null if the rank can vary too. */
   shape: (number | string | null)[] | null;

@@ -227,12 +227,12 @@ test('all that is unsupported is reported at once', async () => {
     ['If', 'a', 'y', { then_branch: branch }],
   ];
   const model = buildModel({
-    inputs: { text: 'string', x: 'float32' },
+    inputs: { text: 'string', x: 'int4' },
     weights: { w: noise(100) },
     nodes,
     outputs: ['y'],
   });
-  const listed = /'Hidden', 'RegexFullMatch', 'com.example.Magic', the element type string$/;
+  const listed = /'Hidden', 'RegexFullMatch', 'com.example.Magic', the element type int4$/;
   await expect(loadOnnx(model)).rejects.toEqual(error('UNSUPPORTED', listed));
   await expect(loadOnnx(buildModel({ ...adder, opset: 30 }))).rejects.toEqual(error('UNSUPPORTED', /opset 30/));
 });

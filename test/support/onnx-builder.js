@@ -60,13 +60,15 @@ export const elementsOf = ({ dtype, data }) => TYPES[dtype][1].from(dtype === 'i
 
 /** A tensor's elements are its `data`, or else `fields` or `external` say where they are. */
 function tensor(name, { dtype, shape, data, fields = [], external }) {
+  if (dtype === 'string') return message([1, shape], [2, TYPES[dtype][0]], [8, name], [6, data]);
   const raw = data && new Uint8Array(elementsOf({ dtype, data }).buffer);
   const place = [[9, raw], [13, entries(external)], [14, external && 1], ...fields];
   return message([1, shape], [2, TYPES[dtype][0]], [8, name], ...place);
 }
 
-/** A type is [dtype, ...dimensions], a dtype alone for any rank, or `{ sequence }` or `{ optional }` of another. */
+/** A type is [dtype, ...dimensions], a dtype alone for any rank, `{ sequence }` or `{ optional }` of another, or `{ map }`. */
 function type(given) {
+  if (Array.isArray(given.map)) return message([5, message([1, TYPES[given.map[0]][0]], [2, type(given.map[1])])]);
   if (given.sequence) return message([4, message([1, type(given.sequence)])]);
   if (given.optional) return message([9, message([1, type(given.optional)])]);
   const [dtype, ...dims] = [given].flat();
@@ -99,11 +101,12 @@ const names = (text) =>
     .map((name) => (name === '_' ? '' : name));
 const opAndDomain = (qualified) => [qualified.split('.').at(-1), qualified.split('.').slice(0, -1).join('.')];
 
-function node([qualified, inputs, outputs, attributes = {}]) {
+function node([qualified, inputs, outputs, attributes = {}, name]) {
   const [op, domain] = opAndDomain(qualified);
   return message(
     [1, names(inputs)],
     [2, names(outputs)],
+    [3, name],
     [4, op],
     [5, Object.entries(attributes).map(attribute)],
     [7, domain],

@@ -1,11 +1,25 @@
 // Turns a decoded file into graphs: it resolves names, inlines functions, and lists all that we do not support.
+import type { Device } from '../../index.js';
+import { capabilities } from '../../runtime/devices.js';
 import { fail, malformed, quoted } from '../errors.js';
-import { Expander, type Linkage } from '../expansion.js';
-import { type Attribute, type Graph, type Id, type Node, OMITTED, type Port, topologicalSort } from '../graph.js';
+import { dtypeNote, Expander, type Linkage } from '../expansion.js';
+import {
+  type Attribute,
+  type Graph,
+  graphsIn,
+  type Id,
+  type Node,
+  OMITTED,
+  type Port,
+  topologicalSort,
+} from '../graph.js';
+import { HostPorts, type HostType } from '../host-values.js';
 import { acceptsAttribute, refusedInput } from '../ops/attributes.js';
 import { findExpansion, findOperator, internalNode, LATEST_OPSET } from '../ops/index.js';
 import { withOwnStream } from '../ops/random.js';
 import { Literal } from '../values.js';
+import { Constants, tableOf } from './constants.js';
+import { declaredHostType, inferHostTypes } from './host-types.js';
 import {
   type AttributeProto,
   dtypeOf,
@@ -15,6 +29,7 @@ import {
   type NodeProto,
   type OpsetProto,
   type SparseProto,
+  STRING,
   type TensorProto,
   typeName,
   type ValueProto,
@@ -26,7 +41,10 @@ const MAX_PARTS = 1_000_000;
 const MAX_NESTING = 32;
 
 const TYPE_ATTRIBUTES = ['to', 'dtype', 'output_dtype', 'output_datatype', 'output_type'];
-const [FLOAT, INT, STRING] = [1, 2, 3];
+const [FLOAT_ATTRIBUTE, INT_ATTRIBUTE, STRING_ATTRIBUTE] = [1, 2, 3];
+
+/** Stands in for an operator until it is expanded. */
+const UNEXPANDED = { lower: () => [] };
 
 /** The name scope of one graph, or of one call of a function. */
 interface Context {
@@ -45,8 +63,8 @@ const versionsOf = (opsets: OpsetProto[]) => opsets.map((opset) => [domainOf(ops
 
 function plainValue({ type, float, int, string, floats, ints, strings }: AttributeProto): Attribute {
   // Writers that follow proto3 leave out a value of zero.
-  if (type === FLOAT || type === INT) return float ?? int ?? 0;
-  if (type === STRING) return string ?? '';
+  if (type === FLOAT_ATTRIBUTE || type === INT_ATTRIBUTE) return float ?? int ?? 0;
+  if (type === STRING_ATTRIBUTE) return string ?? '';
   return float ?? int ?? string ?? [floats, ints, strings].find((list) => list.length > 0) ?? [];
 }
 
@@ -61,21 +79,17 @@ function literalOf(name: string, value: Attribute): Literal | undefined {
 }
 
 export class Linker {
-  /** Every tensor in the file that the graphs use, or literal that an attribute gives. */
-  readonly constants = new Map<TensorProto | Literal, Id>();
   readonly initializers = new Map<Id, string>();
   /** The default value of each input that has an initializer. */
   readonly defaults = new Map<Id, Id>();
   readonly root: Graph;
+  readonly hostPorts = new HostPorts();
 
   readonly #functions: Map<string, FunctionProto>;
   readonly #unsupported = new Set<string>();
-  readonly #tensors = new Map<Id, TensorProto>();
-  readonly #linkage: Linkage = {
-    newId: () => this.newId(),
-    constant: (value) => this.#constant(value),
-    tensorOf: (id) => this.#tensors.get(id),
-  };
+  readonly #hostTypes = new Map<Id, HostType>();
+  readonly #constants = new Constants(() => this.newId(), this.hostPorts.strings, this.#hostTypes);
+  readonly #hostOnly = new Set<string>();
   #lastId = OMITTED;
   #parts = 0;
 
@@ -84,12 +98,67 @@ export class Linker {
     const context = { names: new Map(), opsets: new Map(versionsOf(opsets)), arguments: new Map(), depth: 0 };
     // Until version 4, every initializer had to be listed as an input.
     this.root = this.#graph(graph, context, irVersion >= 4);
-    if (this.#unsupported.size > 0) {
-      fail('UNSUPPORTED', `the model needs what Tensorweft lacks: ${[...this.#unsupported].sort().join(', ')}`);
-    }
+    this.#refuseUnsupported();
+    this.#expand();
+    this.#findHostPorts();
+    this.#refuseUnsupported();
+  }
+
+  /** Every tensor in the file that the graphs use, or that an attribute gives. */
+  get constants(): ReadonlyMap<TensorProto | Literal, Id> {
+    return this.#constants.ids;
   }
 
   readonly newId = (): Id => ++this.#lastId;
+
+  checkDevice(device: Device): void {
+    if (this.#hostOnly.size === 0 || capabilities(device).hasHostMemory) return;
+    fail('UNSUPPORTED', `the model needs what runs only on 'cpu': ${[...this.#hostOnly].sort().join(', ')}`);
+  }
+
+  #refuseUnsupported(): void {
+    if (this.#unsupported.size === 0) return;
+    fail('UNSUPPORTED', `the model needs what Tensorweft lacks: ${[...this.#unsupported].sort().join(', ')}`);
+  }
+
+  /** Expands the nodes in order, because an expansion can depend on whether its input is strings. */
+  #expand(): void {
+    const [constants, types] = [this.#constants, this.#hostTypes];
+    const linkage: Linkage = {
+      strings: this.hostPorts.strings,
+      newId: this.newId,
+      constant: (table, shape) => constants.addTable(table, shape),
+      tensorOf: (id) => constants.tensors.get(id),
+      hostTypeOf: (id) => types.get(id),
+      requireHostMemory: (op) => this.#hostOnly.add(op),
+    };
+    for (const graph of graphsIn(this.root)) {
+      graph.nodes = graph.nodes.flatMap((node) => {
+        const expansion = findExpansion(node.op);
+        const parts = expansion ? Expander.expand(node, expansion, linkage) : [node];
+        if (!parts.every((part) => inferHostTypes(part, types))) {
+          this.#unsupported.add(`${node.op} with these strings or maps`);
+        }
+        return parts;
+      });
+    }
+  }
+
+  /** Notes which inputs and outputs are strings or maps. To the planner they are tensors, of no stated dtype. */
+  #findHostPorts(): void {
+    for (const graph of graphsIn(this.root)) {
+      for (const side of ['inputs', 'outputs'] as const) {
+        for (const { id, info } of graph[side]) {
+          const type = this.#hostTypes.get(id);
+          if (!type) continue;
+          const isSupported = graph === this.root && (side === 'inputs' || type.kind !== 'map');
+          if (!isSupported) this.#unsupported.add(`the type of ${quoted(info.name)}`);
+          this.hostPorts[side].set(info.name, type);
+          Object.assign(info, { kind: 'tensor', dtype: null });
+        }
+      }
+    }
+  }
 
   #countParts(parts: number, { depth }: Context): void {
     this.#parts += parts;
@@ -115,18 +184,14 @@ export class Linker {
     return malformed(`the value ${quoted(name)} is used but never defined`);
   }
 
-  #checkType(code: number | undefined): void {
-    if (code && !dtypeOf(code)) this.#unsupported.add(`the element type ${typeName(code)}`);
+  #checkType(code: number | undefined, allowsStrings = true): void {
+    if (code && !dtypeOf(code) && !(allowsStrings && code === STRING))
+      this.#unsupported.add(`the element type ${typeName(code)}`);
   }
 
   #constant(source: TensorProto | Literal): Id {
-    const id = this.constants.get(source) ?? this.newId();
-    this.constants.set(source, id);
-    if (source instanceof Literal) return id;
-    if (!source.dataType) malformed(`the tensor ${quoted(source.name ?? '')} has no element type`);
-    this.#tensors.set(id, source);
-    if (!isLoadable(source)) this.#checkType(source.dataType);
-    return id;
+    if (!(source instanceof Literal) && !isLoadable(source)) this.#checkType(source.dataType);
+    return this.#constants.add(source);
   }
 
   #sparse({ values, indices, dims }: SparseProto, nodes: Node[]): Id {
@@ -136,11 +201,17 @@ export class Linker {
     return id;
   }
 
-  #port(id: Id, { name = '', type: outermost }: ValueProto): Port {
+  #port(id: Id, { name = '', type: outermost }: ValueProto, isInput = false): Port {
     if (id === OMITTED) malformed("a graph's input or output has no name");
     const container = outermost?.optional?.element ?? outermost;
     const type = container?.sequence?.element ?? container;
-    if (type?.map || type?.sequence || type?.optional) this.#unsupported.add(`the type of ${quoted(name)}`);
+    // An output's host type is inferred, whatever the file declares.
+    const hostType = isInput && type === outermost ? declaredHostType(type) : undefined;
+    if (hostType) this.#hostTypes.set(id, hostType);
+    const isHostOnly = type?.map || type?.tensor?.elementType === STRING;
+    if (type?.sequence || type?.optional || (isInput && isHostOnly && !hostType)) {
+      this.#unsupported.add(`the type of ${quoted(name)}`);
+    }
     this.#checkType(type?.tensor?.elementType);
     const dims = type?.tensor?.shape?.dims;
     const shape = dims?.map(({ size = -1, name }) => (size >= 0 ? size : name || null)) ?? null;
@@ -165,7 +236,7 @@ export class Linker {
       const hasDefault = fallback !== OMITTED && this.initializers.has(fallback);
       if (hasDefault && !allowsDefaults) return [];
       if (hasDefault) context.names.delete(input.name ?? '');
-      const port = this.#port(this.#define(input.name, context), input);
+      const port = this.#port(this.#define(input.name, context), input, true);
       if (hasDefault) this.defaults.set(port.id, fallback);
       port.info.optional ||= hasDefault;
       return [port];
@@ -208,12 +279,18 @@ export class Linker {
       const { graph, sparse, tensor } = attribute;
       const value = plainValue(attribute);
       const constant = tensor ?? (op === 'Constant' ? literalOf(name, value) : undefined);
-      if (TYPE_ATTRIBUTES.includes(name)) this.#checkType(attribute.int);
-      if (/^(value|pool)_strings?$/.test(name)) this.#unsupported.add('the element type string');
-      else if (isKnown && !acceptsAttribute(op, name, value))
+      if (TYPE_ATTRIBUTES.includes(name)) this.#checkType(attribute.int, op === 'Cast');
+      if (isKnown && !acceptsAttribute(op, name, value))
         this.#unsupported.add(`the attribute ${quoted(name)} of ${op}`);
-      // A tensor among the attributes becomes one more input.
-      if (constant) inputs.push(this.#constant(constant));
+      // A tensor among the attributes becomes a list for an expansion, and otherwise one more input.
+      if (tensor && expansion) {
+        this.#checkType(tensor.dataType);
+        const { values, dtype } = tableOf(tensor);
+        attributes.set(name, values).set(dtypeNote(name), dtype);
+      } else if (op === 'Constant' && /^value_strings?$/.test(name)) {
+        const values = [value].flat().map(String);
+        inputs.push(this.#constants.addTable({ values, dtype: 'string' }, Array.isArray(value) ? [values.length] : []));
+      } else if (constant) inputs.push(this.#constant(constant));
       else if (sparse) inputs.push(this.#sparse(sparse, nodes));
       else if (!graph) attributes.set(name, value);
       else
@@ -230,9 +307,8 @@ export class Linker {
     else {
       // A Dropout with no `training_mode` input draws nothing, and should not keep the graph from compiling.
       const isSeeded = attributes.has('seed') && (op !== 'Dropout' || inputs.length > 2);
-      const node = { op, name: proto.name ?? '', opset, inputs, outputs, attributes, graphs };
-      if (expansion) nodes.push(...Expander.expand(node, expansion, this.#linkage));
-      else if (operator) nodes.push({ ...node, operator: isSeeded ? withOwnStream(operator) : operator });
+      const lowering = operator && isSeeded ? withOwnStream(operator) : (operator ?? UNEXPANDED);
+      nodes.push({ op, name: proto.name ?? '', operator: lowering, opset, inputs, outputs, attributes, graphs });
     }
   }
 

@@ -7,14 +7,19 @@ import { fail, malformed } from '../errors.js';
 const MAX_BYTES = 2 ** 31 - 1;
 /** A subgraph is three messages deep in its parent, so this allows 32 levels of control flow. */
 const MAX_DEPTH = 104;
-/** It bounds the time and memory of decoding. Tensors' elements, when packed, do not count. */
+/** It bounds the time and memory of decoding. Tensors' packed elements and the items of lists do not count. */
 const MAX_FIELDS = 2_000_000;
+/** A tree ensemble has about a dozen items for each node. */
+export const MAX_LIST_ITEMS = 50_000_000;
 
 /** `bytes` also takes numbers, and leaves them encoded. */
 type Kind = 'int' | 'float' | 'string' | 'bytes' | (() => Schema);
 
-/** A field's name and kind; whether it repeats; and whether it is too large to hold whole before decoding. */
-type Field = readonly [name: string, kind: Kind, form?: 'repeated' | 'streamed'];
+/**
+ * A field's name, kind and form. A list is a repeated number or string that may have millions of items. A streamed
+ * message is too large to hold whole before decoding.
+ */
+type Field = readonly [name: string, kind: Kind, form?: 'repeated' | 'list' | 'streamed'];
 
 /** A message's fields, by number. The others are skipped. */
 export type Schema = Record<number, Field>;
@@ -35,7 +40,7 @@ function emptyMessage(schema: Schema): Message {
   const message: Message = {};
   for (const number in schema) {
     const [name, , form] = schema[number] as Field;
-    if (form === 'repeated') message[name] = [];
+    if (form === 'repeated' || form === 'list') message[name] = [];
   }
   return message;
 }
@@ -56,8 +61,20 @@ export function decoding<T>(step: () => T): T {
 
 const damaged = (detail: string): never => malformed(`this is not an ONNX model, or it is damaged (${detail})`);
 
+/** The wire type of one value of a kind. Numbers may also be packed, as one length-delimited run. */
+const wireOf = (kind: Kind): WireType =>
+  kind === 'int' ? WireType.Varint : kind === 'float' ? WireType.Bit32 : WireType.LengthDelimited;
+
+/** Most integers take a byte or two, and so need no BigInt. */
+function readInteger(reader: BinaryReader, bytes: Uint8Array): number {
+  const [low = 0x80, high = 0x80] = [bytes[reader.pos], bytes[reader.pos + 1]];
+  return low < 0x80 || high < 0x80 ? reader.uint32() : Number(reader.int64());
+}
+
 export class Decoder {
   #fields = 0;
+  #listItems = 0;
+  readonly #lastStrings = new Map<number, string>();
 
   /** `consume` sees each member of the field named `consumed` as soon as it is whole. Its bytes last only that long. */
   constructor(
@@ -119,10 +136,42 @@ export class Decoder {
     const message = emptyMessage(schema);
     for (const reader = new BinaryReader(bytes); reader.pos < reader.len; ) {
       const [number, wire] = reader.tag();
+      const field = schema[number];
+      if (field?.[2] === 'list') {
+        this.#readItems(message[field[0]] as unknown[], field, wire, reader, bytes);
+        continue;
+      }
       const payload = wire === WireType.LengthDelimited ? reader.bytes() : reader.skip(wire, number);
-      this.#accept(message, schema[number], wire, payload, depth);
+      this.#accept(message, field, wire, payload, depth);
     }
     return message;
+  }
+
+  /** Reads one item of a list, or a packed run of them, from the reader of `bytes`. */
+  #readItems(list: unknown[], field: Field, wire: WireType, reader: BinaryReader, bytes: Uint8Array): void {
+    const [name, kind] = field;
+    if (++this.#listItems > MAX_LIST_ITEMS) {
+      fail('LIMIT_EXCEEDED', `a model's attributes can have at most ${MAX_LIST_ITEMS} items`);
+    }
+    if (wire === wireOf(kind)) {
+      if (kind !== 'string') list.push(kind === 'int' ? readInteger(reader, bytes) : reader.float());
+      else list.push(this.#recurring(reader.bytes()));
+      return;
+    }
+    if (wire !== WireType.LengthDelimited) damaged(`${name} has the wrong type`);
+    const run = reader.bytes();
+    for (const packed = new BinaryReader(run); packed.pos < packed.len; ) {
+      this.#readItems(list, field, wireOf(kind), packed, run);
+    }
+  }
+
+  /** A list's string. A tree's few modes recur millions of times, so the last string of each length is reused. */
+  #recurring(bytes: Uint8Array): string {
+    const last = this.#lastStrings.get(bytes.length);
+    if (last && bytes.every((byte, index) => byte < 0x80 && byte === last.charCodeAt(index))) return last;
+    const decoded = text.decode(bytes);
+    this.#lastStrings.set(bytes.length, decoded);
+    return decoded;
   }
 
   #accept(message: Message, field: Field | undefined, wire: WireType, payload: Uint8Array, depth: number): void {
@@ -130,8 +179,8 @@ export class Decoder {
     if (wire === WireType.StartGroup || wire === WireType.EndGroup) damaged('it has a group');
     if (!field) return;
     const [name, kind] = field;
-    const own = kind === 'int' ? WireType.Varint : kind === 'float' ? WireType.Bit32 : WireType.LengthDelimited;
-    if (kind !== 'bytes' && wire !== own && wire !== WireType.LengthDelimited) damaged(`${name} has the wrong type`);
+    if (kind !== 'bytes' && wire !== wireOf(kind) && wire !== WireType.LengthDelimited)
+      damaged(`${name} has the wrong type`);
 
     if (kind === 'bytes') store(message, field, payload);
     else if (kind === 'string') store(message, field, text.decode(payload));

@@ -17,6 +17,7 @@ const DTYPES: Record<number, DType> = {
   12: 'uint32',
   16: 'float32',
 };
+export const [FLOAT, INT16, INT32, INT64, STRING, FLOAT64] = [1, 5, 6, 7, 8, 11];
 export const [BFLOAT16, UINT4, INT4] = [16, 21, 22];
 
 const OTHER_TYPES: Record<number, string> = {
@@ -57,6 +58,7 @@ export interface TensorProto {
   /** Runs of little-endian floats. */
   floats: Uint8Array[];
   varints: Uint8Array[];
+  strings: string[];
   externalData: Entry[];
   dataLocation?: number;
   /** Not from the file: what its bytes have been turned into. */
@@ -67,6 +69,7 @@ const tensor: Schema = {
   2: ['dataType', 'int'],
   4: ['floats', 'bytes', 'repeated'],
   5: ['varints', 'bytes', 'repeated'],
+  6: ['strings', 'string', 'list'],
   7: ['varints', 'bytes', 'repeated'],
   8: ['name', 'string'],
   9: ['rawData', 'bytes'],
@@ -87,16 +90,17 @@ export interface TypeProto {
   tensor?: { elementType?: number; shape?: { dims: { size?: number; name?: string }[] } };
   sequence?: { element?: TypeProto };
   optional?: { element?: TypeProto };
-  map?: object;
+  map?: { keyType?: number; value?: TypeProto };
 }
 const dimension: Schema = { 1: ['size', 'int'], 2: ['name', 'string'] };
 const shape: Schema = { 1: ['dims', () => dimension, 'repeated'] };
 const tensorType: Schema = { 1: ['elementType', 'int'], 2: ['shape', () => shape] };
 const container: Schema = { 1: ['element', () => type] };
+const map: Schema = { 1: ['keyType', 'int'], 2: ['value', () => type] };
 const type: Schema = {
   1: ['tensor', () => tensorType],
   4: ['sequence', () => container],
-  5: ['map', () => ({})],
+  5: ['map', () => map],
   9: ['optional', () => container],
 };
 
@@ -128,9 +132,9 @@ const attribute: Schema = {
   4: ['string', 'string'],
   5: ['tensor', () => tensor],
   6: ['graph', () => graph],
-  7: ['floats', 'float', 'repeated'],
-  8: ['ints', 'int', 'repeated'],
-  9: ['strings', 'string', 'repeated'],
+  7: ['floats', 'float', 'list'],
+  8: ['ints', 'int', 'list'],
+  9: ['strings', 'string', 'list'],
   20: ['type', 'int'],
   21: ['reference', 'string'],
   22: ['sparse', () => sparse],

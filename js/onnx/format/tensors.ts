@@ -2,11 +2,11 @@
 import { BinaryReader } from '@bufbuild/protobuf/wire';
 import { type DType, frombuffer, keep, scope, stack, type Tensor } from '../../index.js';
 import { concatenate } from '../../io/source.js';
-import { malformed, quoted, shapeText, within } from '../errors.js';
+import { fail, malformed, quoted, shapeText, within } from '../errors.js';
 import { product, range } from '../lists.js';
 import { Literal, staysOnHost, type Target, toWeight } from '../values.js';
 import { decoding } from './protobuf.js';
-import { BFLOAT16, dtypeOf, INT4, type TensorProto, typeName, UINT4 } from './schema.js';
+import { BFLOAT16, dtypeOf, FLOAT, FLOAT64, INT4, INT32, INT64, type TensorProto, typeName, UINT4 } from './schema.js';
 
 const EXTERNAL = 1;
 
@@ -64,12 +64,36 @@ function decode(proto: TensorProto, bytes: Uint8Array): Tensor {
   return proto.dataType === INT4 ? nibbles.to('int8').bitwiseXor(8).sub(8) : nibbles;
 }
 
+function checkLength(proto: TensorProto, bytes: Uint8Array): void {
+  if (bytes.length === byteLength(proto)) return;
+  const form = `${typeName(proto.dataType)} ${shapeText(proto.dims)}`;
+  malformed(`the tensor ${quoted(proto.name ?? '')} has ${bytes.length} bytes, which is not ${form}`);
+}
+
+/** The elements of a tensor that is an operator's table of parameters. */
+export function numbersOf(proto: TensorProto): number[] {
+  if (isExternal(proto)) fail('UNSUPPORTED', 'the attributes of ai.onnx.ml cannot be external data');
+  const bytes = inlineBytes(proto);
+  checkLength(proto, bytes);
+  return scope(() => Literal.of(decode(proto, bytes)).numbers());
+}
+
+/** A tensor like those of the file, to be loaded with them. Types narrower than 32 bits are widened. */
+export function protoOf(numbers: readonly number[], dtype: DType, dims: number[]): TensorProto {
+  const encode = (): [number, ArrayBufferView] => {
+    if (dtype === 'float64') return [FLOAT64, new Float64Array(numbers)];
+    if (dtype.startsWith('float')) return [FLOAT, new Float32Array(numbers)];
+    if (dtype !== 'int64') return [INT32, new Int32Array(numbers)];
+    if (!numbers.every(Number.isSafeInteger)) fail('UNSUPPORTED', 'labels and keys must be integers within 2⁵³');
+    return [INT64, BigInt64Array.from(numbers, BigInt)];
+  };
+  const [dataType, { buffer }] = encode();
+  return { dims, dataType, rawData: new Uint8Array(buffer), floats: [], varints: [], strings: [], externalData: [] };
+}
+
 /** Sets `proto.loaded`, and releases the bytes. */
 export function loadTensor(proto: TensorProto, target: Target, bytes = inlineBytes(proto)): Tensor | Literal {
-  const name = `the tensor ${quoted(proto.name ?? '')}`;
-  if (bytes.length !== byteLength(proto)) {
-    malformed(`${name} has ${bytes.length} bytes, which is not ${typeName(proto.dataType)} ${shapeText(proto.dims)}`);
-  }
+  checkLength(proto, bytes);
   try {
     const loaded = scope(() => {
       const host = decode(proto, bytes).view(proto.dims).detach();
@@ -77,6 +101,6 @@ export function loadTensor(proto: TensorProto, target: Target, bytes = inlineByt
     });
     return Object.assign(proto, { loaded, rawData: undefined, floats: [], varints: [] }).loaded;
   } catch (error) {
-    throw within(name, error);
+    throw within(`the tensor ${quoted(proto.name ?? '')}`, error);
   }
 }

@@ -1,6 +1,7 @@
 // The attributes that each operator accepts. A model with any other is refused, since ignoring it could change results.
 import type { Attribute } from '../graph.js';
 import * as contrib from './contrib/attributes.js';
+import * as ml from './ml/attributes.js';
 
 const WINDOW = 'auto_pad dilations kernel_shape pads strides';
 const RECURRENT = 'activation_alpha activation_beta activations clip direction layout';
@@ -27,7 +28,7 @@ const HONOURED: Record<string, string> = {
   Clip: 'max min',
   Col2Im: 'dilations pads strides',
   ConcatFromSequence: 'axis new_axis',
-  Constant: 'sparse_value value value_float value_floats value_int value_ints',
+  Constant: 'sparse_value value value_float value_floats value_int value_ints value_string value_strings',
   ConstantOfShape: 'value',
   'Conv ConvInteger QLinearConv': `${WINDOW} group`,
   ConvTranspose: `${WINDOW} group output_padding output_shape`,
@@ -132,13 +133,15 @@ const pairsOf = (table: Record<string, string>, prefix = ''): string[] =>
 
 const ACCEPTED = new Set([
   ...[HONOURED, IGNORED].flatMap((table) => pairsOf(table)),
-  ...[contrib.HONOURED, contrib.IGNORED, contrib.ONLY_AS_DEFAULT].flatMap((table) => pairsOf(table, contrib.PREFIX)),
+  ...[contrib, ml].flatMap((domain) =>
+    [domain.HONOURED, domain.IGNORED, domain.ONLY_AS_DEFAULT].flatMap((table) => pairsOf(table, domain.PREFIX)),
+  ),
 ]);
 
 /** ONNX reserves names that start with `__` for tools' own notes, and `consumed_inputs` was a memory hint. */
 export const acceptsAttribute = (op: string, name: string, value: Attribute): boolean =>
   ACCEPTED.has(`${op} ${name}`) ||
-  ACCEPTED.has(`${op} ${name}=${value}`) ||
+  (!Array.isArray(value) && ACCEPTED.has(`${op} ${name}=${value}`)) ||
   name.startsWith('__') ||
   name === 'consumed_inputs';
 

@@ -40,3 +40,7 @@ export function limitsOf(dtype: DType): [lowest: number, highest: number] {
   const count = 2 ** Number(/\d+/.exec(dtype) ?? 1);
   return dtype.startsWith('int') ? [-count / 2, count / 2 - 1] : [0, count - 1];
 }
+
+/** Families of operators as one, with their domain's prefix before each name. */
+export const inDomain = <T>(prefix: string, ...families: Record<string, T>[]): Record<string, T> =>
+  Object.fromEntries(families.flatMap((family) => Object.entries(family).map(([op, each]) => [prefix + op, each])));

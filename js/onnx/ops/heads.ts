@@ -1,8 +1,12 @@
 // What the attention operators share. Heads are laid out as [batch, heads, length, size].
-import { cat, stack, type Tensor, where } from '../../index.js';
+import { cat, type Tensor, where } from '../../index.js';
+import { NativeFunction } from '../../runtime/message.js';
+import { appendToCache as append } from '../cache.js';
 import type { Call } from '../call.js';
 import { fail } from '../errors.js';
 import { F, toComputeType } from './common.js';
+
+const rotaryEmbedding = new NativeFunction<Tensor>('rotary_embedding', 'RotaryEmbedding');
 
 /** A view of [batch, length, heads × size] as heads. */
 export const splitHeads = (x: Tensor, count: number): Tensor => x.unflatten(2, [count, -1]).transpose(1, 2);
@@ -10,17 +14,12 @@ export const splitHeads = (x: Tensor, count: number): Tensor => x.unflatten(2, [
 export const joinHeads = (x: Tensor): Tensor => x.transpose(1, 2).flatten(2);
 
 /** A decoder's cache of keys or values, with those of the new positions after it. */
-export const appendToCache = (_call: Call, past: Tensor | null, fresh: Tensor): Tensor =>
-  past ? cat([past, fresh], 2) : fresh;
+export const appendToCache = (call: Call, past: Tensor | null, fresh: Tensor): Tensor =>
+  past ? append(call, past, fresh, 2) : fresh;
 
 /** Rotary position embedding. `cos` and `sin` have one angle for each pair, and any features after those pass through. */
-export function rotate(x: Tensor, cos: Tensor, sin: Tensor, interleaved: boolean, width = 2 * cos.size(-1)): Tensor {
-  const pairs = x.narrow(3, 0, width).unflatten(3, interleaved ? [-1, 2] : [2, -1]);
-  const pairDim = interleaved ? 4 : 3;
-  const [a, b] = pairs.unbind(pairDim) as [Tensor, Tensor];
-  const turned = stack([a.mul(cos).sub(b.mul(sin)), a.mul(sin).add(b.mul(cos))], pairDim).flatten(3);
-  return width < x.size(3) ? cat([turned, x.at('...', `${width}:`)], 3) : turned;
-}
+export const rotate = (x: Tensor, cos: Tensor, sin: Tensor, interleaved: boolean, width = 2 * cos.size(-1)): Tensor =>
+  rotaryEmbedding.call([x, cos, sin, width, interleaved]);
 
 export interface AttentionInputs {
   query: Tensor;

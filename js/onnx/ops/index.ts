@@ -3,7 +3,7 @@ import type { Expansion } from '../expansion.js';
 import type { Attribute, Id, Node } from '../graph.js';
 import type { Operator, Operators } from '../operator.js';
 import { attention } from './attention.js';
-import { blockProductParts, blockQuantised } from './block-quantised.js';
+import { blockQuantised } from './block-quantised.js';
 import { casts } from './casts.js';
 import { contrib, contribExpansions, contribParts } from './contrib/index.js';
 import { control } from './control.js';
@@ -15,10 +15,12 @@ import { indexing } from './indexing.js';
 import { internal } from './internal.js';
 import { linearAlgebra } from './linalg.js';
 import { losses } from './losses.js';
+import { mlExpansions, mlParts } from './ml/index.js';
 import { normalization } from './normalization.js';
 import { packing } from './packing.js';
 import { pooling } from './pooling.js';
 import { quantised } from './quantised.js';
+import { quantisedProductParts } from './quantised-parts.js';
 import { random } from './random.js';
 import { recurrent } from './recurrent.js';
 import { reductions } from './reductions.js';
@@ -61,8 +63,8 @@ const OPERATORS = tableOf(
   shapes,
   signals,
 );
-const INTERNAL = tableOf(internal, blockProductParts, contribParts);
-const EXPANSIONS = new Map(Object.entries(contribExpansions));
+const INTERNAL = tableOf(internal, quantisedProductParts, contribParts, mlParts);
+const EXPANSIONS = new Map(Object.entries({ ...contribExpansions, ...mlExpansions }));
 
 /** An operator by its name, after its domain if that is not ONNX's own. */
 export const findOperator = (op: string): Operator | undefined => OPERATORS.get(op);

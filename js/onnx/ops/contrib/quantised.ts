@@ -1,16 +1,13 @@
 // What ONNX Runtime's quantiser writes, in terms of ONNX's own quantised operators.
-import { type Tensor, where } from '../../../index.js';
+import type { Tensor } from '../../../index.js';
 import type { Expander, Expansion, Expansions } from '../../expansion.js';
-import { INT4 } from '../../format/schema.js';
+import { FLOAT, INT4 } from '../../format/schema.js';
 import { isFourBit } from '../../format/tensors.js';
 import { type Id, OMITTED } from '../../graph.js';
 import { range } from '../../lists.js';
 import type { Operators } from '../../operator.js';
-import { Literal } from '../../values.js';
-import { F, toComputeType } from '../common.js';
+import { integerMatmul } from '../integer-products.js';
 import { lstm, type Projector } from '../recurrent.js';
-
-const FLOAT = 1;
 
 /** The ids of a quantised tensor's levels, its scale and its zero point. */
 type Quantised = readonly Id[];
@@ -43,7 +40,7 @@ const dequantise = (node: Expander, first: number): Id => node.emit('DequantizeL
 
 /** Quantises a result to the scale and the zero point at two inputs. Without the latter, it takes `like`'s dtype. */
 function quantise(node: Expander, x: Id, first: number, like = node.id(0)): Id {
-  const zero = () => node.emit('CastLike', [node.linkage.constant(Literal.integers([0], [])), like]);
+  const zero = () => node.emit('CastLike', [node.constant([0], 'int64', []), like]);
   return node.emit('QuantizeLinear', [x, node.id(first), node.optionalId(first + 1) || zero()]);
 }
 
@@ -74,28 +71,18 @@ function quantisedGemm(node: Expander): void {
     return node.flag(flag) ? parts.with(0, node.emit('Transpose', [node.id(first)])) : parts;
   };
   const [a, b, alpha] = [operand(0, 'transA'), operand(3, 'transB'), node.number('alpha', 1)];
-  const factor = () => node.linkage.constant(new Literal(Float32Array.of(alpha), 'float32', []));
+  const factor = () => node.constant([alpha], 'float32', []);
   const scaled = alpha === 1 ? a : a.with(1, node.emit('Mul', [node.id(1), factor()]));
   const out = scaledProduct(node, scaled, b, node.optionalId(6));
   if (node.optionalId(7)) quantise(node, out, 7);
 }
 
-/** The values that DynamicQuantizeLinear's levels stand for. */
-function roundedToBytes(x: Tensor): Tensor {
-  if (x.numel() === 0) return x;
-  const [low, high] = [x.amin().clamp(null, 0), x.amax().clamp(0)];
-  const scale = where(high.eq(low), 1, high.sub(low).div(255));
-  const lowest = low.div(scale).round();
-  return x.div(scale).round().clamp(lowest, lowest.add(255)).mul(scale);
-}
-
 /** The weights are [directions, inputs, gates], and those at inputs 1 and 2 have their scales at 8 and 10. */
 const quantisedProjector: Projector = (call, input, direction) => {
-  const [levels, scale, zeroPoint] = [input, 2 * input + 6, 2 * input + 7].map((index) =>
+  const [values, scale, zeroPoint] = [input, 2 * input + 6, 2 * input + 7].map((index) =>
     call.input(index).select(0, direction),
   ) as [Tensor, Tensor, Tensor];
-  const weight = levels.float().sub(zeroPoint).mul(scale).t();
-  return (x, bias) => F.linear(roundedToBytes(toComputeType(x)), weight, bias && toComputeType(bias)).to(x.dtype);
+  return (x, bias) => integerMatmul(x.float(), { values, scale, zeroPoint }, bias?.float()).to(x.dtype);
 };
 
 export const quantised: Operators = {
