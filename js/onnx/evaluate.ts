@@ -24,6 +24,12 @@ function located(error: unknown, node: Node, inputs: Inputs): unknown {
   return within(describeNode(node) + given, error);
 }
 
+/** Whether an operator made this handle itself, and in the form that `target` stores. It then needs no new one. */
+function isOwnResult(result: Tensor, inputs: Inputs, target: Target): boolean {
+  const isBorrowed = result.owner === 'collector' || inputs.some((input) => input === result || Array.isArray(input));
+  return !isBorrowed && target !== HOST && !target.half && (target.device === 'cpu' || result.device === target.device);
+}
+
 function outputsOf(node: Node, result: ReturnType<Lowering>, target: Target): Value[] {
   const results = Array.isArray(result) ? result : [result];
   return node.outputs.map((id, index) => {
@@ -36,7 +42,11 @@ function outputsOf(node: Node, result: ReturnType<Lowering>, target: Target): Va
 /** A node's outputs, as new handles, or as literals on the host. An omitted output is null. */
 export function evaluate(node: Node, inputs: Inputs, target: Target): Value[] {
   try {
-    return scope(() => outputsOf(node, node.operator.lower(new Call(node, inputs, target)), target));
+    return scope(() => {
+      const result = node.operator.lower(new Call(node, inputs, target));
+      const isDone = result instanceof Tensor && node.outputs.length === 1 && isOwnResult(result, inputs, target);
+      return isDone ? [result] : outputsOf(node, result, target);
+    });
   } catch (error) {
     throw located(error, node, inputs);
   }

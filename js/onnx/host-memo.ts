@@ -5,61 +5,50 @@ import { sameItems } from './lists.js';
 import { functionOf } from './subexpressions.js';
 import { type Frame, HOST, Literal, MAX_LITERAL_SIZE, type Value } from './values.js';
 
-/** Once this many results are held, they are all forgotten. */
-const MAX_RESULTS = 4096;
+type Evaluator = (inputs: Frame) => Value[];
 
-/** A trie, whose path is a node's function and then the key of each input. */
-interface Trie {
-  next?: Map<string, Trie>;
-  outputs?: Value[];
-}
-
-function childOf(trie: Trie, key: string): Trie {
-  trie.next ??= new Map();
-  let child = trie.next.get(key);
-  if (!child) {
-    child = {};
-    trie.next.set(key, child);
-  }
-  return child;
-}
+/** Once a function has this many results, it forgets them all. */
+const MAX_RESULTS = 128;
 
 const isLarge = (value: Value | undefined): boolean =>
   value instanceof Literal && value.elements.length > MAX_LITERAL_SIZE;
 
 export class HostMemo {
-  #root: Trie = {};
-  #count = 0;
+  /** By the definition of a function, and then by its inputs. */
+  readonly #results = new Map<string, Map<string, Value[]>>();
 
-  /** A function that evaluates `node`. Equal inputs give the very same literals, which later nodes compare at once. */
-  evaluatorOf(node: Node): (inputs: Frame) => Value[] {
-    const name = functionOf(node);
-    if (node.operator.shapeOnly) return (inputs) => this.#lookUp(node, name, inputs);
-    let [lastInputs, lastOutputs]: [Frame | undefined, Value[]] = [undefined, []];
+  ofNode(node: Node): Evaluator {
+    const compute: Evaluator = (inputs) => evaluate(node, inputs, HOST);
+    if (node.operator.shapeOnly) return compute;
+    const keyOf = (inputs: Frame) =>
+      inputs.every((each) => each === undefined || (each instanceof Literal && !isLarge(each)))
+        ? inputs.map((each) => (each as Literal | undefined)?.key).join(' ')
+        : undefined;
+    const lookUp = this.#memoised(functionOf(node), keyOf, compute);
+    // Equal inputs gave earlier nodes the very same literals, so a run that repeats the last needs no keys.
+    let last: { inputs: Frame; outputs: Value[] } | undefined;
     return (inputs) => {
-      if (!lastInputs || !sameItems(inputs, lastInputs)) {
-        lastOutputs = this.#lookUp(node, name, inputs);
-        lastInputs = inputs;
-      }
-      return lastOutputs;
+      if (!last || !sameItems(inputs, last.inputs)) last = { inputs, outputs: lookUp(inputs) };
+      return last.outputs;
     };
   }
 
-  #lookUp(node: Node, name: string, inputs: Frame): Value[] {
-    const { shapeOnly } = node.operator;
-    let trie = childOf(this.#root, name);
-    for (const input of inputs) {
-      if (!input || Array.isArray(input) || (!shapeOnly && isLarge(input))) {
-        if (input !== undefined) return evaluate(node, inputs, HOST);
-        trie = childOf(trie, '');
-      } else {
-        trie = childOf(trie, shapeOnly ? input.shape.join() : (input as Literal).key);
-      }
-    }
-    if (trie.outputs) return trie.outputs;
-    const outputs = evaluate(node, inputs, HOST);
-    if (!outputs.some(isLarge)) trie.outputs = outputs;
-    if (++this.#count === MAX_RESULTS) [this.#root, this.#count] = [{}, 0];
-    return outputs;
+  /** For a function of its one input's shape. Functions with the same definition share their results. */
+  ofShape(definition: string, compute: Evaluator): Evaluator {
+    return this.#memoised(definition, ([x]) => (x && !Array.isArray(x) ? x.shape.join() : undefined), compute);
+  }
+
+  #memoised(definition: string, keyOf: (inputs: Frame) => string | undefined, compute: Evaluator): Evaluator {
+    const results = this.#results.get(definition) ?? new Map<string, Value[]>();
+    this.#results.set(definition, results);
+    return (inputs) => {
+      const key = keyOf(inputs);
+      const known = key === undefined ? undefined : results.get(key);
+      if (known) return known;
+      const outputs = compute(inputs);
+      if (results.size === MAX_RESULTS) results.clear();
+      if (key !== undefined && !outputs.some(isLarge)) results.set(key, outputs);
+      return outputs;
+    };
   }
 }

@@ -7,6 +7,7 @@ import { HostMemo } from './host-memo.js';
 import { internalNode } from './ops/index.js';
 import { hostInputsOf, place } from './placement.js';
 import { Saturation } from './saturation.js';
+import { mergeShapeFunctions } from './shape-functions.js';
 import { SplittingSegment } from './splitting.js';
 import { deviceStep, eagerStage, hostStep, type Stage, type Step, withFrees } from './step.js';
 import { isPauseDue, pause, reading, scoped, type Task } from './task.js';
@@ -35,11 +36,12 @@ export class OnnxPlan {
 
     const [readBack, memo] = [new Map<Id, Id>(), new HostMemo()];
     const placed = graph.nodes.flatMap((node) =>
-      onHost.has(node) ? [hostStep(node, memo.evaluatorOf(node))] : this.#deviceSteps(node, readBack),
+      onHost.has(node) ? [hostStep(node, memo.ofNode(node))] : this.#deviceSteps(node, readBack),
     );
     const mortals = new Set([...graph.inputs.map(({ id }) => id), ...placed.flatMap(({ node }) => node.outputs)]);
-    for (const id of [OMITTED, ...graph.outputs.map(({ id }) => id)]) mortals.delete(id);
-    const steps = withFrees(placed, mortals);
+    const results = graph.outputs.map(({ id }) => id);
+    for (const id of [OMITTED, ...results]) mortals.delete(id);
+    const steps = withFrees(mergeShapeFunctions(placed, results, weights, memo), mortals);
 
     let start = 0;
     for (const [index, step] of [...steps, undefined].entries()) {

@@ -9,11 +9,11 @@ import type { Weights } from './weights.js';
 
 type Compiled = CompiledFunction<[Frame], Frame>;
 
-/** All that a program depends on in an input: its dtype and shape, and a literal's elements. */
+/** A tensor's shape, or all of a literal. A compiled function tells dtypes and strides apart by itself. */
 export function keyOf(value: Value | undefined): string {
   if (Array.isArray(value)) return `(${value.map(keyOf)})`;
   if (value instanceof Literal) return value.key;
-  return value ? `${value.dtype}[${value.shape}]` : '';
+  return value ? `[${value.shape.join()}]` : '';
 }
 
 const withoutLiteral = (value: Value | undefined) => (value instanceof Literal ? null : value);
