@@ -1,4 +1,5 @@
 import { describe, TensorweftError } from '../errors.js';
+import { isEagerForced } from '../runtime/eager.js';
 import { isTracing, recordGuards } from '../runtime/guards.js';
 import { DISPOSE, requireSynchronous, scope, scopeOf } from '../runtime/lifetime.js';
 import { nativeFunction } from '../runtime/message.js';
@@ -61,7 +62,7 @@ class CallCache<Args extends unknown[], Result> {
 
   call(values: Args, isWarmup = false): Result {
     // Inside another trace, the commands are simply part of that one.
-    if (isTracing()) return this.runEagerly(values);
+    if (isTracing() || isEagerForced()) return this.runEagerly(values);
     const args = new Structure(values);
     if (args.incomparable) {
       this.warnOnce(

@@ -1,5 +1,6 @@
 // A decoder's cache of keys and values, which can grow in place.
 import { cat, type Tensor } from '../index.js';
+import { isEagerForced } from '../runtime/eager.js';
 import { isTracing } from '../runtime/guards.js';
 import { NativeFunction } from '../runtime/message.js';
 import type { Call } from './call.js';
@@ -19,8 +20,8 @@ const append = new NativeFunction<Tensor>('append_to_cache', 'cat');
  * the first time copies only `fresh`. A second append to one `past` copies both, so no earlier result ever changes.
  */
 export function appendToCache(call: Call, past: Tensor, fresh: Tensor, axis: number): Tensor {
-  // A replay could not tell whether the room is free.
-  if (!call.target.sharesOutputs || isTracing()) return cat([past, fresh], axis);
+  // A replay could not tell whether the room is free, and `vmap` cannot batch the append.
+  if (!call.target.sharesOutputs || isTracing() || isEagerForced()) return cat([past, fresh], axis);
   const room = rooms.get(past);
   const mayExtend = room?.axis === axis && !room.isTaken;
   if (mayExtend) room.isTaken = true;

@@ -1,5 +1,6 @@
 // Consecutive steps that can be compiled together, because their shapes follow from the inputs' shapes and literals.
 import { type CompiledFunction, compile, enableGrad, isGradEnabled, Tensor } from '../index.js';
+import { isEagerForced } from '../runtime/eager.js';
 import { isTracing } from '../runtime/guards.js';
 import { type Id, OMITTED } from './graph.js';
 import { countDeviceSteps, releaseAll, runStep, runSteps, type Stage, type Step } from './step.js';
@@ -50,7 +51,7 @@ export class Segment implements Stage {
 
   /** The key of each input, unless the segment must run eagerly. */
   keysIn(frame: Frame): string[] | undefined {
-    if (!this.#hasWork || this.#isDisposed || isTracing()) return undefined;
+    if (!this.#hasWork || this.#isDisposed || isTracing() || isEagerForced()) return undefined;
     const inputs = this.#inputs.map((id) => frame[id]);
     // Compiled code records no autograd history.
     return isGradEnabled() && this.#isDifferentiable(inputs) ? undefined : inputs.map(keyOf);

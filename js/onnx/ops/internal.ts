@@ -8,7 +8,6 @@ import { type Operators, withHostInputs } from '../operator.js';
 import { Literal } from '../values.js';
 import { asMatrix, F, limitsOf } from './common.js';
 import { affine } from './linalg.js';
-import { subtractZeroPoint } from './quantised.js';
 import { expand, reshape } from './shapes.js';
 
 /** Whether `inner` broadcasts to `shape`. */
@@ -97,6 +96,4 @@ export const internal: Operators = {
   FusedAttention: (call) => fusedAttention(call, ...call.take(3)),
   GroupedAttention: withHostInputs([4, 5, 6, 7], groupedAttention),
   AppendToCache: (call) => appendToCache(call, ...call.take(2), call.number('axis')),
-  /** Quantised values less their zero point, as floats. */
-  SubtractZeroPoint: (call) => subtractZeroPoint(call.input(), call.optional(1), call.number('axis'), 'float32'),
 };
