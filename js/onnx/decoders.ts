@@ -1,5 +1,5 @@
-// Load-time passes that keep a decoding step from copying its cache of keys and values.
-import { countUses, type Graph, graphsIn, type Id, type Node, producersOf } from './graph.js';
+// Load-time passes that keep a decoding step from copying its cache of keys and values, or its weights.
+import { countUses, type Graph, graphsIn, type Id, type Node, OMITTED, producersOf } from './graph.js';
 import { sameItems } from './lists.js';
 import { internalNode } from './ops/index.js';
 import { Matcher, type Pattern } from './pattern.js';
@@ -18,15 +18,35 @@ function bypassLoneConcats({ nodes }: Graph): void {
     if (node.op === 'Concat' || node.operator.shapeOnly) node.inputs = node.inputs.map(sourceOf);
 }
 
-/** A Concat that extends one of the model's inputs, and is an output, is an append to a cache. */
-function markAppends(graph: Graph, feeds: ReadonlySet<Id>): void {
-  const results = new Set(graph.outputs.map(({ id }) => id));
-  graph.nodes = graph.nodes.map((node) => {
-    const { op, name, inputs, outputs, attributes } = node;
-    const isAppend =
-      op === 'Concat' && inputs.length === 2 && feeds.has(inputs[0] as Id) && results.has(outputs[0] as Id);
-    return isAppend ? { ...internalNode('AppendToCache', inputs, outputs), op, name, attributes } : node;
-  });
+/** The nodes that take a cache from the model's inputs, and whose results include the longer one. */
+function cacheNodesOf({ nodes, outputs }: Graph, feeds: ReadonlySet<Id>): Node[] {
+  const results = new Set(outputs.map(({ id }) => id));
+  const takesCache = ({ op, inputs }: Node) =>
+    op === 'Concat'
+      ? inputs.length === 2 && feeds.has(inputs[0] as Id)
+      : op.endsWith('Attention') && inputs.some((id) => feeds.has(id));
+  return nodes.filter((node) => takesCache(node) && node.outputs.some((id) => results.has(id)));
+}
+
+/**
+ * `Linear` keeps a packed copy of its weight for products of several rows. A decoder has those only in its prompt, which
+ * is too seldom to repay twice the memory. A compiled part still packs its weights if it needs to.
+ */
+function withoutPacking(node: Node, newId: () => Id): Node[] {
+  const [x, weights, bias = OMITTED] = node.inputs as [Id, Id, Id?];
+  const named = (op: string, inputs: Id[], outputs: Id[]) => ({ ...internalNode(op, inputs, outputs), name: node.name });
+  if (bias === OMITTED) return [named('MatMul', [x, weights], node.outputs)];
+  const product = newId();
+  return [named('MatMul', [x, weights], [product]), named('Add', [product, bias], node.outputs)];
+}
+
+function growCachesInPlace(graph: Graph, feeds: ReadonlySet<Id>, newId: () => Id): void {
+  const cacheNodes = cacheNodesOf(graph, feeds);
+  if (cacheNodes.length === 0) return;
+  // The attention operators append by themselves.
+  const { operator } = internalNode('AppendToCache', [], []);
+  for (const node of cacheNodes) if (node.op === 'Concat') node.operator = operator;
+  graph.nodes = graph.nodes.flatMap((node) => (node.op === 'Linear' ? withoutPacking(node, newId) : node));
 }
 
 /** Transformers' `repeat_kv`, which copies each head of keys or values for every query head that shares it. */
@@ -61,13 +81,13 @@ function withGroupedHeads(node: Node, matcher: Matcher): Node {
 }
 
 /** To be run after `fuse`, which finds the attention. */
-export function avoidCacheCopies(root: Graph, weights: Weights): void {
+export function optimiseDecoder(root: Graph, weights: Weights, newId: () => Id): void {
   const [uses, feeds] = [countUses(root), new Set(root.inputs.map(({ id }) => id))];
   for (const graph of graphsIn(root)) {
     const matcher = new Matcher(graph, uses, weights);
     graph.nodes = graph.nodes.map((node) => (node.op === 'FusedAttention' ? withGroupedHeads(node, matcher) : node));
     bypassLoneConcats(graph);
-    if (weights.target.sharesOutputs) markAppends(graph, feeds);
+    if (weights.target.sharesOutputs) growCachesInPlace(graph, feeds, newId);
   }
   removeDeadNodes(root);
 }

@@ -7,7 +7,7 @@ import { kind } from '../ops/parameters.js';
 import { capabilities } from '../runtime/devices.js';
 import { isPlainObject } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
-import { avoidCacheCopies } from './decoders.js';
+import { optimiseDecoder } from './decoders.js';
 import { fail, malformed, within } from './errors.js';
 import { readExternal } from './format/external.js';
 import { FileStream, ProgressMeter } from './format/files.js';
@@ -91,7 +91,7 @@ function optimise({ root, initializers, defaults, newId }: Linker, weights: Weig
   removeDeadNodes(root);
   if (trainable) weights.makeTrainable(root, initializers, defaults);
   fuseAndFold(root, weights, retained, newId);
-  avoidCacheCopies(root, weights);
+  optimiseDecoder(root, weights, newId);
   removeCommonSubexpressions(root, weights);
   foldConstants(root, weights, retained);
 }
