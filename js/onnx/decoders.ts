@@ -34,7 +34,10 @@ function cacheNodesOf({ nodes, outputs }: Graph, feeds: ReadonlySet<Id>): Node[]
  */
 function withoutPacking(node: Node, newId: () => Id): Node[] {
   const [x, weights, bias = OMITTED] = node.inputs as [Id, Id, Id?];
-  const named = (op: string, inputs: Id[], outputs: Id[]) => ({ ...internalNode(op, inputs, outputs), name: node.name });
+  const named = (op: string, inputs: Id[], outputs: Id[]) => ({
+    ...internalNode(op, inputs, outputs),
+    name: node.name,
+  });
   if (bias === OMITTED) return [named('MatMul', [x, weights], node.outputs)];
   const product = newId();
   return [named('MatMul', [x, weights], [product]), named('Add', [product, bias], node.outputs)];

@@ -4,9 +4,15 @@ import { Tensor } from '../index.js';
 import { explainDisposal } from '../runtime/lifetime.js';
 import { fail, quoted, shapeText } from './errors.js';
 import type { ValueInfo } from './graph.js';
+import type { Strings } from './host-values.js';
 
-/** A tensor for each input, by name: an array of them for a sequence, and null or nothing for an optional one. */
-export type Feeds = Readonly<Record<string, Tensor | readonly Tensor[] | null | undefined>>;
+type HostFeed = Strings | readonly string[] | ReadonlyMap<string | number, number>;
+
+/**
+ * A tensor for each input, by name: an array of them for a sequence, and null or nothing for an optional one. An input
+ * of kind 'strings' takes `Strings` or an array of strings, and one of kind 'map' takes a `Map`.
+ */
+export type Feeds = Readonly<Record<string, Tensor | readonly Tensor[] | HostFeed | null | undefined>>;
 
 function expectation({ name, kind, dtype, shape }: ValueInfo): string {
   const type = dtype ? `${dtype} ` : '';

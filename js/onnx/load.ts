@@ -114,6 +114,7 @@ export async function loadOnnx(source: Source, options: OnnxOptions = {}): Promi
     );
 
     const linker = new Linker(model);
+    linker.checkDevice(device);
     for (const proto of loaded) if (!linker.constants.has(proto)) release(proto.loaded);
     const external = [...linker.constants.keys()].filter((each) => !(each instanceof Literal) && isExternal(each));
     await readExternal(external as TensorProto[], { reading, model: source, given: externalData ?? {}, meter }, load);

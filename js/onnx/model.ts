@@ -12,6 +12,7 @@ import { fail, within } from './errors.js';
 import { checkedFeeds, type Feeds } from './feeds.js';
 import type { Linker } from './format/linker.js';
 import type { Id, Port, ValueInfo } from './graph.js';
+import type { HostPorts } from './host-values.js';
 import { OnnxPlan } from './plan.js';
 import { type LoadStateOptions, loadState, pathsOf, type StateOptions, stateOf } from './state.js';
 import { finish, finishAsync, scoped, type Task } from './task.js';
@@ -64,23 +65,24 @@ export class Model implements OnnxModel {
   readonly #weights: Weights;
   readonly #defaults: ReadonlyMap<Id, Id>;
   readonly #aliasedOutputs: ReadonlySet<Id>;
+  readonly #hostPorts: HostPorts;
   #disposed = false;
 
-  constructor({ root, defaults, newId }: Linker, weights: Weights, metadata: Record<string, string>) {
+  constructor({ root, defaults, newId, hostPorts }: Linker, weights: Weights, metadata: Record<string, string>) {
     const plan = new OnnxPlan(root, weights, newId);
     [this.#plan, this.#weights, this.#defaults] = [plan, weights, defaults];
     this.#aliasedOutputs = outputsViewingWeights(root, (id) => weights.values[id] !== undefined || defaults.has(id));
-    // Copies, since a caller may well fill in a shape's names to make a feed.
-    const describe = ({ info }: Port): ValueInfo => ({ ...info, shape: info.shape?.slice() ?? null });
-    this.inputs = plan.inputs.map(describe);
-    this.outputs = plan.outputs.map(describe);
+    this.#hostPorts = hostPorts;
+    this.inputs = plan.inputs.map(({ info }) => hostPorts.describe(info, 'inputs'));
+    this.outputs = plan.outputs.map(({ info }) => hostPorts.describe(info, 'outputs'));
     this.device = weights.target.device;
     this.metadata = metadata;
   }
 
   run<Outputs = Record<string, Tensor>>(feeds: Feeds): Outputs {
     try {
-      return scope(() => finish(this.#outputsFor(this.#inputValues(feeds)))) as Outputs;
+      const { encode, decode } = this.#hostPorts.beginRun();
+      return scope(() => decode(finish(this.#outputsFor(this.#inputValues(encode(feeds)))))) as Outputs;
     } catch (error) {
       throw within('run', error);
     }
@@ -89,8 +91,9 @@ export class Model implements OnnxModel {
   async runAsync<Outputs = Record<string, Tensor>>(feeds: Feeds, options = {}): Promise<Outputs> {
     const { signal } = checked('runAsync', RUN_OPTIONS, [options]);
     try {
-      const task = scoped(this.#later(feeds, (inputs) => this.#outputsFor(inputs)));
-      return (await finishAsync(task, this.#checkAlive, signal)) as Outputs;
+      const conversion = this.#hostPorts.beginRun();
+      const task = scoped(this.#later(feeds, (inputs) => this.#outputsFor(inputs), conversion));
+      return conversion.decode(await finishAsync(task, this.#checkAlive, signal)) as Outputs;
     } catch (error) {
       throw error === signal?.reason ? error : within('runAsync', error);
     }
@@ -151,8 +154,8 @@ export class Model implements OnnxModel {
   }
 
   /** Takes its own handles on the feeds at once, and goes on when the caller's code, and so its scopes, have ended. */
-  *#later<T>(feeds: Feeds, task: (inputs: Value[]) => Task<T>): Task<T> {
-    const inputs = this.#inputValues(feeds).map(retain);
+  *#later<T>(feeds: Feeds, task: (inputs: Value[]) => Task<T>, { encode } = this.#hostPorts.beginRun()): Task<T> {
+    const inputs = this.#inputValues(encode(feeds)).map(retain);
     yield yieldOncePerFrame();
     return yield* task(inputs);
   }
