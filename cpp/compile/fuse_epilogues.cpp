@@ -143,16 +143,35 @@ bool fuse_activation(Fusion& fusion) {
   return true;
 }
 
+/// The parts of a product command that a fusion changes.
+struct ProductParts {
+  Epilogue* epilogue;
+  View* out;
+  int column_dim;
+};
+
+std::optional<ProductParts> product_parts(Command& command) {
+  return std::visit(
+      [](auto& each) -> std::optional<ProductParts> {
+    if constexpr (requires { each.epilogue; }) {
+      return ProductParts{&each.epilogue, &each.out, requires {each.sliding;
+    }
+    ? 1 : each.out.rank() - 1};
+}
+return std::nullopt;
+},
+      command);
+}
+
 /// Emits the product in place of the map, if one of the fusions applies.
-template <class Product>
-bool fuse(Product product, const Map& map, const View& intermediate, Rewriter& rewriter) {
-  const DType dtype = product.out.dtype();
+bool fuse(Command product, const Map& map, const View& intermediate, Rewriter& rewriter) {
+  const auto [epilogue, out, column_dim] = product_parts(product).value();
+  const DType dtype = out->dtype();
   if (map.compute != dtype || map.out.dtype() != dtype || map.out.device() != intermediate.device()) return false;
-  Fusion fusion{product.epilogue, std::is_same_v<Product, Convolution> ? 1 : product.out.rank() - 1,
-                intermediate.storage.get(), map};
+  Fusion fusion{*epilogue, column_dim, intermediate.storage.get(), map};
   Command reshaped = map;
   for (const Use& use : uses_of(reshaped)) {
-    const std::optional<View> view = reindexed(*use.view, intermediate, product.out);
+    const std::optional<View> view = reindexed(*use.view, intermediate, *out);
     if (!view) return false;
     *use.view = *view;
   }
@@ -161,23 +180,19 @@ bool fuse(Product product, const Map& map, const View& intermediate, Rewriter& r
     return false;
   }
 
-  product.out = fusion.map.out;
-  Command fused = std::move(product);
+  *out = fusion.map.out;
   const auto is_overwritten = [&](const Use& use) { return use.reads && use.view->storage == map.out.storage; };
-  if (std::ranges::any_of(uses_of(fused), is_overwritten)) return false;
+  if (std::ranges::any_of(uses_of(product), is_overwritten)) return false;
   rewriter.drop_producer(intermediate);
   for (Command& command : fusion.preparation) rewriter.emit(std::move(command));
-  rewriter.emit(std::move(fused));
+  rewriter.emit(std::move(product));
   return true;
 }
 
 bool fuse_into_producer(const Map& map, Rewriter& rewriter) {
   return std::ranges::any_of(map.inputs, [&](const View& intermediate) {
     Command* producer = rewriter.producer(intermediate, map);
-    if (const auto* gemm = std::get_if<Gemm>(producer)) return fuse(*gemm, map, intermediate, rewriter);
-    if (const auto* gemm = std::get_if<QuantizedGemm>(producer)) return fuse(*gemm, map, intermediate, rewriter);
-    const auto* convolution = std::get_if<Convolution>(producer);
-    return convolution != nullptr && fuse(*convolution, map, intermediate, rewriter);
+    return producer != nullptr && product_parts(*producer) && fuse(*producer, map, intermediate, rewriter);
   });
 }
 

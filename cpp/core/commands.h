@@ -297,6 +297,43 @@ struct ConvolutionWeightGradient {
   void declare(Uses& uses) { uses.reads(gradient, input).writes(out); }
 };
 
+/// An operand of an integer product, whose elements stand for (value - zero_point) * scale.
+///
+/// The left operand's values may instead be float32, with neither parameter. The product then quantises them first, as
+/// ONNX's DynamicQuantizeLinear does: to uint8, over the range of all the values and 0.
+struct IntegerOperand {
+  View values;
+  View zero_point;  ///< Optional: integers, broadcast to the shape of `values`.
+  View scale;       ///< Optional: float32, broadcast to the shape of the product.
+
+  Uses& declare(Uses& uses) { return uses.reads(values, zero_point, scale); }
+};
+
+/// `Gemm` of two operands less their zero points, summed exactly in int32. If `out` is float32 and not int32, the
+/// product that the epilogue takes is float(sum) * (a's scale * b's scale). Kernels want `b` column-major.
+struct IntegerGemm {
+  IntegerOperand a;
+  IntegerOperand b;
+  Epilogue epilogue;
+  View out;
+
+  static constexpr std::string_view kName = "IntegerGemm";
+  void declare(Uses& uses) { epilogue.declare(b.declare(a.declare(uses))).writes(out); }
+};
+
+/// `Convolution` with the arithmetic of `IntegerGemm`. The padding stands for 0. Kernels want `weight` channels-last.
+struct IntegerConvolution {
+  IntegerOperand input;
+  IntegerOperand weight;
+  Sliding sliding;
+  int64_t groups;
+  Epilogue epilogue;
+  View out;
+
+  static constexpr std::string_view kName = "IntegerConvolution";
+  void declare(Uses& uses) { epilogue.declare(weight.declare(input.declare(uses))).writes(out); }
+};
+
 /// A filter along one dimension: for each output position, the input positions (taps) that contribute to it. Pooling
 /// and resizing are separable, so a 2-d pool is two such tables, one for each axis.
 struct Taps {
@@ -395,10 +432,10 @@ struct Require {
   void declare(Uses& uses) { uses.reads(violated); }
 };
 
-using Command =
-    std::variant<Map, Transfer, Iota, Random, Reduce, FindExtreme, Softmax, Moments, Normalize, Scan, Sort, Gemm,
-                 Dequantize, QuantizedGemm, Attention, AttentionGradient, Convolution, ConvolutionInputGradient,
-                 ConvolutionWeightGradient, Resample, Gather, Scatter, ReduceSegments, SampledProduct, Require>;
+using Command = std::variant<Map, Transfer, Iota, Random, Reduce, FindExtreme, Softmax, Moments, Normalize, Scan, Sort,
+                             Gemm, Dequantize, QuantizedGemm, Attention, AttentionGradient, Convolution,
+                             ConvolutionInputGradient, ConvolutionWeightGradient, IntegerGemm, IntegerConvolution,
+                             Resample, Gather, Scatter, ReduceSegments, SampledProduct, Require>;
 
 std::string_view name_of(const Command& command);
 /// The views point into `command`, so a caller may rebind its operands through them.

@@ -1,5 +1,7 @@
 // Pattern matching on a graph's nodes.
+import type { Tensor } from '../index.js';
 import { type countUses, type Graph, type Id, type Node, OMITTED, producersOf } from './graph.js';
+import type { Literal } from './values.js';
 import type { Weights } from './weights.js';
 
 /**
@@ -22,11 +24,22 @@ export class Match {
   constructor(
     private readonly found: Found,
     private readonly weights: Weights,
+    private readonly producers: ReadonlyMap<Id, Node>,
   ) {}
 
   /** The value of that name, or `OMITTED` if it was in an alternative that was not taken. */
   id(name: string): Id {
     return this.found.ids[name] ?? OMITTED;
+  }
+
+  /** The values of several names, which spaces separate. */
+  ids(names: string): Id[] {
+    return names.split(' ').map((name) => this.id(name));
+  }
+
+  /** The node that computes the value of that name. It need not be part of the match. */
+  producer(name: string): Node | undefined {
+    return this.producers.get(this.id(name));
   }
 
   nodes(op: string): Node[] {
@@ -36,6 +49,12 @@ export class Match {
   /** The value of that name, if it is a constant of one element. */
   scalar(name: string): number | undefined {
     return scalarOf(this.id(name), this.weights);
+  }
+
+  /** The value of that name, if it is a constant and is not trained. */
+  fixed(name: string): Tensor | Literal | undefined {
+    const value = this.weights.values[this.id(name)];
+    return value && !Array.isArray(value) && this.weights.isFixed(this.id(name)) ? value : undefined;
   }
 
   /** The shape of that value, if it is a weight. */
@@ -72,7 +91,8 @@ export class Matcher {
       const nodes = [...new Set(found.nodes)];
       const usesInside = (id: Id) => nodes.flatMap(({ inputs }) => inputs).filter((input) => input === id).length;
       const isPrivate = (id: Id) => allowsSharing || id === OMITTED || this.uses.get(id) === usesInside(id);
-      if (nodes.every((node) => node === root || node.outputs.every(isPrivate))) yield new Match(found, this.weights);
+      if (nodes.every((node) => node === root || node.outputs.every(isPrivate)))
+        yield new Match(found, this.weights, this.#producers);
     }
   }
 

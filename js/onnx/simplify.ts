@@ -59,15 +59,23 @@ function fold(node: Node, weights: Weights, isInSubgraph: boolean): Value[] | un
   }
 }
 
-/** Evaluates the nodes whose inputs are all constants. Each constant is freed as soon as nothing else needs it. */
-export function foldConstants(root: Graph, weights: Weights, retained: ReadonlySet<Id>): void {
+/**
+ * Evaluates the nodes whose inputs are all constants, except those that it `spares`. Each constant is freed as soon as
+ * nothing else needs it.
+ */
+export function foldConstants(
+  root: Graph,
+  weights: Weights,
+  retained: ReadonlySet<Id>,
+  spares?: (node: Node) => boolean,
+): void {
   const uses = countUses(root);
   const dropIfUnused = (id: Id) => uses.get(id) || retained.has(id) || weights.drop(id);
   for (const id of weights.values.keys()) if (weights.isFixed(id)) dropIfUnused(id);
 
   for (const graph of graphsIn(root)) {
     graph.nodes = graph.nodes.filter((node) => {
-      const results = isFoldable(node, weights) && fold(node, weights, graph !== root);
+      const results = isFoldable(node, weights) && !spares?.(node) && fold(node, weights, graph !== root);
       if (!results) return true;
       for (const [index, value] of results.entries()) {
         if (value) weights.set(node.outputs[index] as Id, value);

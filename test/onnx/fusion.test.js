@@ -14,6 +14,14 @@ const layerNorm = (axes) => [
   ['Mul', 'scale unit', 'scaled'],
   ['Add', 'scaled bias', 'y'],
 ];
+const rmsNorm = [
+  ['Pow', 'x two', 'a'],
+  ['ReduceMean', 'a', 'b', { axes: [-1] }],
+  ['Add', 'b epsilon', 'c'],
+  ['Sqrt', 'c', 'd'],
+  ['Div', 'one d', 'e'],
+  ['Mul', 'x e', 'unit'],
+];
 const attention = (axis) => [
   ['MatMul', 'x key', 'products'],
   ['Div', 'products two', 'scores'],
@@ -46,14 +54,16 @@ const PATTERNS = {
   'layer norm over two axes': graph(layerNorm([-2, -1])),
   'the same over a middle axis': graph(layerNorm([1])),
   'layer norm with a part used elsewhere': graph(layerNorm([-1]), { outputs: ['y', 'deviation'] }),
-  'RMS norm': graph([
-    ['Pow', 'x two', 'a'],
-    ['ReduceMean', 'a', 'b', { axes: [-1] }],
-    ['Add', 'b epsilon', 'c'],
-    ['Sqrt', 'c', 'd'],
-    ['Div', 'one d', 'e'],
-    ['Mul', 'x e', 'y'],
+  'RMS norm': graph(rmsNorm),
+  'RMS norm with a cast and a scale': graph([
+    ...rmsNorm,
+    ['Cast', 'unit', 'cast', { to: 1 }],
+    ['Mul', 'scale cast', 'y'],
   ]),
+  'RMS norm with a cast that rounds': graph(
+    [...rmsNorm, ['Cast', 'unit', 'cast', { to: 6 }], ['Mul', 'counts cast', 'y']],
+    { weights: { counts: integers('int32', 1, 9, 4) } },
+  ),
   GELU: graph(gelu('root')),
   'nearly GELU': graph(gelu('two')),
   attention: graph(attention(2)),

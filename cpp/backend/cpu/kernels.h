@@ -28,6 +28,8 @@ void run(const SampledProduct& command);
 void run(const Convolution& command);
 void run(const Dequantize& command);
 void run(const QuantizedGemm& command);
+void run(const IntegerGemm& command);
+void run(const IntegerConvolution& command);
 void run(const Attention& command);
 void run(const AttentionGradient& command);
 void contract(const Contraction& product);

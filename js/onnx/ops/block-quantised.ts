@@ -1,6 +1,6 @@
 // ONNX Runtime's MatMulNBits, whose weights stay packed. Its blocks of codes are a quantised matrix's groups.
 import { scope, type Tensor, zeros } from '../../index.js';
-import { type Bits, quantizedLinear } from '../../quantized.js';
+import { type Bits, type QuantizedParts, quantizedLinear } from '../../quantized.js';
 import type { Call } from '../call.js';
 import { fail } from '../errors.js';
 import { unpackBytes } from '../format/tensors.js';
@@ -12,7 +12,7 @@ export const BLOCK_PRODUCT = 'com.microsoft.MatMulNBits';
 /** The `accuracy_level` at which a model allows its activations to be rounded to 8 bits. */
 const INT8_ACCURACY = 4;
 
-function bitsOf(call: Call): Bits {
+export function bitsOf(call: Call): Bits {
   const bits = call.number('bits', 4);
   return bits === 2 || bits === 4 || bits === 8
     ? bits
@@ -20,7 +20,7 @@ function bitsOf(call: Call): Bits {
 }
 
 /** The file's bytes of codes, as little-endian words. */
-function wordsOf(call: Call, packed: Tensor): Tensor {
+export function wordsOf(call: Call, packed: Tensor): Tensor {
   const wordsPerBlock = (call.number('block_size') * bitsOf(call)) / 32;
   const bytes = packed.reshape(call.number('N'), -1, wordsPerBlock, 4);
   const words = zeros(bytes.shape.slice(0, -1), 'uint32', bytes.device);
@@ -41,11 +41,16 @@ function offsetsOf(call: Call, scales: Tensor, zeroPoints: Tensor | null): Tenso
   return scales.mul(levels.narrow(1, 0, scales.size(1))).neg();
 }
 
-function multiply(call: Call, x: Tensor, words: Tensor, scales: Tensor, offsets: Tensor, bias: Tensor | null): Tensor {
+/** The quantised matrix that follows a node's first input. */
+export function partsOf(call: Call): QuantizedParts {
+  return { codes: call.input(1), scales: call.input(2), offsets: call.input(3), bits: bitsOf(call) };
+}
+
+function multiply(call: Call, weight: QuantizedParts, bias: Tensor | null): Tensor {
+  const x = call.input();
   // The last block is stored whole, even if K ends inside it.
-  const padding = scales.size(1) * call.number('block_size') - call.number('K');
+  const padding = weight.scales.size(1) * call.number('block_size') - call.number('K');
   const isExact = call.number('accuracy_level', 0) !== INT8_ACCURACY;
-  const weight = { codes: words, scales, offsets, bits: bitsOf(call) };
   return quantizedLinear(padding > 0 ? F.pad(x, [0, padding]) : x, weight, bias, isExact);
 }
 
@@ -54,8 +59,9 @@ export const blockQuantised: Operators = {
     frozen: [2, 3],
     lower(call) {
       if (call.values[4]) fail('UNSUPPORTED', 'g_idx is not supported');
-      const [words, scales] = [wordsOf(call, call.input(1)), scalesOf(call, call.input(2))];
-      return multiply(call, call.input(), words, scales, offsetsOf(call, scales, call.optional(3)), call.optional(5));
+      const [codes, scales] = [wordsOf(call, call.input(1)), scalesOf(call, call.input(2))];
+      const offsets = offsetsOf(call, scales, call.optional(3));
+      return multiply(call, { codes, scales, offsets, bits: bitsOf(call) }, call.optional(5));
     },
   },
 };
@@ -65,5 +71,5 @@ export const blockProductParts: Operators = {
   BlockWords: (call) => wordsOf(call, call.input()),
   BlockScales: (call) => scalesOf(call, call.input()),
   BlockOffsets: (call) => offsetsOf(call, call.input(), call.optional(1)),
-  PackedLinear: (call) => multiply(call, ...call.take(3), call.input(3), call.optional(4)),
+  PackedLinear: (call) => multiply(call, partsOf(call), call.optional(4)),
 };

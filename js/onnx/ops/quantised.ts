@@ -1,11 +1,13 @@
 // Operators on integers that stand for (value - zero point) × scale.
-import { type DType, type Operand, type Tensor, where, zeros } from '../../index.js';
+import type { DType, Operand, Tensor } from '../../index.js';
+import { isFloating } from '../../types.js';
 import type { Call } from '../call.js';
+import { fail } from '../errors.js';
 import { dtypeOf } from '../format/schema.js';
 import { wrapAxis } from '../lists.js';
 import type { Lowering, Operator, Operators } from '../operator.js';
 import { alongAxis, limitsOf, toComputeType } from './common.js';
-import { convolve } from './convolution.js';
+import { integerConvolution, integerMatmul, type Quantised, quantiseDynamically } from './integer-products.js';
 
 /** The operators whose results can be far beyond `float16`'s range. */
 export const INTEGER_PRODUCTS = ['ConvInteger', 'MatMulInteger', 'QLinearConv', 'QLinearMatMul'];
@@ -16,11 +18,6 @@ function broadcastParameter(parameter: Tensor, x: Tensor, axis: number, blockSiz
   const dim = wrapAxis(axis, x.ndim);
   if (blockSize > 0) return parameter.repeatInterleave(blockSize, dim).narrow(dim, 0, x.size(dim));
   return parameter.ndim === 1 ? alongAxis(parameter, dim, x.ndim) : parameter;
-}
-
-/** `x - zeroPoint`, in `dtype`. */
-export function subtractZeroPoint(x: Tensor, zeroPoint: Tensor | null, axis: number, dtype: DType): Tensor {
-  return zeroPoint ? x.to(dtype).sub(broadcastParameter(zeroPoint, x, axis).to(dtype)) : x.to(dtype);
 }
 
 function saturate(levels: Tensor, zeroPoint: Operand, dtype: DType): Tensor {
@@ -38,15 +35,16 @@ function scaleAndZeroPoint(call: Call, x: Tensor): [Tensor, Tensor | null] {
   return [shaped(call.input(1)), zeroPoint && shaped(zeroPoint)];
 }
 
-/** The axis of each operand that per-axis zero points and scales follow: rows, columns or output channels. */
-export const PRODUCT_AXES = { MatMul: [-2, -1], Conv: [1, 0] } as const;
-
 /** The exact product of two quantised tensors, given the input positions of each and of its zero point. */
 function integerProduct(call: Call, kind: 'MatMul' | 'Conv', ...inputIndices: [number, number][]): Tensor {
-  const [a, b] = inputIndices.map(([values, zeroPoint], index) =>
-    subtractZeroPoint(call.input(values), call.optional(zeroPoint), PRODUCT_AXES[kind][index] as number, 'int32'),
-  ) as [Tensor, Tensor];
-  return kind === 'MatMul' ? a.matmul(b) : convolve(call, a, b, call.optional(8));
+  // Zero points for each position follow the rows and the columns, or the input and output channels.
+  const axes = kind === 'MatMul' ? [-2, -1] : [1, 0];
+  const [a, b] = inputIndices.map(([index, zeroIndex], side) => {
+    const [values, zeroPoint] = [call.input(index), call.optional(zeroIndex)];
+    if (isFloating(values.dtype)) fail('INVALID_DTYPE', `input ${index} must be integers`);
+    return { values, zeroPoint: zeroPoint && broadcastParameter(zeroPoint, values, axes[side] as number) };
+  }) as [Quantised, Quantised];
+  return kind === 'MatMul' ? integerMatmul(a, b) : integerConvolution(call, a, b, call.optional(8));
 }
 
 function requantised(kind: 'MatMul' | 'Conv'): Lowering {
@@ -58,15 +56,6 @@ function requantised(kind: 'MatMul' | 'Conv'): Lowering {
       .div(scale(6, -2));
     return saturate(sums.float().mul(factor), broadcastParameter(call.input(7), sums, -2), call.peek(7).dtype);
   };
-}
-
-function dynamicQuantise(call: Call): Tensor[] {
-  const x = call.input();
-  const values = x.numel() > 0 ? x : zeros([], x.dtype, x.device);
-  const [low, high] = [values.amin().clamp(null, 0), values.amax().clamp(0)];
-  const scale = where(high.eq(low), 1, high.sub(low).div(255));
-  const zeroPoint = saturate(low.neg().div(scale), 0, 'uint8');
-  return [saturate(x.div(scale), zeroPoint, 'uint8'), scale, zeroPoint];
 }
 
 /** Scales are frozen, because the integer weights that they belong to cannot be trained. */
@@ -86,7 +75,7 @@ export const quantised: Operators = {
     const levels = zeroPoint ? x.float().sub(zeroPoint) : x.float();
     return levels.mul(scale).to(call.dtype('output_dtype', scale.dtype));
   }),
-  DynamicQuantizeLinear: dynamicQuantise,
+  DynamicQuantizeLinear: (call) => quantiseDynamically(call.input()),
   MatMulInteger: (call) => integerProduct(call, 'MatMul', [0, 2], [1, 3]),
   ConvInteger: (call) => integerProduct(call, 'Conv', [0, 2], [1, 3]),
   QLinearMatMul: withScales([1, 4, 6], requantised('MatMul')),

@@ -34,8 +34,9 @@ int part_length(int64_t total, int64_t parts, int multiple) {
 template <class T>
 class BlockedGemm {
  public:
-  explicit BlockedGemm(const Contraction& product)
+  explicit BlockedGemm(const Contraction& product, const PanelPacker* packer = nullptr)
       : product_(product),
+        packer_(packer),
         a_(product.a, product.batch_rank, product.depth_start()),
         b_(product.b, product.batch_rank),
         epilogue_(product.epilogue, product.out, product.batch_rank),
@@ -53,7 +54,8 @@ class BlockedGemm {
       packed_b_ = packed_b;
     } else if (product_.b_is_weight && b.dtype() == product_.out.dtype()) {  // A 16-bit weight is not kept widened.
       packed_b_ = b.storage->packed(b.offset, b.shape, b.strides, depth_block_, [&] { return pack_all_of_b(); });
-    } else if (row_blocks > 1 && batches_ * depth_ * round_up(columns_, kWidth) <= kMaxSharedElements) {
+    } else if (row_blocks > 1 && packer_ == nullptr &&
+               batches_ * depth_ * round_up(columns_, kWidth) <= kMaxSharedElements) {
       packed_b_ = pack_all_of_b();
     }
     const int64_t column_blocks = ceil_div(columns_, column_block_);
@@ -99,12 +101,14 @@ class BlockedGemm {
   void choose_blocks() {
     // A depth block made of whole contiguous runs of A can be packed with vector copies.
     const int run = static_cast<int>(a_.columns.shape.back());
-    const int unit = run > 0 && run <= kMaxDepth && run < depth_ ? run : 4;
+    const int unit = packer_ != nullptr ? kPackerDepth : run > 0 && run <= kMaxDepth && run < depth_ ? run : 4;
     depth_block_ = part_length(depth_, std::max<int64_t>(1, ceil_div(depth_, kMaxDepth / unit * unit)), unit);
 
     int64_t row_parts = ceil_div(rows_, GemmScratch<T>::kRows);
-    const int widest =
-        std::min(GemmScratch<T>::kColumns, GemmScratch<T>::kElementsOfB / std::max(depth_block_, 1) / kWidth * kWidth);
+    // Panels that are made for the call, and that few rows read, should not have to leave L1.
+    constexpr int kElementsInL1 = (24 << 10) / sizeof(T);
+    const int elements = packer_ != nullptr && rows_ <= 4 * kTileRows ? kElementsInL1 : GemmScratch<T>::kElementsOfB;
+    const int widest = std::min(GemmScratch<T>::kColumns, elements / std::max(depth_block_, 1) / kWidth * kWidth);
     int64_t column_parts = ceil_div(columns_, widest);
     // Smaller blocks repeat more packing, so split only until every thread has a fair share.
     const int threads = thread_count();
@@ -129,7 +133,10 @@ class BlockedGemm {
                           Lanes(b_.columns, column, column_count(column), kWidth), Depths(b_.rows, k, depth_count(k)),
                           to);
     };
-    if constexpr (std::is_same_v<T, float>) return visit_float32_storage(product_.b.dtype(), pack);
+    if constexpr (std::is_same_v<T, float>) {
+      if (packer_ != nullptr) return (*packer_)(k, depth_count(k), column, column_count(column), to);
+      return visit_float32_storage(product_.b.dtype(), pack);
+    }
     pack(T{});
   }
 
@@ -198,6 +205,7 @@ class BlockedGemm {
   }
 
   const Contraction& product_;
+  const PanelPacker* packer_;
   MatrixAxes a_;
   MatrixAxes b_;
   BlockEpilogue<T> epilogue_;
@@ -230,6 +238,10 @@ void contract_packed(const Contraction& product, const Ref<Storage>& packed_b) {
     // The int32 kernel serves uint32 too: wrapping products and sums have the same bits either way.
     BlockedGemm<std::conditional_t<std::is_same_v<T, uint32_t>, int32_t, T>>(product).run(packed_b);
   });
+}
+
+void contract_with_packer(const Contraction& product, const PanelPacker& packer) {
+  BlockedGemm<float>(product, &packer).run(nullptr);
 }
 
 void contract(const Contraction& product) {

@@ -9,6 +9,23 @@
 
 namespace tw::cpu {
 
+/// Eight bytes, each widened to 16 bits.
+template <class Byte>
+HWY_INLINE Vector<int16_t> load_bytes(const Byte* from) {
+#ifdef __wasm__
+  return Vector<int16_t>{std::is_signed_v<Byte> ? wasm_i16x8_load8x8(from) : wasm_u16x8_load8x8(from)};
+#else
+  return hn::PromoteTo(Tag<int16_t>(), hn::LoadU(hn::Full64<Byte>(), from));
+#endif
+}
+
+/// Rounds values under 2^22, with ties to even. Adding 1.5 × 2^23 leaves the integer in the low bits, where wasm's own
+/// conversion is slow.
+HWY_INLINE Vector<int32_t> round_to_integers(Floats values) {
+  const Floats magic = splat(F32(), 0x1.8p23F);
+  return hn::BitCast(Tag<int32_t>(), values + magic) - hn::BitCast(Tag<int32_t>(), magic);
+}
+
 /// Activations share a scale in blocks of this many.
 inline constexpr int kQuantizedBlock = 32;
 
@@ -109,11 +126,7 @@ HWY_NOINLINE void quantize_row(const float* from, int blocks, const QuantizedRow
         hn::GetLane(at_least(largest, hn::Reverse2(d, largest))) / 127 + hn::ReduceSum(d, zero_if_finite);
     const Floats inverse = splat(d, scale >= std::numeric_limits<float>::min() ? 1 / scale : 0);
 
-    // Adding 1.5 × 2^23 rounds to an integer and leaves it in the low bits, where wasm's own conversion is slow.
-    const Floats magic = splat(d, 0x1.8p23F);
-    const auto rounded = [&](int v) {
-      return hn::BitCast(integers, load(from + v * kLanes<float>) * inverse + magic) - hn::BitCast(integers, magic);
-    };
+    const auto rounded = [&](int v) { return round_to_integers(load(from + v * kLanes<float>) * inverse); };
     std::array<Vector<int16_t>, kVectors / 2> values;
     auto total = zero(integers);
     for (int v = 0; v < kVectors; v += 2) {

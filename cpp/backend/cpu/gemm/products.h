@@ -1,6 +1,8 @@
 // The kernels behind the product commands.
 #pragma once
 
+#include <functional>
+
 #include "lowering/contraction.h"
 
 namespace tw::cpu {
@@ -10,6 +12,12 @@ namespace tw::cpu {
 void pack_b_in_place(const Contraction& product);
 /// `contract`, with the elements of `b` taken from a storage that was packed for the same depth and columns.
 void contract_packed(const Contraction& product, const Ref<Storage>& packed_b);
+
+/// Writes part of a `b` as the micro-kernel's panels, one after another. `k` is a multiple of `kPackerDepth`.
+using PanelPacker = std::function<void(int64_t k, int depth, int64_t column, int columns, float* panels)>;
+inline constexpr int kPackerDepth = 32;
+/// A float32 `contract` without batches, whose `b` gives only its shape, and `packer` its elements.
+void contract_with_packer(const Contraction& product, const PanelPacker& packer);
 
 // Specialised kernels. Each returns false, having done nothing, if the work does not suit it.
 bool try_gemv(const Contraction& product);

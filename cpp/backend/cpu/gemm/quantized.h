@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "backend/cpu/simd/transpose.h"
 #include "backend/cpu/simd/vector_math.h"
-#include "backend/cpu/simd/widening_load.h"
 #include "core/commands.h"
 
 namespace tw::cpu {
@@ -24,6 +24,15 @@ RowPointers<T> weight_rows(const View& matrix, int64_t first) {
   RowPointers<T> rows;
   for (int i = 0; i < kLanes<float>; ++i) rows[i] = start + std::min<ptrdiff_t>(first + i, last) * pitch;
   return rows;
+}
+
+/// Transposes `count` elements of each row, from `first`, to vectors that are `pitch` apart, with a lane for each row.
+/// It writes a multiple of four vectors.
+template <class Stored, class T>
+HWY_INLINE void transpose_rows(const RowPointers<Stored>& rows, int first, int count, T* to, int pitch = kLanes<T>) {
+  for (int i = 0; i < count; i += kLanes<T>) {
+    transpose_square([&](int row) { return rows[row] + first + i; }, to + i * pitch, pitch);
+  }
 }
 
 /// Finds the scale or the offset for each of four consecutive pieces of a row, where a group has several pieces.

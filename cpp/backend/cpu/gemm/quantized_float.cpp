@@ -1,17 +1,17 @@
 // Products with quantised weights that do not round the activations, for any group size.
 #include "backend/cpu/gemm/epilogue.h"
+#include "backend/cpu/gemm/micro_kernel.h"
+#include "backend/cpu/gemm/products.h"
 #include "backend/cpu/gemm/quantized.h"
+#include "backend/cpu/simd/transpose.h"
 #include "backend/cpu/thread_pool.h"
-#include "lowering/decompose.h"
 
 namespace tw::cpu {
 namespace {
 
 constexpr int kStep = kLanes<float>;
-/// With more rows, it is quicker to dequantise a chunk of the weight once, for the float32 GEMM.
-constexpr int kMostGemvRows = 3;
-/// 512 KB of floats, which stay in L2.
-constexpr int64_t kChunkElements = 1 << 17;
+/// With more rows, it is quicker to dequantise the weight once, into the panels of the float32 GEMM.
+constexpr int kMostGemvRows = 2;
 constexpr int kTaskColumns = 64;
 
 /// Each lane of the kernel takes one word of codes, and masks them out where they lie, with no shift. So for every four
@@ -66,11 +66,61 @@ HWY_NOINLINE Floats widening_gemv(const float* a, const QuantizedMatrix& weight,
   return sums_of_lanes(totals);
 }
 
+/// Dequantises `depth` elements, from `k`, of `kStep` weight rows into one half of a panel.
+template <int kBits>
+HWY_NOINLINE void dequantize_half_panel(const QuantizedMatrix& weight, int64_t first_row, int k, int depth, float* to) {
+  constexpr int kPerWord = 32 / kBits;
+  const int words = depth / kPerWord;
+  const int first_word = k / kPerWord;
+  const auto group_words = static_cast<int>(weight.codes.shape[1]) / static_cast<int>(weight.scales.shape[1]);
+  const int first_group = first_word / group_words;
+  const int groups = (first_word + words - 1) / group_words + 1 - first_group;
+
+  // Transposed, each vector has a lane for each row.
+  constexpr int kCapacity = (kMaxDepth / kPerWord + kStep) * kStep;
+  std::array<uint32_t, kCapacity> codes;
+  std::array<float, kCapacity> scales;
+  std::array<float, kCapacity> offsets;
+  transpose_rows(weight_rows<uint32_t>(weight.codes, first_row), first_word, words, codes.data());
+  visit_float32_storage(weight.scales.dtype(), [&]<class Stored>(Stored) {
+    transpose_rows(weight_rows<Stored>(weight.scales, first_row), first_group, groups, scales.data());
+    transpose_rows(weight_rows<Stored>(weight.offsets, first_row), first_group, groups, offsets.data());
+  });
+
+  const auto mask = splat(Tag<uint32_t>(), (1U << kBits) - 1);
+  for (int group = 0, word = 0; group < groups; ++group) {
+    const Floats scale = load(&scales[group * kStep]);
+    const Floats offset = load(&offsets[group * kStep]);
+#pragma clang loop unroll(disable)
+    for (const int end = std::min(words, (first_group + group + 1) * group_words - first_word); word < end; ++word) {
+      auto bits = load(&codes[word * kStep]);
+      for (int place = 0; place < kPerWord; ++place, bits = hn::ShiftRight<kBits>(bits), to += kTileColumns<float>) {
+        const auto code = hn::BitCast(Tag<int32_t>(), place + 1 < kPerWord ? bits & mask : bits);
+        store<float>(multiply_add(hn::ConvertTo(F32(), code), scale, offset), to);
+      }
+    }
+  }
+}
+
+void multiply_by_panels(const QuantizedGemm& command) {
+  const auto& [a, weight, epilogue, may_quantize_a, out] = command;
+  const auto kernel = weight.bits == 8   ? dequantize_half_panel<8>
+                      : weight.bits == 4 ? dequantize_half_panel<4>
+                                         : dequantize_half_panel<2>;
+  const PanelPacker packer = [&](int64_t k, int depth, int64_t column, int columns, float* panels) {
+    for (int j = 0; j < columns; j += kTileColumns<float>, panels += depth * kTileColumns<float>) {
+      for (const int half : {0, kStep}) kernel(weight, column + j + half, static_cast<int>(k), depth, panels + half);
+    }
+  };
+  const View b{weight.codes.storage, 0, {weight.columns(), weight.rows()}, {0, 0}};
+  contract_with_packer({.a = a, .b = b, .out = out, .epilogue = epilogue}, packer);
+}
+
 }  // namespace
 
 void multiply_in_floats(const QuantizedGemm& command) {
   const QuantizedMatrix& weight = command.weight;
-  if (command.out.shape[0] > kMostGemvRows || weight.bits == 2) return decompose(command, kChunkElements);
+  if (command.out.shape[0] > kMostGemvRows || weight.bits == 2) return multiply_by_panels(command);
   const auto words = static_cast<int>(weight.codes.shape[1]);
   const std::vector<GroupLookup> lookups = group_lookups(words, words / static_cast<int>(weight.scales.shape[1]));
   const auto kernel = visit_float32_storage(weight.scales.dtype(), [&]<class Stored>(Stored) {
