@@ -13,6 +13,14 @@ class Slot {
   constructor(readonly index: number) {}
 }
 
+const isContainer = (value: unknown): boolean =>
+  !(value instanceof Tensor) &&
+  (Array.isArray(value) || isPlainObject(value) || isMap(value) || value instanceof HandleGroup);
+
+/** A named tuple is an array with further properties. */
+const isPlainList = (value: unknown): value is unknown[] =>
+  Array.isArray(value) && Reflect.ownKeys(value).length === value.length + 1;
+
 /** A copy of the arrays, plain objects, Maps and quantised tensors in a value, with everything else replaced by `leaf`. */
 function mapLeaves(
   value: unknown,
@@ -20,8 +28,7 @@ function mapLeaves(
   onKeys?: (keys: unknown[], container: unknown) => void,
   depth = 0,
 ): unknown {
-  const isList = Array.isArray(value);
-  if (!isList && !isPlainObject(value) && !isMap(value) && !(value instanceof HandleGroup)) return leaf(value);
+  if (!isContainer(value)) return leaf(value);
   if (depth > MAX_DEPTH) {
     throw new TensorweftError(
       'LIMIT_EXCEEDED',
@@ -33,11 +40,11 @@ function mapLeaves(
     onKeys?.([Map, value.size, ...value.keys()], value);
     return new Map([...value].map(([key, member]) => [key, inner(member)]));
   }
-  if (isList && Reflect.ownKeys(value).length === value.length + 1) {
+  if (isPlainList(value)) {
     onKeys?.([Array, value.length], value);
     return value.map(inner);
   }
-  // A named tuple is an array with further properties.
+  const isList = Array.isArray(value);
   const keys = Reflect.ownKeys(value as object).filter((key) => !isList || key !== 'length');
   onKeys?.([isList ? Array : value instanceof HandleGroup ? value.constructor : Object, -keys.length, ...keys], value);
   const copy = isList ? [] : Object.create(Object.getPrototypeOf(value));
@@ -70,6 +77,7 @@ export class Structure<T> {
   /** The cache key: equal, item by item, for values that differ only in their tensors and typed arrays. */
   private readonly tokens: unknown[] = [];
   private readonly template: unknown;
+  private isFlatList: boolean | undefined;
   private savedBytes: Uint8Array[] = [];
 
   constructor(value: T) {
@@ -121,7 +129,11 @@ export class Structure<T> {
 
   /** The value again, with other tensors in it. */
   filledWith(tensors: readonly Tensor[]): T {
-    return mapLeaves(this.template, (item) => (item instanceof Slot ? tensors[item.index] : item)) as T;
+    const { template } = this;
+    const fill = (item: unknown) => (item instanceof Slot ? tensors[item.index] : item);
+    // Every replay fills its result, and listing an array's keys costs more than a small program.
+    this.isFlatList ??= isPlainList(template) && !template.some(isContainer);
+    return (this.isFlatList ? (template as unknown[]).map(fill) : mapLeaves(template, fill)) as T;
   }
 
   /** Takes the tensors out, so that caching the structure does not keep them alive. */

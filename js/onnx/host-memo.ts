@@ -2,6 +2,7 @@
 import { evaluate } from './evaluate.js';
 import type { Node } from './graph.js';
 import { sameItems } from './lists.js';
+import { tryMove } from './literal-moves.js';
 import { functionOf } from './subexpressions.js';
 import { type Frame, HOST, Literal, MAX_LITERAL_SIZE, type Value } from './values.js';
 
@@ -18,7 +19,10 @@ export class HostMemo {
   readonly #results = new Map<string, Map<string, Value[]>>();
 
   ofNode(node: Node): Evaluator {
-    const compute: Evaluator = (inputs) => evaluate(node, inputs, HOST);
+    const compute: Evaluator = (inputs) => {
+      const moved = tryMove(node, inputs);
+      return moved ? [moved] : evaluate(node, inputs, HOST);
+    };
     if (node.operator.shapeOnly) return compute;
     const keyOf = (inputs: Frame) =>
       inputs.every((each) => each === undefined || (each instanceof Literal && !isLarge(each)))

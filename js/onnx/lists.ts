@@ -1,16 +1,20 @@
 // Arithmetic on shapes and axes.
+import { areSame } from '../runtime/guards.js';
 import { fail, malformed, shapeText } from './errors.js';
 
 export const product = (sizes: readonly number[]): number => sizes.reduce((total, size) => total * size, 1);
 
-export const filled = <T>(count: number, value: T): T[] => Array.from({ length: count }, () => value);
+export const filled = <T>(count: number, value: T): T[] => range(0, count).map(() => value);
 
 /** The integers from `start` up to but not including `stop`. */
-export const range = (start: number, stop: number): number[] =>
-  Array.from({ length: stop - start }, (_, index) => start + index);
+export function range(start: number, stop: number): number[] {
+  // Most nodes call this, and `Array.from` is several times slower than a loop.
+  const integers = new Array<number>(stop > start ? Math.floor(stop - start) : 0);
+  for (let index = 0; index < integers.length; index++) integers[index] = start + index;
+  return integers;
+}
 
-export const sameItems = (a: ArrayLike<unknown>, b: ArrayLike<unknown>): boolean =>
-  a.length === b.length && Array.prototype.every.call(a, (value, index) => Object.is(value, b[index]));
+export const sameItems = areSame;
 
 /** `list[index]`, which is missing only in a malformed model. */
 export const item = <T>(list: readonly T[], index: number): T =>

@@ -8,7 +8,7 @@ import type { Task } from './task.js';
 import { type Frame, Literal, share, type Value } from './values.js';
 import type { Weights } from './weights.js';
 
-type Compiled = CompiledFunction<[Frame], Frame>;
+type Compiled = CompiledFunction<Frame, Frame>;
 
 /** A tensor's shape, or all of a literal. A compiled function tells dtypes and strides apart by itself. */
 export function keyOf(value: Value | undefined): string {
@@ -16,6 +16,9 @@ export function keyOf(value: Value | undefined): string {
   if (value instanceof Literal) return value.key;
   return value ? `[${value.shape.join()}]` : '';
 }
+
+const requiresGrad = (values: Frame): boolean =>
+  values.some((value) => (Array.isArray(value) ? requiresGrad(value) : value instanceof Tensor && value.requiresGrad));
 
 const withoutLiteral = (value: Value | undefined) => (value instanceof Literal ? null : value);
 
@@ -66,7 +69,7 @@ export class Segment implements Stage {
     }
     const compiled = this.#programFor(key, inputs);
     // `compile` keys on grad mode. Where the mode makes no difference, use the one that `warmup` compiled under.
-    const replay = () => compiled(inputs.map(withoutLiteral));
+    const replay = () => compiled(...inputs.map(withoutLiteral));
     const outputs = isGradEnabled() || this.#isDifferentiable(inputs) ? replay() : enableGrad(replay);
     for (const [index, id] of this.#outputs.entries()) frame[id] = outputs[index];
     releaseAll(frame, this.#deadInputs);
@@ -75,7 +78,7 @@ export class Segment implements Stage {
 
   async warmup(frame: Frame): Promise<void> {
     const [keys, inputs] = [this.keysIn(frame), this.#inputs.map((id) => frame[id])];
-    if (keys) await this.#programFor(keys.join(' '), inputs).warmup(inputs.map(withoutLiteral));
+    if (keys) await this.#programFor(keys.join(' '), inputs).warmup(...inputs.map(withoutLiteral));
   }
 
   dispose(): void {
@@ -100,15 +103,14 @@ export class Segment implements Stage {
   }
 
   #isDifferentiable(inputs: Frame): boolean {
-    const sources = [...inputs.flat(), ...this.weights.parameters.values()];
-    return sources.some((value) => value instanceof Tensor && value.requiresGrad);
+    return requiresGrad(inputs) || requiresGrad([...this.weights.parameters.values()]);
   }
 
   /** Literal inputs are part of the key, so they are compiled in as constants. */
   #compile(example: Frame): Compiled {
     const { steps, weights } = this;
     const literals = example.map((value) => (value instanceof Literal ? value : undefined));
-    const onnxGraph = (inputs: Frame): Frame => {
+    const onnxGraph = (...inputs: Frame): Frame => {
       const frame = weights.values.slice();
       for (const [index, id] of this.#inputs.entries()) {
         frame[id] = literals[index] ?? share(inputs[index] ?? null, weights.target);

@@ -33,6 +33,7 @@ export const HOST: Target = { device: 'cpu', half: false };
 export class Literal {
   /** A constant's copy on the model's device, if a node there takes it. */
   placed: Tensor | undefined;
+  #numbers: number[] | undefined;
   #key: string | undefined;
 
   constructor(
@@ -59,7 +60,8 @@ export class Literal {
 
   /** Integers beyond 2⁵³ are rounded, which leaves ONNX's "to the end" markers as large as they need to be. */
   numbers(): number[] {
-    return Array.from(this.elements as ArrayLike<number | bigint>, Number);
+    this.#numbers ??= Array.from(this.elements as ArrayLike<number | bigint>, Number);
+    return this.#numbers.slice();
   }
 
   /** Equal for equal literals. */

@@ -93,9 +93,9 @@ onEachDevice((run) => {
     const steps = await withModel(grouped, generate, { shareOutputs });
     expect(steps.map(({ y }) => y)).toEqual(near(expected.get(grouped), 3));
     expect(steps.every(({ isContiguous }) => isContiguous)).toBe(!shareOutputs);
-    // The residual and tanh are part of the last product. On the host, a size is copied for each one in the two shapes.
-    const [products, attentions, appends, sizes] = [4, 1, shareOutputs ? 2 : 4, 9];
-    expect(steps.at(-1).count).toBe(products + attentions + appends + sizes);
+    // The residual and tanh are part of the last product.
+    const [products, attentions, appends] = [4, 1, shareOutputs ? 2 : 4];
+    expect(steps.at(-1).count).toBe(products + attentions + appends);
   });
 
   test('a pattern that only looks like repeat_kv keeps its meaning', async () => {
