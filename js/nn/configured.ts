@@ -2,6 +2,7 @@
 import { describe } from '../errors.js';
 import { empty } from '../ops/creation.js';
 import { type Arguments, device, type Parameters, refuse, type Values } from '../ops/parameters.js';
+import { followingDefault } from '../runtime/defaults.js';
 import { guard, unobserved } from '../runtime/guards.js';
 import { scope } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
@@ -13,7 +14,7 @@ import { Buffer, Parameter } from './state.js';
 
 export const bias = toggle('bias', true);
 /** Where a module's members are made, and in what dtype. */
-export const placement = [device, floatingDtype('dtype', 'float32')] as const;
+export const placement = [device, followingDefault(floatingDtype('dtype', 'float32'))] as const;
 
 /** Options used only to create members. They are not properties: `bias` names a member, and `to` changes the others. */
 export interface FactoryOptions {
@@ -91,6 +92,9 @@ export interface Unary {
   /** Applies the module to `input`. */
   forward(input: Tensor): Tensor;
 }
+
+/** A module from one tensor to one tensor. */
+export type Layer = StrictModule & Unary;
 
 /** The module for an op of one tensor. Its options are the op's other parameters, unless they are listed. */
 export function wrapping<Op extends { parameters: Parameters }>(op: Op): Configured<Rest<Op['parameters']>, Unary>;

@@ -1,19 +1,29 @@
-import { TensorweftError } from '../errors.js';
+import { describe, TensorweftError } from '../errors.js';
 import { noGrad } from '../grad-mode.js';
-import { type Arguments, byName } from '../ops/parameters.js';
+import type { RemovableHandle } from '../hooks.js';
+import { type Arguments, byName, refuse } from '../ops/parameters.js';
 import { QuantizedTensor } from '../quantized.js';
 import { guard, guardList, isTracing, Observed, observed, unobserved } from '../runtime/guards.js';
-import { DISPOSE, disposerOf, isPlainObject, keep } from '../runtime/lifetime.js';
+import { DISPOSE, disposerOf } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
 import { type Destination, resolveDestination, type Tensor, TRACKING } from '../tensor.js';
 import { isFloating } from '../types.js';
+import {
+  addHook,
+  type BackwardHook,
+  type BackwardPreHook,
+  type ForwardHook,
+  type ForwardPreHook,
+  type HookKind,
+} from './hooks.js';
 import { loadState } from './load-state.js';
-import { checkOption, options, toggle } from './options.js';
-import { isPlaceholder, isSkippingInit, makePlaceholder } from './placeholders.js';
-import { mapParts, savedEntries } from './quantized-state.js';
+import { aFunction, checkOption, options, text, toggle } from './options.js';
+import { isPlaceholder, makePlaceholder } from './placeholders.js';
+import { savedEntries } from './quantized-state.js';
 import { type Slot, TAKES_QUANTIZED_WEIGHT, tensorsOf } from './slots.js';
 import { Buffer, Parameter } from './state.js';
 import { PREFIXED, StateCheck, type StateDict, toStateDict, type WeightsLike } from './state-dict.js';
+import { warnOfStrays } from './strays.js';
 
 /** The keys that a lenient `loadStateDict` passed over. */
 export interface IncompatibleKeys {
@@ -25,12 +35,23 @@ export interface IncompatibleKeys {
 export const SUBMODULES = Symbol('submodules');
 export const DESCRIBE_CHILDREN = Symbol('describeChildren');
 
+/** The methods that are newer than the first release. A child of a container may have one of these names. */
+export const SHADOWABLE = [
+  'getSubmodule',
+  'registerForwardHook',
+  'registerForwardPreHook',
+  'registerFullBackwardHook',
+  'registerFullBackwardPreHook',
+];
+
 const LOADING = [toggle('strict', true), toggle('assign', false), byName(PREFIXED[0])] as const;
 const NAMING = [byName(PREFIXED[0])] as const;
 export const ZEROING = [toggle('setToNone', true)] as const;
 const LISTING = [...PREFIXED, toggle('recurse', true)] as const;
 const RECURSING = [toggle('recurse', true)] as const;
 const MODE = [toggle('mode', true)] as const;
+const TARGET = [text('target')] as const;
+const HOOKING = [toggle('prepend', false)] as const;
 const relocate = new NativeFunction('relocate', 'to', ['input', 'dtype', 'device']);
 /** Not a private field, which is slow to read on a proxy. */
 const inEvalMode = new WeakSet<Module>();
@@ -51,7 +72,7 @@ function distinct<T>(entries: Named<T>[]): Named<T>[] {
  * A module's own properties of one type. A trace depends on just this list, where `Object.entries(module)` would make it
  * depend on every property.
  */
-function ownMembers<T>(module: Module, type: abstract new (...args: never) => T): Named<T>[] {
+export function ownMembers<T>(module: Module, type: abstract new (...args: never) => T): Named<T>[] {
   const list = () => Object.entries(unobserved(module)).filter(([, value]) => value instanceof type);
   if (isTracing()) guardList(module, type, () => list().flat());
   return list();
@@ -74,6 +95,12 @@ function members<T extends Tensor>(modules: Named<Module>[], type: new (...args:
   );
 }
 
+/** The parameters that a value is or holds, if it is a parameter or a module. */
+function parametersOf(value: unknown): Parameter[] {
+  if (value instanceof Module) return unnamed(members(walk(value), Parameter));
+  return value instanceof Parameter ? [value] : [];
+}
+
 /** Every place that holds a parameter, a buffer or a quantised weight, in the order of the state keys. */
 export function slotsOf(module: Module): Slot[] {
   return walk(module).flatMap(([ownerName, owner]) =>
@@ -85,6 +112,11 @@ export function slotsOf(module: Module): Slot[] {
 
 const persistentSlots = (module: Module) =>
   slotsOf(module).filter(({ member }) => !(member instanceof Buffer) || member.persistent);
+
+function register(caller: string, module: Module, kind: HookKind, hook: unknown, args: unknown[]): RemovableHandle {
+  checkOption(caller, aFunction()('hook'), hook);
+  return addHook(module, kind, hook as never, options(caller, HOOKING, args).prepend);
+}
 
 /** `zeroGrad`, for modules and optimisers. */
 export function zeroGradients(parameters: Tensor[], args: readonly unknown[]): void {
@@ -145,10 +177,24 @@ export abstract class Module extends Observed {
     return unnamed(this.namedModules());
   }
 
+  /** The module inside this one that has a dotted name, such as 'layers.0.conv'. */
+  getSubmodule(...args: Arguments<typeof TARGET>): Module {
+    const { target } = options('getSubmodule', TARGET, args);
+    return (target === '' ? [] : target.split('.')).reduce((parent: Module, name) => {
+      const children = new Map(parent[SUBMODULES]());
+      const known = children.size > 0 ? `it has ${[...children.keys()].join(', ')}` : 'it has none';
+      const problem = `in ${describe(target)}, ${parent.constructor.name} has no module ${describe(name)}; ${known}`;
+      return children.get(name) ?? refuse('getSubmodule', problem);
+    }, this);
+  }
+
   /** Each parameter, under its first state key. */
   namedParameters(...args: Arguments<typeof LISTING>): [string, Parameter][] {
     const { prefix, recurse } = options('namedParameters', LISTING, args);
-    return distinct(members(recurse ? walk(this, prefix) : [[prefix, this]], Parameter));
+    const modules: Named<Module>[] = recurse ? walk(this, prefix) : [[prefix, this]];
+    const found = distinct(members(modules, Parameter));
+    if (recurse) warnOfStrays(unnamed(modules), unnamed(found), parametersOf);
+    return found;
   }
 
   /** Each parameter, once. */
@@ -172,6 +218,26 @@ export abstract class Module extends Observed {
     for (const child of this.children()) child.apply(visit);
     visit(this);
     return this;
+  }
+
+  /** Calls `hook` before each `forward`. If it returns a tensor or an array, those become the arguments. */
+  registerForwardPreHook(hook: ForwardPreHook, ...args: Arguments<typeof HOOKING>): RemovableHandle {
+    return register('registerForwardPreHook', this, 'beforeForward', hook, args);
+  }
+
+  /** Calls `hook` after each `forward`. If it returns a tensor, an array or a plain object, that becomes the result. */
+  registerForwardHook<Output = Tensor>(hook: ForwardHook<Output>, ...args: Arguments<typeof HOOKING>): RemovableHandle {
+    return register('registerForwardHook', this, 'afterForward', hook, args);
+  }
+
+  /** Calls `hook` with the gradients of the results, before they flow into the module. It may return others. */
+  registerFullBackwardPreHook(hook: BackwardPreHook, ...args: Arguments<typeof HOOKING>): RemovableHandle {
+    return register('registerFullBackwardPreHook', this, 'beforeBackward', hook, args);
+  }
+
+  /** Calls `hook` with the gradients of the arguments and of the results. It may return others for the arguments. */
+  registerFullBackwardHook(hook: BackwardHook, ...args: Arguments<typeof HOOKING>): RemovableHandle {
+    return register('registerFullBackwardHook', this, 'afterBackward', hook, args);
   }
 
   /** Sets `training` here and in every module inside. */
@@ -272,27 +338,4 @@ export abstract class Module extends Observed {
 /** For intersections. In `Module & { forward(x: Tensor): Tensor }`, the `forward` of `Module` would match every call. */
 export declare abstract class StrictModule extends Module {
   abstract override forward(...inputs: never[]): unknown;
-}
-
-/** Copies a module and its members without calling its constructor. Members that were tied stay tied in the copy. */
-export function deepCopy<T>(value: T, copies = new Map<unknown, unknown>()): T {
-  if (copies.has(value)) return copies.get(value) as T;
-  let copy: unknown = Array.isArray(value) ? [...value] : isPlainObject(value) ? { ...value } : value;
-  if (value instanceof QuantizedTensor) {
-    copy = keep(mapParts(value, (part) => part.clone()));
-  } else if (value instanceof Parameter && (isSkippingInit() || isPlaceholder(value)) && value.layout === 'strided') {
-    // The new parameter is a placeholder, so it shares nothing.
-    copy = new Parameter(value, value.requiresGrad);
-  } else if (value instanceof Parameter || value instanceof Buffer) {
-    const data = noGrad(() => value.clone());
-    copy = value instanceof Buffer ? new Buffer(data, value.persistent) : new Parameter(data, value.requiresGrad);
-    data.dispose();
-  } else if (value instanceof Module) {
-    const fields = Reflect.ownKeys(value).map((key) => [key, deepCopy(Reflect.get(value, key), copies)]);
-    copy = Object.assign(Reflect.construct(Module, [], value.constructor), Object.fromEntries(fields), {
-      training: value.training,
-    });
-  }
-  copies.set(value, copy);
-  return copy as T;
 }

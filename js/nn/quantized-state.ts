@@ -20,7 +20,7 @@ export function savedEntries(key: string, value: Tensor | QuantizedTensor): [str
   if (!(value instanceof QuantizedTensor)) return [[key, detach(value)]];
   return [
     ...PARTS.map((part): [string, Tensor] => [`${key}.${part}`, detach(value[part])]),
-    [`${key}.format`, tensor([FORMAT_VERSION, value.bits], { dtype: 'int32' })],
+    [`${key}.format`, tensor([FORMAT_VERSION, value.bits], { dtype: 'int32', device: 'cpu' })],
   ];
 }
 

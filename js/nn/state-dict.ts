@@ -47,7 +47,10 @@ export function weightsOf(caller: string, state: WeightsLike, prefix = ''): Map<
 
 /** A number, a flag or a list of them as a tensor to save. `float64` holds JavaScript's numbers exactly. */
 export const saved = (value: Nested<number | boolean>): Tensor =>
-  tensor(value, { dtype: typeof value === 'boolean' ? 'bool' : 'float64' });
+  tensor(value, { dtype: typeof value === 'boolean' ? 'bool' : 'float64', device: 'cpu' });
+
+/** A property's name as it is saved: `weightDecay` is `weight_decay`. */
+export const snakeCase = (name: string): string => name.replace(/[A-Z]/g, '_$&').toLowerCase();
 
 /** Checks a saved state against what its owner expects, and reports all that differs at once. */
 export class StateCheck {
@@ -68,6 +71,12 @@ export class StateCheck {
 
   has(key: string): boolean {
     return this.#left.has(key);
+  }
+
+  /** The next part of each key that starts with `prefix`, up to a dot. */
+  namesUnder(prefix: string): string[] {
+    const keys = [...this.#left.keys()].filter((key) => key.startsWith(prefix));
+    return [...new Set(keys.map((key) => key.slice(prefix.length).split('.')[0] as string))];
   }
 
   /** The tensor or quantised weight under `key`, unless it is missing or sparse. */
@@ -93,11 +102,22 @@ export class StateCheck {
 
   /** The value that `saved` stored under `key`, which must have the type and length of `model`. */
   read<Value extends number | boolean | readonly number[]>(key: string, model: Value): Value {
-    const found = this.take(key, Array.isArray(model) ? [model.length] : []);
+    const value = this.#takeExact(key, Array.isArray(model) ? [model.length] : [])?.tolist() ?? model;
+    return (typeof model === 'boolean' ? Boolean(value) : value) as Value;
+  }
+
+  /** The same, of whatever type and length it was saved with. */
+  readAny(key: string): number | boolean | number[] | undefined {
+    const found = this.#takeExact(key, null);
+    if (found && found.ndim > 1) return this.report(key, 'has more than one dimension');
+    return found?.dtype === 'bool' && found.ndim === 0 ? Boolean(found.item()) : (found?.tolist() as number | number[]);
+  }
+
+  #takeExact(key: string, shape: readonly number[] | null): Tensor | undefined {
+    const found = this.take(key, shape);
     if (found && isFloating(found.dtype) && found.dtype !== 'float64')
       this.report(key, `was rounded to ${found.dtype}, as by saving with a dtype, but must be float64`);
-    const value = found?.tolist() ?? model;
-    return (typeof model === 'boolean' ? Boolean(value) : value) as Value;
+    return found;
   }
 
   report(key: string, problem: string): undefined {

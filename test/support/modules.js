@@ -17,7 +17,8 @@ function decodeCall(tw, device, { args, named }) {
 
 const encode = (tensor) => ({ shape: tensor.shape, data: tensor.flatten().tolist() });
 const tensorsOf = (result) => [result].flat(2).filter(Boolean);
-const probe = (tw, like) => tw.arange(like.numel()).mul(7).remainder(5).sub(1.5).div(2).view(like.shape).to(like);
+export const probe = (tw, like) =>
+  tw.arange(like.numel()).mul(7).remainder(5).sub(1.5).div(2).view(like.shape).to(like);
 
 export function runModule(tw, device, record) {
   return tw.scope(() => {

@@ -1,7 +1,7 @@
 import { type Arguments, bind, flag, kind, tensor, type Values } from '../../ops/parameters.js';
 import { scopeOf } from '../../runtime/lifetime.js';
 import type { Tensor } from '../../tensor.js';
-import { bias, placement, type Unary } from '../configured.js';
+import { bias, type Layer, placement } from '../configured.js';
 import * as F from '../functional/index.js';
 import { Module } from '../module.js';
 import { amount, fraction, options, positive, ruled, toggle } from '../options.js';
@@ -9,7 +9,8 @@ import { MultiheadAttention } from './attention.js';
 import { Dropout, Linear } from './basic.js';
 import { LayerNorm } from './normalization.js';
 
-type Activation = ((input: Tensor) => Tensor) | (Module & Unary);
+/** A function or a module to apply between the two linear layers. */
+export type Activation = ((input: Tensor) => Tensor) | Layer;
 
 const activation = ruled(
   kind<'relu' | 'gelu' | Activation>(),
@@ -50,11 +51,11 @@ const resolveActivation = ({ activation }: LayerOptions): Activation =>
 
 export const scopeOfLayers = scopeOf('the transformer in whose forward it was made', 'give it to tw.keep()');
 
-type Layer = TransformerEncoderLayer | TransformerDecoderLayer;
+type EitherLayer = TransformerEncoderLayer | TransformerDecoderLayer;
 
 /** Adds what `block` makes of `x` to `x`, and normalises before the block or after the sum. */
 function residual(
-  { normFirst }: Layer,
+  { normFirst }: EitherLayer,
   x: Tensor,
   norm: LayerNorm,
   dropout: Dropout,
@@ -63,7 +64,7 @@ function residual(
   return normFirst ? x.add(dropout.forward(block(norm.forward(x)))) : norm.forward(x.add(dropout.forward(block(x))));
 }
 
-function feedForward({ linear1, activation, dropout, linear2 }: Layer, x: Tensor): Tensor {
+function feedForward({ linear1, activation, dropout, linear2 }: EitherLayer, x: Tensor): Tensor {
   const hidden = linear1.forward(x);
   return linear2.forward(
     dropout.forward(typeof activation === 'function' ? activation(hidden) : activation.forward(hidden)),

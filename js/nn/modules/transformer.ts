@@ -2,9 +2,10 @@ import { full } from '../../ops/creation.js';
 import { type Arguments, bind, flag, kind, tensor } from '../../ops/parameters.js';
 import { scope } from '../../runtime/lifetime.js';
 import type { Tensor } from '../../tensor.js';
-import { placement, type Unary } from '../configured.js';
+import { type Layer, placement } from '../configured.js';
+import { copyOf } from '../copy.js';
 import { xavierUniform_ } from '../init.js';
-import { deepCopy, Module } from '../module.js';
+import { Module } from '../module.js';
 import { count, options, positive, ruled } from '../options.js';
 import { ModuleList } from './containers.js';
 import { LayerNorm } from './normalization.js';
@@ -19,10 +20,10 @@ import {
 } from './transformer-layers.js';
 
 const aModule = <T>() => ruled(kind<T>(), 'a module', (value) => value instanceof Module);
-const DEPTH = [count('numLayers'), aModule<Module & Unary>()('norm', null)] as const;
+const DEPTH = [count('numLayers'), aModule<Layer>()('norm', null)] as const;
 
 const copies = <T extends Module>(layer: T, length: number) =>
-  new ModuleList(Array.from({ length }, () => deepCopy(layer)));
+  new ModuleList(Array.from({ length }, () => copyOf(layer)));
 
 const ENCODER = [aModule<TransformerEncoderLayer>()('encoderLayer'), ...DEPTH] as const;
 const ENCODING = [tensor('src'), mask('mask'), mask('srcKeyPaddingMask'), flag('isCausal', null)] as const;
@@ -32,7 +33,7 @@ export class TransformerEncoder extends Module {
   /** @internal */
   static readonly parameters = ENCODER;
   layers: ModuleList<TransformerEncoderLayer>;
-  norm: (Module & Unary) | null;
+  norm: Layer | null;
 
   constructor(...args: Arguments<typeof ENCODER>) {
     super();
@@ -56,7 +57,7 @@ export class TransformerDecoder extends Module {
   /** @internal */
   static readonly parameters = DECODER;
   layers: ModuleList<TransformerDecoderLayer>;
-  norm: (Module & Unary) | null;
+  norm: Layer | null;
 
   constructor(...args: Arguments<typeof DECODER>) {
     super();
@@ -115,9 +116,9 @@ export class Transformer extends Module {
       args,
     );
     const { dModel, layerNormEps, bias, device, dtype } = layer;
-    const stack = <Layer extends Module, Stack>(
-      Type: new (layer: Layer, depth: number, norm: LayerNorm) => Stack,
-      model: Layer,
+    const stack = <Part extends Module, Stack>(
+      Type: new (layer: Part, depth: number, norm: LayerNorm) => Stack,
+      model: Part,
       depth: number,
     ) => {
       const made = new Type(model, depth, new LayerNorm(dModel, layerNormEps, { bias, device, dtype }));
