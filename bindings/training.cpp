@@ -35,11 +35,18 @@ void define_training_ops() {
   define("sgd_step", sgd_step);
   define("adam_step", adam_step);
   define("rmsprop_step", rmsprop_step);
+  define("adadelta_step", adadelta_step);
+  define("adagrad_step", adagrad_step);
+  define("adamax_step", adamax_step);
+  define("nadam_step", nadam_step);
+  define("radam_step", radam_step);
+  define("muon_step", muon_step);
   define("clip_grad_norm", [](const Trainable& parameters, double max_norm, double norm_type, bool strict) {
     return clip_grad_norm(parameters, max_norm, norm_type, strict);
   });
   define("clip_grad_value", [](const Trainable& parameters, double limit) { clip_grad_value(parameters, limit); });
   define("recurrent", recurrent);
+  define("recurrent_step", recurrent_step);
   define("multi_head_attention", multi_head_attention);
   define("trunc_normal_", trunc_normal_);
   define("orthogonal_", orthogonal_);

@@ -1,11 +1,12 @@
 import { amount, isAmount, ruled, toggle } from '../nn/options.js';
 import { type Arguments, byName, kind, type Values } from '../ops/parameters.js';
 import { NativeFunction } from '../runtime/message.js';
-import { type Algorithm, always, Optimizer, type Params } from './optimizer.js';
+import { type Algorithm, always, defaultsOf } from './algorithm.js';
+import { Optimizer, type Params } from './optimizer.js';
 
-const maximize = toggle('maximize', false);
+export const maximize = toggle('maximize', false);
 const momentum = amount('momentum', 0);
-const eps = amount('eps', 1e-8);
+export const eps = amount('eps', 1e-8);
 
 const SGD_OPTIONS = [
   amount('lr', 1e-3),
@@ -15,7 +16,7 @@ const SGD_OPTIONS = [
   toggle('nesterov', false),
   maximize,
 ] as const;
-type SgdOptions = Values<typeof SGD_OPTIONS>;
+export type SgdOptions = Values<typeof SGD_OPTIONS>;
 const sgdStep = new NativeFunction('sgd_step', 'step');
 
 const sgd: Algorithm<SgdOptions> = {
@@ -35,11 +36,11 @@ export class SGD extends Optimizer<SgdOptions> {
   /** @internal */
   static readonly parameters = SGD_OPTIONS;
   constructor(params: Params<SgdOptions>, ...options: Arguments<typeof SGD_OPTIONS>) {
-    super(sgd, params, options);
+    super(params, defaultsOf(sgd, options));
   }
 }
 
-const betas = ruled(
+export const betas = ruled(
   kind<readonly number[]>(),
   'two numbers from 0 up to but not including 1',
   (value) => Array.isArray(value) && value.length === 2 && value.every((beta) => isAmount(beta) && beta < 1),
@@ -54,7 +55,7 @@ const adamOptions = (weightDecay: number) =>
     maximize,
   ] as const;
 type AdamParameters = ReturnType<typeof adamOptions>;
-type AdamOptions = Values<AdamParameters>;
+export type AdamOptions = Values<AdamParameters>;
 const adamStep = new NativeFunction('adam_step', 'step');
 
 const adam = (name: string, weightDecay: number, decoupled: boolean): Algorithm<AdamOptions> => ({
@@ -75,7 +76,7 @@ export class Adam extends Optimizer<AdamOptions> {
   /** @internal */
   static readonly parameters = adamAlgorithm.parameters;
   constructor(params: Params<AdamOptions>, ...options: Arguments<AdamParameters>) {
-    super(adamAlgorithm, params, options);
+    super(params, defaultsOf(adamAlgorithm, options));
   }
 }
 
@@ -84,7 +85,7 @@ export class AdamW extends Optimizer<AdamOptions> {
   /** @internal */
   static readonly parameters = adamWAlgorithm.parameters;
   constructor(params: Params<AdamOptions>, ...options: Arguments<AdamParameters>) {
-    super(adamWAlgorithm, params, options);
+    super(params, defaultsOf(adamWAlgorithm, options));
   }
 }
 
@@ -97,7 +98,7 @@ const RMSPROP_OPTIONS = [
   toggle('centered', false),
   byName(maximize),
 ] as const;
-type RmspropOptions = Values<typeof RMSPROP_OPTIONS>;
+export type RmspropOptions = Values<typeof RMSPROP_OPTIONS>;
 const rmspropStep = new NativeFunction('rmsprop_step', 'step');
 
 const rmsprop: Algorithm<RmspropOptions> = {
@@ -120,6 +121,6 @@ export class RMSprop extends Optimizer<RmspropOptions> {
   /** @internal */
   static readonly parameters = RMSPROP_OPTIONS;
   constructor(params: Params<RmspropOptions>, ...options: Arguments<typeof RMSPROP_OPTIONS>) {
-    super(rmsprop, params, options);
+    super(params, defaultsOf(rmsprop, options));
   }
 }

@@ -2,14 +2,25 @@ import { describe, TensorweftError } from '../errors.js';
 import { enableGrad, noGrad } from '../grad-mode.js';
 import { type ZEROING, zeroGradients } from '../nn/module.js';
 import { aFunction, amount, isCount, options, text, violationOf } from '../nn/options.js';
-import { PREFIXED, StateCheck, type StateDict, type StateLike, saved, toStateDict } from '../nn/state-dict.js';
+import {
+  PREFIXED,
+  StateCheck,
+  type StateDict,
+  type StateLike,
+  saved,
+  snakeCase,
+  toStateDict,
+} from '../nn/state-dict.js';
 import { zerosLike } from '../ops/creation.js';
-import { type Arguments, type Parameters, refuse } from '../ops/parameters.js';
+import { type Arguments, refuse } from '../ops/parameters.js';
 import { guard, Observed } from '../runtime/guards.js';
 import { DISPOSE, isPlainObject, keep, scope } from '../runtime/lifetime.js';
 import { nativeFunction } from '../runtime/message.js';
 import { Tensor } from '../tensor.js';
-import { Group, type OptionValue, type ParamGroup } from './group.js';
+import { type Algorithm, algorithmOf, always } from './algorithm.js';
+import { Group, type ParamGroup, type TensorOptions } from './group.js';
+import { clearState, isSavable, newState, type ParameterState, readState, savedState } from './parameter-state.js';
+import { flattened, isTorchState, type TorchOptimizerState } from './torch-state.js';
 
 /** Tensors to train, with the options that differ from the optimiser's. */
 export type GroupOptions<Options> = Partial<Omit<ParamGroup<Options>, 'params'>> & {
@@ -19,17 +30,6 @@ export type GroupOptions<Options> = Partial<Omit<ParamGroup<Options>, 'params'>>
 /** Tensors to train, or groups of them. */
 export type Params<Options> = Iterable<Tensor> | Iterable<GroupOptions<Options>>;
 
-/** What sets one optimiser apart. */
-export interface Algorithm<Options> {
-  name: string;
-  parameters: Parameters;
-  /** PyTorch's name for each running value of a parameter, and whether these options use it. */
-  slots: Record<string, (options: Options) => unknown>;
-  /** What is wrong with a combination of options, if anything. */
-  problem?(options: Options): string | false;
-  step(group: Group<Options>): void;
-}
-
 const hasGrad = nativeFunction<[Tensor], boolean>('has_grad', 'step');
 const EXTRAS = [text('name', null), amount('initialLr', null)] as const;
 const STEPPING = [aFunction<() => unknown>()('closure', null)] as const;
@@ -38,25 +38,34 @@ const STEPPING = [aFunction<() => unknown>()('closure', null)] as const;
 const zerosFor = (parameter: Tensor): Tensor =>
   scope(() => zerosLike(parameter.layout === 'strided' ? parameter : parameter.values()));
 
-const optionKey = (group: number, name: string) =>
-  `param_groups.${group}.${name.replace(/[A-Z]/g, '_$&').toLowerCase()}`;
+const optionKey = (group: number, name: string) => `param_groups.${group}.${snakeCase(name)}`;
 
-/** The base of the optimisers. Its state belongs to it, and outlives any scope. */
-export abstract class Optimizer<Options extends { lr: number } = { lr: number }> extends Observed {
+/** The method that makes a schedule set the learning rates just before they are next used. */
+export const DEFER_RATES = Symbol('deferRates');
+
+/**
+ * The base of the optimisers. Its state belongs to it, and outlives any scope. A subclass gives its default options to
+ * `super`, and defines `step`.
+ */
+export abstract class Optimizer<
+  Options extends { lr: number } = { lr: number },
+  State = ParameterState,
+> extends Observed {
+  /** Each parameter's running values. What is assigned to them is kept, and is saved by `stateDict`. */
+  state: { get(parameter: Tensor): State } = { get: (parameter) => this.#stateOf(parameter) as State };
   /** Goes up whenever the next step would need other commands or tensors than the last, and so a new trace. */
   readonly #revision = { count: 0 };
   readonly #algorithm: Algorithm<Options>;
   readonly #defaults: Options;
   readonly #groups: Group<Options>[] = [];
+  readonly #states = new Map<Tensor, ParameterState>();
+  #deferredRates: (() => void) | null = null;
 
-  /** @internal */
-  protected constructor(algorithm: Algorithm<Options>, params: Params<Options>, args: readonly unknown[]) {
+  constructor(params: Params<Options>, defaults: Options) {
     super();
-    if (!algorithm?.slots)
-      refuse(new.target.name, 'Optimizer cannot be extended; update the parameters in tw.noGrad()');
-    const { name, parameters } = algorithm;
-    this.#algorithm = algorithm;
-    this.#defaults = options(name, parameters, args) as unknown as Options;
+    this.#algorithm = algorithmOf(new.target.name, defaults);
+    const { name, parameters } = this.#algorithm;
+    this.#defaults = options(name, parameters, [defaults]) as unknown as Options;
     if (!(Symbol.iterator in Object(params)) || params instanceof Tensor || 'parameters' in Object(params)) {
       refuse(name, `params is ${describe(params)}, but must be an array, such as a module's parameters()`);
     }
@@ -85,20 +94,28 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
     const { params, ...own } = group;
     const given = Object.entries(own).filter(([, value]) => value !== undefined);
     const values = options(name, [...parameters, ...EXTRAS], [{ ...this.#defaults, ...Object.fromEntries(given) }]);
-    const violation = problem?.(values as unknown as Options);
-    if (violation) refuse(name, violation);
 
     const tensors = params instanceof Tensor || !(Symbol.iterator in Object(params)) ? [params] : [...params];
     if (!tensors.every((each) => each instanceof Tensor && each.isLeaf))
       refuse(name, 'every parameter must be a leaf tensor');
     const all = [...this.#parameters(), ...tensors];
     if (new Set(all).size < all.length) refuse(name, 'a parameter appears more than once');
+    const violation = problem?.(values as unknown as Options, tensors as Tensor[], this.#groups.length);
+    if (violation) refuse(name, violation);
 
-    const paramGroup = {
-      params: Object.freeze(tensors),
-      ...Object.fromEntries(Object.entries(values).filter(([, value]) => value !== null)),
-    };
-    this.#groups.push(new Group(name, parameters, paramGroup as ParamGroup<Options>, () => this.#revision.count++));
+    const paramGroup = { params: Object.freeze(tensors), ...values } as ParamGroup<Options>;
+    for (const { name } of EXTRAS) if (paramGroup[name] === null) delete paramGroup[name];
+    const added = new Group(name, parameters, paramGroup, {
+      onRestructure: () => this.#revision.count++,
+      onRateUse: () => this.#settleRates(),
+    });
+    this.#groups.push(added);
+    for (const [place, parameter] of paramGroup.params.entries()) {
+      const state = newState(name);
+      for (const [slot, key] of Object.keys(this.#algorithm.slots).entries())
+        Object.defineProperty(state, key, { get: () => added.states[place]?.[slot] ?? undefined });
+      this.#states.set(parameter, state);
+    }
     this.#revision.count++;
   }
 
@@ -107,14 +124,33 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
   step<Loss>(closure: () => Loss): Loss;
   step(...args: unknown[]): unknown {
     const { closure } = options('step', STEPPING, args);
+    const { name, step } = this.#algorithm;
+    if (!step) refuse(name, 'a subclass of Optimizer must define step(), without calling super.step()');
     const loss = closure ? enableGrad(closure) : undefined;
-    this.#guardRevision();
+    this.#beginUse('step');
     for (const group of this.#groups) {
-      if (group.steps.handle < 0) throw new TensorweftError('DISPOSED', 'step: the optimiser has been disposed of');
       this.#startStates(group);
-      this.#algorithm.step(group);
+      step(group);
     }
     return loss;
+  }
+
+  /**
+   * A group's numeric options as 0-d tensors, which work with tensors on any device. A compiled step that uses these
+   * follows their new values, where one that reads `group.lr` is traced again for each.
+   */
+  protected tensorOptions(group: ParamGroup<Options>): TensorOptions<Options> {
+    this.#beginUse('tensorOptions');
+    const found = this.#groups.find(({ paramGroup }) => paramGroup === group);
+    if (!found) refuse('tensorOptions', `${describe(group)} is not one of this optimiser's paramGroups`);
+    return found.mirrors as TensorOptions<Options>;
+  }
+
+  /** @internal */
+  [DEFER_RATES](setRates: () => void): void {
+    this.#settleRates();
+    this.#deferredRates = setRates;
+    this.#revision.count++;
   }
 
   /** Drops every parameter's gradient, or if `setToNone` is false, fills it with zeros. */
@@ -128,37 +164,25 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
    */
   stateDict(...args: Arguments<typeof PREFIXED>): StateDict {
     const { prefix } = options('stateDict', PREFIXED, args);
-    const slots = Object.keys(this.#algorithm.slots);
-    const entries: [string, Tensor][] = [];
-    let id = 0;
-    return scope(() => {
-      for (const [index, { paramGroup, steps, states }] of this.#groups.entries()) {
-        entries.push([optionKey(index, 'params'), saved(states.map((_, place) => id + place)).long()]);
-        for (const { name } of [
-          ...this.#algorithm.parameters,
-          ...(paramGroup.initialLr === undefined ? [] : [EXTRAS[1]]),
-        ]) {
-          entries.push([optionKey(index, name), saved(Reflect.get(paramGroup, name) as OptionValue)]);
-        }
-        for (const [place, state] of states.entries()) {
-          if (state.some(Boolean)) entries.push([`state.${id}.step`, steps.at(place)]);
-          for (const [slot, value] of state.entries())
-            if (value) entries.push([`state.${id}.${slots[slot]}`, value.detach()]);
-          id++;
-        }
-      }
-      return toStateDict(entries, prefix);
-    });
+    return scope(() => toStateDict(this.#entries(), prefix));
   }
 
-  /** Copies in what `stateDict` gave. If it does not fit these groups and parameters, it throws and changes nothing. */
-  loadStateDict(state: StateLike, ...args: Arguments<typeof PREFIXED>): void {
-    const check = new StateCheck(state, options('loadStateDict', PREFIXED, args).prefix);
+  /**
+   * Copies in what `stateDict` gave, or what PyTorch's `state_dict` did. If it does not fit these groups and parameters,
+   * it throws and changes nothing.
+   */
+  loadStateDict(state: StateLike | TorchOptimizerState, ...args: Arguments<typeof PREFIXED>): void {
+    const { prefix } = options('loadStateDict', PREFIXED, args);
     let id = 0;
     scope(() => {
+      const flat = isTorchState(state) ? flattened(state, toStateDict(this.#entries()), this.#hasSlots) : state;
+      const check = new StateCheck(flat, prefix);
       const commits = this.#groups.flatMap((group, index) => [
         this.#readOptions(check, group, index),
-        ...group.states.map((_, place) => this.#readState(check, group, place, id++)),
+        ...group.paramGroup.params.flatMap((parameter, place) => [
+          this.#readSlots(check, group, place, id),
+          this.#readAssigned(check, parameter, id++),
+        ]),
       ]);
       check.finish();
       for (const commit of commits) commit();
@@ -169,6 +193,7 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
   /** Disposes of the optimiser's own state. It cannot be used afterwards. */
   dispose(): void {
     for (const group of this.#groups) group.dispose();
+    for (const state of this.#states.values()) clearState(state);
     this.#revision.count++;
   }
 
@@ -181,18 +206,80 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
     guard(revision, 'count', () => revision.count);
   }
 
+  /** A trace that sets the rates must not be replayed, so this outdates it. */
+  #settleRates(): void {
+    const setRates = this.#deferredRates;
+    if (!setRates) return;
+    this.#deferredRates = null;
+    this.#guardRevision();
+    this.#revision.count++;
+    setRates();
+  }
+
+  #beginUse(caller: string): void {
+    this.#guardRevision();
+    if (this.#groups.some(({ steps }) => steps.handle < 0))
+      throw new TensorweftError('DISPOSED', `${caller}: the optimiser has been disposed of`);
+    this.#settleRates();
+  }
+
+  #stateOf(parameter: Tensor): ParameterState {
+    this.#beginUse('state.get');
+    return (
+      this.#states.get(parameter) ??
+      refuse('state.get', `${describe(parameter)} is not one of this optimiser's parameters`)
+    );
+  }
+
+  get #hasSlots(): boolean {
+    return Object.keys(this.#algorithm.slots).length > 0;
+  }
+
+  /** What is assigned to the state of one of the library's algorithms is saved apart from its slots, which are checked. */
+  #assignedPrefix(id: number): string {
+    return `${this.#hasSlots ? 'extra_state' : 'state'}.${id}.`;
+  }
+
+  #entries(): [string, Tensor][] {
+    const slots = Object.keys(this.#algorithm.slots);
+    const entries: [string, Tensor][] = [];
+    let id = 0;
+    for (const [index, { paramGroup, steps, states }] of this.#groups.entries()) {
+      entries.push([optionKey(index, 'params'), saved(states.map((_, place) => id + place)).long()]);
+      for (const { name } of [...this.#algorithm.parameters, EXTRAS[1]]) {
+        const value = Reflect.get(paramGroup, name);
+        if (isSavable(value)) entries.push([optionKey(index, name), saved(value)]);
+      }
+      for (const [place, state] of states.entries()) {
+        if (state.some(Boolean)) entries.push([`state.${id}.step`, steps.at(place)]);
+        for (const [slot, value] of state.entries())
+          if (value) entries.push([`state.${id}.${slots[slot]}`, value.detach()]);
+        const assigned = this.#states.get(paramGroup.params[place] as Tensor) as ParameterState;
+        entries.push(...savedState(assigned, this.#assignedPrefix(id++)));
+      }
+    }
+    return entries;
+  }
+
+  #startingValue(slot: string, parameter: Tensor, values: Options): Tensor {
+    const start = this.#algorithm.starts?.[slot];
+    return start ? scope(() => start(zerosFor(parameter), values)) : zerosFor(parameter);
+  }
+
   #parameters(): Tensor[] {
     this.#guardRevision();
     return this.#groups.flatMap(({ paramGroup }) => paramGroup.params);
   }
 
-  /** Running values start as zeros, when they are first needed. */
+  /** Running values start when they are first needed. */
   #startStates({ paramGroup, values, states }: Group<Options>): void {
-    const used = Object.values(this.#algorithm.slots).map((uses) => Boolean(uses(values)));
+    const used = Object.entries(this.#algorithm.slots).map(([slot, uses]) => (uses(values) ? slot : null));
     for (const [place, parameter] of paramGroup.params.entries()) {
       const state = states[place] as (Tensor | null)[];
       if (used.every((needed, slot) => !needed || state[slot]) || !hasGrad(parameter)) continue;
-      states[place] = used.map((needed, slot) => state[slot] ?? (needed ? keep(zerosFor(parameter)) : null));
+      states[place] = used.map(
+        (needed, slot) => state[slot] ?? (needed ? keep(this.#startingValue(needed, parameter, values)) : null),
+      );
       this.#revision.count++;
     }
   }
@@ -200,29 +287,37 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
   /** Checks a group's saved options, and gives the function that applies them. */
   #readOptions(check: StateCheck, { paramGroup }: Group<Options>, index: number): () => void {
     check.take(optionKey(index, 'params'), [paramGroup.params.length]);
-    const scheduled = check.has(optionKey(index, 'initialLr'));
-    const values = [...this.#algorithm.parameters, ...(scheduled ? [EXTRAS[1]] : [])].map((parameter) => {
+    const values = [...this.#algorithm.parameters, EXTRAS[1]].flatMap((parameter) => {
       const key = optionKey(index, parameter.name);
-      const value = check.read(key, (Reflect.get(paramGroup, parameter.name) ?? 0) as OptionValue);
+      const present = parameter === EXTRAS[1] ? null : Reflect.get(paramGroup, parameter.name);
+      // An option that is a string, a function or null is not saved.
+      if (!isSavable(present) && !check.has(key)) return [];
+      const value = isSavable(present) ? check.read(key, present) : check.readAny(key);
       const violation = violationOf(parameter, value);
       if (violation) check.report(key, violation);
-      return [parameter.name, value];
+      return [[parameter.name, value]];
     });
     return () => Object.assign(paramGroup, Object.fromEntries(values));
   }
 
   /** The same for one parameter's running values, which are copied to its device and dtype. */
-  #readState(check: StateCheck, { paramGroup, steps, states }: Group<Options>, place: number, id: number): () => void {
+  #readSlots(
+    check: StateCheck,
+    { paramGroup, values, steps, states }: Group<Options>,
+    place: number,
+    id: number,
+  ): () => void {
     const parameter = paramGroup.params[place] as Tensor;
     const slots = Object.entries(this.#algorithm.slots);
-    const started = ['step', ...slots.map(([name]) => name)].some((name) => check.has(`state.${id}.${name}`));
+    const started =
+      this.#hasSlots && ['step', ...slots.map(([name]) => name)].some((name) => check.has(`state.${id}.${name}`));
     const count = started ? check.read<number>(`state.${id}.step`, 0) : 0;
     if (!isCount(count)) check.report(`state.${id}.step`, `is ${count}, which is not a count`);
     const copies = slots.map(([name, uses]) => {
       // A value that only some options use may not have been started yet.
       const wanted = check.has(`state.${id}.${name}`) || (started && uses === always);
       if (!wanted) return null;
-      const copy = zerosFor(parameter);
+      const copy = this.#startingValue(name, parameter, values);
       const source = check.take(`state.${id}.${name}`, copy.shape);
       return source ? noGrad(() => copy.copy_(source)) : null;
     });
@@ -232,7 +327,14 @@ export abstract class Optimizer<Options extends { lr: number } = { lr: number }>
       steps.setAt(place, count);
     };
   }
-}
 
-/** For a running value that every step uses. */
-export const always = (): boolean => true;
+  /** The same for the values that were assigned to its state. */
+  #readAssigned(check: StateCheck, parameter: Tensor, id: number): () => void {
+    const values = readState(check, this.#assignedPrefix(id), parameter);
+    const state = this.#states.get(parameter) as ParameterState;
+    return () => {
+      clearState(state);
+      for (const [name, value] of values) state[name] = value;
+    };
+  }
+}

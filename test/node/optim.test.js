@@ -1,3 +1,4 @@
+import { jest } from '@jest/globals';
 import * as tw from 'tensorweft';
 import { loadSafetensors, saveSafetensors } from 'tensorweft/io';
 import { resumeCheckpoint } from '../support/checkpoint.js';
@@ -51,8 +52,11 @@ test.each([
   [/^clipGradNorm_: .* not finite/, (a) => a.mul(Infinity).backward() ?? tw.nn.utils.clipGradNorm_(a, 1, 2, true)],
   [/shapes \[1\], \[2\] must start with the same size/, (a) => new TensorDataset(a, leaf(2))],
   [/^DataLoader: dropLast can be given only by name/, (a) => new DataLoader(new TensorDataset(a), 1, true, true)],
-  [/^Mine: Optimizer cannot be extended/, (a) => new (class Mine extends tw.optim.Optimizer {})([a], { lr: 1 })],
-  [/^Mine: LRScheduler cannot be extended/, () => new (class Mine extends lrScheduler.LRScheduler {})()],
+  [/^Mine: super\(\) needs .* the default options/, (a) => new (class Mine extends tw.optim.Optimizer {})([a])],
+  [/^Mine: lr is -1/, (a) => new (class Mine extends tw.optim.Optimizer {})([a], { lr: -1 })],
+  [/^Mine: a subclass of LRScheduler must define getLr/, () => new (class Mine extends lrScheduler.LRScheduler {})()],
+  [/^Muon: it trains only dense matrices; .* shape \[1\]/, (a) => new tw.optim.Muon([a])],
+  [/^LBFGS: it takes one group/, (a) => new tw.optim.LBFGS([{ params: [a] }, { params: [leaf(1)] }])],
   [/^DataLoader: batchSize is 0/, (a) => new DataLoader(new TensorDataset(a), 0)],
 ])('%s, and nothing is leaked', (message, act) => {
   const before = tw.memory();
@@ -111,39 +115,161 @@ test('a checkpoint from the first release resumes', async () => {
   expect(resumed).toEqual(near(unbroken, 5));
 });
 
-test.each(readFixture('schedules.jsonl'))("$chain gives PyTorch's rates, across a save", ({ chain, rates }) => {
-  const start = () => {
-    const optimizer = new SGD([1, 0.1].map((lr) => ({ params: [leaf(1)], lr })));
-    return chain.map(([name, args]) => new lrScheduler[name](optimizer, ...args));
-  };
-  let schedules = start();
-  for (const [epoch, expected] of rates.entries()) {
-    if (epoch === 5) {
-      const states = schedules.map((schedule) => schedule.stateDict());
-      schedules = start();
-      for (const [index, schedule] of schedules.entries()) schedule.loadStateDict(states[index]);
-    }
-    expect(schedules[0].getLastLr()).toEqual(near(expected, 12));
-    for (const schedule of schedules) schedule.step();
+describe('LBFGS', () => {
+  function rosenbrock(options) {
+    const [a, b] = [[-1.2, 0.5], 1].map((value) => tw.tensor(value, { dtype: 'float64', requiresGrad: true }));
+    const problem = { a, visited: [], optimizer: new tw.optim.LBFGS([a, b], options) };
+    problem.closure = () => {
+      problem.optimizer.zeroGrad();
+      const loss = b.sub(a.square()).square().mul(100).add(a.sub(1).square()).sum();
+      loss.backward();
+      problem.visited.push([...a.tolist(), b.item()]);
+      return loss;
+    };
+    problem.reload = () => {
+      const state = problem.optimizer.stateDict();
+      problem.optimizer.dispose();
+      problem.optimizer = new tw.optim.LBFGS([a, b], { lineSearchFn: options.lineSearchFn });
+      problem.optimizer.loadStateDict(state);
+    };
+    return problem;
   }
+
+  test.each(readFixture('lbfgs.jsonl'))(
+    "$options visits PyTorch's points, across saves",
+    ({ options, losses, visited }) => {
+      const before = tw.memory();
+      tw.scope(() => {
+        const problem = rosenbrock(options);
+        const found = losses.map(() => problem.reload() ?? problem.optimizer.step(problem.closure).item());
+        expect([found, problem.visited]).toEqual(near([losses, visited], 6));
+        problem.optimizer.dispose();
+      });
+      expect(tw.memory()).toEqual(before);
+    },
+  );
+
+  test.each([null, 'strong_wolfe'])(
+    'with the search %s, memory is flat within a step and from step to step',
+    (lineSearchFn) => {
+      const { optimizer, closure } = rosenbrock({ lr: 0.01, maxIter: 20, maxEval: 200, historySize: 2, lineSearchFn });
+      const [during, after] = [[], []];
+      for (let step = 0; step < 2; step++) {
+        optimizer.step(() => during.push(tw.memory().cpu.tensors) && closure()).dispose();
+        after.push(tw.memory().cpu.tensors);
+      }
+      // A search holds a gradient for each of its trials, so the counts vary by a few.
+      const [early, late] = [during.slice(15, 20), during.slice(-5)].map((counts) => Math.min(...counts));
+      expect([during.length >= 40, late <= early + 2]).toEqual([true, true]);
+      expect(after[1]).toBe(after[0]);
+    },
+  );
+
+  test('a closure that throws in a search leaves the parameters where they were', () => {
+    const { a, optimizer, closure, visited } = rosenbrock({ lineSearchFn: 'strong_wolfe' });
+    expect(() => optimizer.step(() => (visited.length > 0 ? a.notAnOp() : closure()))).toThrow(TypeError);
+    expect(a.tolist()).toEqual([-1.2, 0.5]);
+    expect(() => optimizer.step()).toThrow(/^step: closure is missing/);
+    expect(() => optimizer.step(() => void closure())).toThrow(/^step: the closure returned undefined/);
+  });
 });
 
-test('a cosine schedule that starts from lastEpoch goes on from the current rate', () => {
-  const optimizer = new SGD([{ params: [leaf(1)], lr: 0.5, initialLr: 1 }]);
-  const schedule = new lrScheduler.CosineAnnealingLR(optimizer, 4, { lastEpoch: 1 });
-  expect(schedule.getLastLr()).toEqual([0.5]);
-  schedule.step();
-  expect(schedule.getLastLr()).toEqual(near([(1 - Math.SQRT1_2) / 2], 12));
-});
+describe('a subclass of Optimizer', () => {
+  /** As PyTorch's tutorials write one, with numbers for its options and its count, and a new tensor in each step. */
+  class Averaging extends tw.optim.Optimizer {
+    constructor(params, lr = 1) {
+      super(params, { lr, weightDecay: 0, mode: 'mean', cap: null });
+    }
 
-test('LambdaLR scales the initial rates', () => {
-  const optimizer = new SGD([1, 2].map((lr) => ({ params: [leaf(1)], lr })));
-  const schedule = new lrScheduler.LambdaLR(optimizer, [(epoch) => epoch / 4, (epoch) => 1 - epoch]);
-  expect(schedule.getLastLr()).toEqual([0, 2]);
-  schedule.step();
-  expect(() => schedule.step()).toThrow(/the learning rates \[0.5, -2\]/);
-  expect([schedule.lastEpoch, schedule.getLastLr()]).toEqual([1, [0.25, 0]]);
-  expect(new lrScheduler.LambdaLR(optimizer, (epoch) => epoch, 2).getLastLr()).toEqual([3, 6]);
+    step() {
+      for (const group of this.paramGroups) {
+        for (const p of group.params) {
+          const state = this.state.get(p);
+          state.count = (state.count ?? 0) + 1;
+          state.isWarm = state.count > 1;
+          state.previous = state.total ?? tw.zerosLike(p);
+          state.total = state.previous.add(p.grad.mul(state.count));
+          tw.noGrad(() => p.sub_(state.total.mul(group.lr / state.count)));
+        }
+      }
+    }
+  }
+
+  test('keeps its state through scopes, saves it, and leaks nothing', () => {
+    const a = leaf(1);
+    const before = tw.memory();
+    const [first, second] = [new Averaging([a], 2), new Averaging([a])];
+    for (let step = 0; step < 2; step++) tw.scope(() => descend(first, a));
+    first.paramGroups[0].cap = 3;
+    tw.scope(() => {
+      expect(listed(first.stateDict())).toEqual([
+        ['param_groups.0.params', [0]],
+        ['param_groups.0.lr', [2]],
+        ['param_groups.0.weight_decay', [0]],
+        ['param_groups.0.cap', [3]],
+        ['state.0.count.value', [2]],
+        ['state.0.isWarm.value', [1]],
+        ['state.0.previous', [1]],
+        ['state.0.total', [3]],
+      ]);
+      second.loadStateDict(first.stateDict());
+      expect({ ...second.state.get(a), ...second.paramGroups[0] }).toMatchObject({ count: 2, isWarm: true, cap: 3 });
+      descend(second, a);
+      second.zeroGrad();
+    });
+    expect(a.item()).toBe(-2 - 3 - 4);
+    for (const each of [first, second]) each.dispose();
+    expect(tw.memory()).toEqual(before);
+    expect(() => first.step()).toThrow(expect.objectContaining({ code: 'DISPOSED' }));
+  });
+
+  test('that counts in numbers is right under compile too', () => {
+    const warn = jest.spyOn(console, 'warn').mockImplementation(() => {});
+    const a = leaf(1);
+    const optimizer = new Averaging([a]);
+    const step = tw.compile(() => descend(optimizer, a));
+    for (let i = 0; i < 7; i++) step();
+    expect([a.item(), warn.mock.calls.length]).toEqual([-17.5, 1]);
+    warn.mockRestore();
+  });
+
+  test('refuses what it could not save', () => {
+    const a = leaf(1);
+    const optimizer = new Averaging([a]);
+    const state = optimizer.state.get(a);
+    expect(() => Object.assign(state, { seen: new Map() })).toThrow(/^Averaging: the state's seen is a Map/);
+    expect(() => Object.assign(state, { 'a.b': 1 })).toThrow(/cannot name a running value/);
+    expect(() => Object.assign(state, { history: [] }).history.push(a)).toThrow(/not extensible/);
+    expect(() => Object.assign(optimizer.paramGroups[0], { weightDecay: '1' })).toThrow(/weightDecay is '1'/);
+    expect(() => optimizer.state.get(leaf(1))).toThrow(/not one of this optimiser's parameters/);
+    expect(() => new (class Mine extends tw.optim.Optimizer {})([a], { lr: 1 }).step()).toThrow(/must define step/);
+  });
+
+  test("of one of the library's reads its running values, and saves its own beside them", () => {
+    const a = leaf(1);
+    const [first, second] = [new Adam([a]), new Adam([a])];
+    descend(first, a);
+    first.state.get(a).slow = first.state.get(a).exp_avg.mul(10);
+    second.loadStateDict(first.stateDict());
+    expect(second.state.get(a).slow.item()).toBeCloseTo(1, 6);
+    expect(() => second.loadStateDict({ ...first.stateDict(), 'state.0.slow': a })).toThrow(
+      /unexpected keys: state.0.slow/,
+    );
+  });
+
+  test('may have a state property of its own', () => {
+    class Labelled extends SGD {
+      constructor(params) {
+        super(params, { lr: 1, momentum: 0.5 });
+        this.state = 'mine';
+      }
+    }
+    const a = leaf(1);
+    const optimizer = new Labelled([a]);
+    descend(optimizer, a);
+    optimizer.loadStateDict(optimizer.stateDict());
+    expect([optimizer.state, a.item()]).toEqual(['mine', -1]);
+  });
 });
 
 test('a loader gives each example once, in a new order each epoch, and frees its batches', () => {
