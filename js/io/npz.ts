@@ -4,9 +4,9 @@ import type { Arguments } from '../ops/parameters.js';
 import type { Tensor } from '../tensor.js';
 import { LOADING, Load, names } from './loading.js';
 import { encodeTensor, readNpy } from './npy.js';
+import { encodeArchive, readArchive } from './npz-format.js';
 import { path, type Saver, writeOrJoin } from './saving.js';
 import { type Source, withReader } from './source.js';
-import { encodeArchive, readArchive } from './zip.js';
 
 const LOAD = [...LOADING, names] as const;
 const SAVE = [toggle('compressed', false)] as const;

@@ -12,8 +12,11 @@ export const path = ruled(kind<Path>(), 'a path', (value) => Boolean(locationOf(
 /** A function that saves `Value`. With a path it writes a file, and without one it gives the file's bytes. */
 export interface Saver<Value, Options extends Parameters> {
   (value: Value, path: Path, ...options: Arguments<Options>): Promise<void>;
-  (value: Value, options: { path: Path } & Partial<Values<Options>>): Promise<void>;
-  (value: Value, options?: Partial<Values<Options>>): Promise<Uint8Array<ArrayBuffer>>;
+  (value: Value, options: { path: Path } & { [Name in keyof Values<Options>]?: Values<Options>[Name] }): Promise<void>;
+  (
+    value: Value,
+    options?: { [Name in keyof Values<Options>]?: Values<Options>[Name] },
+  ): Promise<Uint8Array<ArrayBuffer>>;
 }
 
 /** @internal Calls `write` with the disk and the path that `destination` means, and explains a failure. */

@@ -171,6 +171,12 @@ export class ByteReader {
 
   /** The next `length` bytes, or fewer at the end. Memory is taken only as they arrive, whatever a header claims. */
   async read(length: number): Promise<Uint8Array> {
+    const { remaining } = this;
+    if (remaining !== null && remaining > CHUNK_BYTES && length >= remaining) {
+      // All the rest of a large file, which joining would hold twice.
+      const whole = new Uint8Array(remaining);
+      return whole.subarray(0, await this.stream(remaining, (piece, offset) => whole.set(piece, offset)));
+    }
     const parts: Uint8Array[] = [];
     await this.stream(length, (piece) => parts.push(new Uint8Array(piece)));
     return parts.length === 1 ? (parts[0] as Uint8Array) : concatenate(parts);

@@ -7,9 +7,9 @@ import { scope } from '../runtime/lifetime.js';
 import { Tensor } from '../tensor.js';
 import { LOADING, Load } from './loading.js';
 import { encodeNpy, encodeTensor, readNpy, readNpyHeader } from './npy.js';
+import { encodeArchive, readArchive } from './npz-format.js';
 import { path, type Saver, writeOrJoin } from './saving.js';
 import { type ByteReader, fail, type Source, withReader } from './source.js';
-import { encodeArchive, readArchive } from './zip.js';
 
 type Arrays = { get(name: string): Tensor; has(name: string): boolean };
 type Builder = (arrays: Arrays, shape: number[]) => Tensor;
@@ -30,7 +30,7 @@ const BUILDERS = new Map<string, Builder>(
     dia({ get }, shape) {
       // Each row of the data is a diagonal, by column, padded with whatever falls outside the matrix.
       const data = get('data');
-      const columns = arange(data.size(1)).expand(data.shape);
+      const columns = arange(data.size(1), { device: data.device }).expand(data.shape);
       const rows = columns.sub(get('offsets').unsqueeze(1));
       const inside = rows
         .ge(0)
@@ -47,7 +47,7 @@ const BUILDERS = new Map<string, Builder>(
       ]).toSparse();
       const data = blocks.values();
       const coordinates = block.map((size, dim) => {
-        const within = arange(size).view(dim === 0 ? [size, 1] : [size]);
+        const within = arange(size, { device: data.device }).view(dim === 0 ? [size, 1] : [size]);
         return blocks.indices().at(dim, ':', null, null).long().mul(size).add(within).expand(data.shape).flatten();
       });
       return sparseCooTensor(stack(coordinates), data.flatten(), shape).toSparseCsr();
@@ -135,9 +135,9 @@ export const saveSparseNpz = (async (sparse: Tensor, ...args: unknown[]) => {
     const values = sparse.detach().values();
     const arrays = {
       ...indexArrays(sparse),
-      shape: tensor(sparse.shape, { dtype: 'int64' }),
+      shape: tensor(sparse.shape, { dtype: 'int64', device: 'cpu' }),
       data: values.dtype === 'float16' ? values.float() : values,
-      _is_array: tensor(true),
+      _is_array: tensor(true, { device: 'cpu' }),
     };
     return Object.entries(arrays).map(([name, array]): [string, Uint8Array[]] => [name, encodeTensor(caller, array)]);
   });

@@ -1,21 +1,44 @@
-// The zip archive around the arrays of a .npz file.
-import { type UnzipFileInfo, unzipSync, ZipPassThrough, zipSync } from 'fflate';
+// Zip archives, which hold the arrays of a .npz file and the storages of a PyTorch one.
+import { inflateSync, ZipPassThrough } from 'fflate';
 import { describe } from '../errors.js';
 import { checkTotal, MAX_BYTES } from './elements.js';
-import { beginningOf, failAsLookalike, PICKLE } from './lookalikes.js';
-import { type ByteReader, concatenate, fail, type Reading } from './source.js';
+import { type ByteReader, fail, type Reading } from './source.js';
 
-const SUFFIX = '.npy';
-/** The signature of a record in the central directory, and the offsets of its fields. */
-const RECORD = { signature: 0x02014b50, checksum: 16, nameLength: 28, extraLength: 30, header: 42, name: 46 };
-/** The same offsets in a file's local header. */
-const HEADER = { nameLength: 26, name: 30 };
+// The signature of each kind of record, and the offsets of its fields.
+const END = { signature: 0x06054b50, count: 10, directory: 16, length: 22 };
+const LOCATOR_64 = { signature: 0x07064b50, end: 8, length: 20 };
+const END_64 = { signature: 0x06064b50, count: 32, directory: 48 };
+const LISTING = {
+  signature: 0x02014b50,
+  flags: 8,
+  method: 10,
+  checksum: 16,
+  packedSize: 20,
+  size: 24,
+  nameLength: 28,
+  extraLength: 30,
+  commentLength: 32,
+  header: 42,
+  name: 46,
+};
+const HEADER = { signature: 0x04034b50, nameLength: 26, extraLength: 28, name: 30 };
+
+const MAX_COMMENT_BYTES = 0xffff;
 const IN_ZIP64 = 0xffffffff;
 const ZIP64_FIELD = 1;
+const NAME_IS_UTF8 = 1 << 11;
+const [STORED, DEFLATED] = [0, 8];
 
-/** macOS adds a metadata file for each real one: `__MACOSX/._x.npy` from the Finder, or `._x.npy` from a foreign disk. */
-const isAppleDouble = (name: string, listed: ReadonlySet<string>): boolean =>
-  name.startsWith('__MACOSX/') || (/(^|\/)\._[^/]*$/.test(name) && listed.has(name.replace(/\._([^/]*)$/, '$1')));
+/** One file in an archive. */
+export interface ZipEntry {
+  name: string;
+  /** Its size once it is inflated. */
+  size: number;
+  checksum: number;
+  isDeflated: boolean;
+  /** Its bytes as they are in the archive. */
+  packed: Uint8Array;
+}
 
 function checksumOf(bytes: Uint8Array): number {
   const stream = new ZipPassThrough('');
@@ -24,100 +47,127 @@ function checksumOf(bytes: Uint8Array): number {
   return stream.crc >>> 0;
 }
 
-/** Whether the directory record at `at` has the same name as the local header that it points to. */
-function agreesWithHeader(archive: Uint8Array, view: DataView, at: number): boolean {
-  const read16 = (offset: number) => (offset + 2 <= archive.length ? view.getUint16(offset, true) : 0);
-  const name = archive.subarray(at + RECORD.name).subarray(0, read16(at + RECORD.nameLength));
-  let header = view.getUint32(at + RECORD.header, true);
-  let field = at + RECORD.name + name.length;
-  for (const end = field + read16(at + RECORD.extraLength); header === IN_ZIP64 && field < end; ) {
-    const next = field + 4 + read16(field + 2);
-    // The field ends with the offset, in 64 bits. An archive that fits in memory needs only the low half.
-    if (read16(field) === ZIP64_FIELD) header = read16(next - 8) + 0x10000 * read16(next - 6);
-    field = next;
+/** Reads the central directory. fflate does not: it would copy each file, and it verifies nothing. */
+class Directory {
+  private readonly view: DataView;
+
+  constructor(
+    private readonly reading: Reading,
+    private readonly archive: Uint8Array,
+  ) {
+    this.view = new DataView(archive.buffer, archive.byteOffset, archive.length);
   }
-  return (
-    read16(header + HEADER.nameLength) === name.length &&
-    name.every((byte, index) => byte === archive[header + HEADER.name + index])
-  );
+
+  entries(): ZipEntry[] {
+    const entries: ZipEntry[] = [];
+    let [count, at] = this.locate();
+    for (; count > 0; count--) {
+      entries.push(this.entryAt(at));
+      const lengths = [LISTING.nameLength, LISTING.extraLength, LISTING.commentLength];
+      at += lengths.reduce((total, field) => total + this.number(at + field, 2), LISTING.name);
+    }
+    // A damaged count must not hide the last files.
+    if (this.number(at, 4) === LISTING.signature) this.failAsDamaged();
+    return entries;
+  }
+
+  private failAsDamaged(): never {
+    return fail(this.reading, "the zip archive's directory is damaged; download or save it again");
+  }
+
+  private bytes(at: number, length: number): Uint8Array {
+    return at >= 0 && at + length <= this.archive.length
+      ? this.archive.subarray(at, at + length)
+      : this.failAsDamaged();
+  }
+
+  private number(at: number, length: 2 | 4 | 8): number {
+    this.bytes(at, length);
+    if (length === 8) return Number(this.view.getBigUint64(at, true));
+    return length === 4 ? this.view.getUint32(at, true) : this.view.getUint16(at, true);
+  }
+
+  /** The number of files, and where their listings start. */
+  private locate(): [count: number, at: number] {
+    let end = this.archive.length - END.length;
+    const first = Math.max(0, end - MAX_COMMENT_BYTES);
+    while (end >= first && this.number(end, 4) !== END.signature) end--;
+    if (end < first) fail(this.reading, 'the zip archive is cut short or damaged; download or save it again');
+    const locator = end - LOCATOR_64.length;
+    if (locator < 0 || this.number(locator, 4) !== LOCATOR_64.signature)
+      return [this.number(end + END.count, 2), this.number(end + END.directory, 4)];
+    const end64 = this.number(locator + LOCATOR_64.end, 8);
+    if (this.number(end64, 4) !== END_64.signature) this.failAsDamaged();
+    return [this.number(end64 + END_64.count, 8), this.number(end64 + END_64.directory, 8)];
+  }
+
+  /** A listing's size, packed size and header offset. Those that need 64 bits are in an extra field, in that order. */
+  private extentAt(at: number): [size: number, packedSize: number, header: number] {
+    const values = [LISTING.size, LISTING.packedSize, LISTING.header].map((field) => this.number(at + field, 4));
+    let field = at + LISTING.name + this.number(at + LISTING.nameLength, 2);
+    for (
+      const end = field + this.number(at + LISTING.extraLength, 2);
+      field < end;
+      field += 4 + this.number(field + 2, 2)
+    ) {
+      if (this.number(field, 2) !== ZIP64_FIELD) continue;
+      const wide = [...values.keys()].filter((index) => values[index] === IN_ZIP64);
+      for (const [place, index] of wide.entries()) values[index] = this.number(field + 4 + 8 * place, 8);
+    }
+    return values as [number, number, number];
+  }
+
+  private entryAt(at: number): ZipEntry {
+    if (this.number(at, 4) !== LISTING.signature) this.failAsDamaged();
+    const [size, packedSize, header] = this.extentAt(at);
+    const spelling = this.bytes(at + LISTING.name, this.number(at + LISTING.nameLength, 2));
+    // Each name is stored twice. A damaged one must not make a file pass for one to skip.
+    const repeated = this.bytes(header + HEADER.name, this.number(header + HEADER.nameLength, 2));
+    if (this.number(header, 4) !== HEADER.signature || String(spelling) !== String(repeated)) this.failAsDamaged();
+
+    const isUtf8 = this.number(at + LISTING.flags, 2) & NAME_IS_UTF8;
+    const name = isUtf8
+      ? new TextDecoder().decode(spelling)
+      : Array.from(spelling, (byte) => String.fromCharCode(byte)).join('');
+    const method = this.number(at + LISTING.method, 2);
+    if (method !== STORED && method !== DEFLATED)
+      fail(
+        this.reading,
+        `${describe(name)} is compressed by a method other than deflate; download or save the file again`,
+      );
+    const start = header + HEADER.name + repeated.length + this.number(header + HEADER.extraLength, 2);
+    const checksum = this.number(at + LISTING.checksum, 4);
+    return { name, size, checksum, isDeflated: method === DEFLATED, packed: this.bytes(start, packedSize) };
+  }
 }
 
-/**
- * fflate verifies nothing, and does not report checksums. These are from the central directory, in its order, and null
- * for a record whose name is damaged.
- */
-function recordedChecksums(archive: Uint8Array, count: number): (number | null)[] {
-  const view = new DataView(archive.buffer, archive.byteOffset, archive.length);
-  const checksums: (number | null)[] = [];
-  let reachedFirstFile = false;
-  for (let at = archive.length - RECORD.name; at >= 0 && !(reachedFirstFile && checksums.length >= count); at--) {
-    if (view.getUint32(at, true) !== RECORD.signature) continue;
-    checksums.push(agreesWithHeader(archive, view, at) ? view.getUint32(at + RECORD.checksum, true) : null);
-    reachedFirstFile ||= view.getUint32(at + RECORD.header, true) === 0;
-  }
-  return checksums.reverse();
+/** Reads a whole archive, and lists its files. Nothing is inflated, so that their sizes can be checked first. */
+export async function readZip(reader: ByteReader): Promise<ZipEntry[]> {
+  checkTotal(reader.reading, reader.remaining ?? 0);
+  return new Directory(reader.reading, await reader.read(MAX_BYTES)).entries();
 }
 
-function unzip(reading: Reading, archive: Uint8Array, filter: (file: UnzipFileInfo) => boolean) {
+/** A file's bytes. Those of a stored one are a view of the archive. */
+export function unpack(
+  reading: Reading,
+  { name, size, checksum, isDeflated, packed }: ZipEntry,
+  verifies = true,
+): Uint8Array {
+  let bytes = packed;
   try {
-    return unzipSync(archive, { filter });
+    if (isDeflated) bytes = inflateSync(packed, { out: new Uint8Array(size) });
   } catch (cause) {
-    return fail(
-      reading,
-      `the zip archive is cut short or damaged (${(cause as Error).message}); download or save it again`,
-    );
+    fail(reading, `the zip archive is cut short or damaged (${(cause as Error).message}); download or save it again`);
   }
+  if (verifies && checksum !== checksumOf(bytes))
+    fail(reading, `${describe(name)} fails its checksum; download or save the file again`);
+  return bytes;
 }
 
-/** The .npy files in an archive, by their arrays' names; only those `wanted`, if that is given. Others are skipped. */
-export async function readArchive(
-  reader: ByteReader,
-  wanted: readonly string[] | null = null,
-): Promise<Map<string, Uint8Array>> {
-  const { reading } = reader;
-  const beginning = await beginningOf(reader);
-  if (!beginning.startsWith('PK'))
-    failAsLookalike(reader, beginning, 'this is not a .npz file; write one with numpy.savez');
-  checkTotal(reading, reader.remaining ?? 0);
-  const archive = await reader.read(MAX_BYTES);
-
-  // The first pass only lists the files, so that nothing is inflated before the sizes are checked.
-  const listed: UnzipFileInfo[] = [];
-  unzip(reading, archive, (file) => !listed.push(file));
-  const fileNames = new Set(listed.map(({ name }) => name));
-  const arrays = listed.filter(({ name }) => name.endsWith(SUFFIX) && !isAppleDouble(name, fileNames));
-  if (arrays.length === 0 && listed.some(({ name }) => name.endsWith('data.pkl'))) fail(reading, PICKLE);
-  const other = listed.find(({ name }) => !name.endsWith('/'));
-  if (other && arrays.length === 0)
-    fail(reading, `the archive holds ${describe(other.name)}, and no .npy file; write it with numpy.savez`);
-  const names = new Set(arrays.map(({ name }) => name.slice(0, -SUFFIX.length)));
-  if (names.size < arrays.length) fail(reading, 'two arrays have the same name; download or save the file again');
-  const missing = wanted?.find((name) => !names.has(name));
-  if (missing !== undefined)
-    fail(reading, `there is no array ${describe(missing)}; there are ${[...names].join(', ')}`, 'INVALID_ARGUMENT');
-
-  const chosen = new Set(Array.from(wanted ?? names, (name) => name + SUFFIX));
-  const isChosen = ({ name }: UnzipFileInfo) => chosen.has(name);
-  checkTotal(
-    reading,
-    listed.filter(isChosen).reduce((total, { size, originalSize }) => total + Math.max(size, originalSize), 0),
-  );
-  const recorded = recordedChecksums(archive, listed.length);
-  // A damaged name must not make an array pass for a file to skip.
-  if (recorded.length !== listed.length || recorded.includes(null))
-    fail(reading, "the zip archive's directory is damaged; download or save it again");
-  const checksums = new Map(listed.map(({ name }, index) => [name, recorded[index]]));
-  return new Map(
-    Object.entries(unzip(reading, archive, isChosen)).map(([name, bytes]) => {
-      if (checksums.get(name) !== checksumOf(bytes))
-        fail(reading, `${describe(name)} fails its checksum; download or save the file again`);
-      return [name.slice(0, -SUFFIX.length), bytes];
-    }),
-  );
-}
-
-/** An archive of .npy files, which are given in parts. */
-export function encodeArchive(arrays: [name: string, parts: Uint8Array[]][], compressed: boolean): Uint8Array[] {
-  const files = Object.fromEntries(arrays.map(([name, parts]) => [name + SUFFIX, concatenate(parts)]));
-  return [zipSync(files, { level: compressed ? 6 : 0 })];
+/** macOS adds a metadata file for each real one: `__MACOSX/._x.npy` from the Finder, or `._x.npy` from a foreign disk. */
+export function withoutAppleDoubles(entries: ZipEntry[]): ZipEntry[] {
+  const names = new Set(entries.map(({ name }) => name));
+  const isDouble = (name: string) =>
+    name.startsWith('__MACOSX/') || (/(^|\/)\._[^/]*$/.test(name) && names.has(name.replace(/\._([^/]*)$/, '$1')));
+  return entries.filter(({ name }) => !isDouble(name));
 }
