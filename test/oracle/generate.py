@@ -13,9 +13,12 @@ import torch.nn.functional as F
 from encoding import camel_case, dtype_name, encode_argument, encode_gradients, encode_values, gradients_of, outputs_of
 from files import file_records
 from graph_network import write_graph_run
+from module_tools import module_tool_records
 from modules import module_records, starting_values
+from ports import port_records
 from samples import FLOATS, T
-from training import schedule_records, training_runs, update_records
+from torch_files import torch_file_records
+from training import lbfgs_records, muon_records, schedule_records, training_runs, update_records
 
 HERE = Path(__file__).parent
 FIXTURES = HERE.parent / "fixtures"
@@ -159,5 +162,10 @@ write_lines("starting-values", starting_values())
 write_lines("training", training_runs())
 write_lines("updates", update_records())
 write_lines("schedules", schedule_records())
+write_lines("muon", muon_records())
+write_lines("lbfgs", lbfgs_records())
+write_lines("module-tools", module_tool_records())
+write_lines("ports", port_records())
 write_lines("files", file_records())
+write_lines("torch-files", torch_file_records())
 write_graph_run()
