@@ -3,28 +3,45 @@
 #include "nn/activations.h"
 #include "nn/attention.h"
 #include "nn/convolution.h"
+#include "nn/ctc_loss.h"
 #include "nn/embedding.h"
 #include "nn/interpolation.h"
+#include "nn/likelihood_losses.h"
 #include "nn/losses.h"
+#include "nn/margin_losses.h"
+#include "nn/noise.h"
 #include "nn/normalization.h"
 #include "nn/padding.h"
+#include "nn/patches.h"
 #include "nn/pooling.h"
+#include "nn/pooling_variants.h"
 #include "ops/arithmetic.h"
 #include "ops/comparison.h"
+#include "ops/composite_products.h"
 #include "ops/copying.h"
 #include "ops/counting.h"
+#include "ops/covariance.h"
 #include "ops/creation.h"
+#include "ops/diagonals.h"
+#include "ops/differences.h"
+#include "ops/divisors.h"
 #include "ops/einsum.h"
+#include "ops/formulas.h"
+#include "ops/histograms.h"
 #include "ops/indexing.h"
+#include "ops/norms.h"
 #include "ops/ordering.h"
 #include "ops/products.h"
+#include "ops/quantile.h"
 #include "ops/random.h"
 #include "ops/rearranging.h"
 #include "ops/reductions.h"
 #include "ops/scans.h"
 #include "ops/scattering.h"
 #include "ops/softmax.h"
+#include "ops/stacking.h"
 #include "ops/statistics.h"
+#include "ops/strided.h"
 #include "ops/subscripts.h"
 #include "ops/views.h"
 #include "sparse/dispatch.h"
@@ -74,6 +91,21 @@ void define_elementwise() {
   define("lerp", tw::lerp);
   define("clamp", if_zero_is_preserved(clamp));
   define("masked_fill", masked_fill);
+  define("copysign", if_zero_is_preserved(tw::copysign));
+  define("deg2rad", if_zero_is_preserved(deg2rad));
+  define("rad2deg", if_zero_is_preserved(rad2deg));
+  define("float_power", float_power);
+  define("fmax", tw::fmax);
+  define("fmin", tw::fmin);
+  define("gcd", gcd);
+  define("lcm", lcm);
+  define("heaviside", heaviside);
+  define("isneginf", if_zero_is_preserved(isneginf));
+  define("isposinf", if_zero_is_preserved(isposinf));
+  define("ldexp", tw::ldexp);
+  define("logaddexp2", logaddexp2);
+  define("positive", on_values(positive));
+  define("sinc", sinc);
   define("isclose", isclose);
   define("allclose", allclose);
   define("equal", equal);
@@ -90,7 +122,10 @@ void define_creation() {
   define("full_like", full_like);
   define("arange", arange);
   define("linspace", linspace);
+  define("logspace", logspace);
   define("eye", eye);
+  define("tril_indices", tril_indices);
+  define("triu_indices", triu_indices);
   define("manual_seed", manual_seed);
   define("rand", tw::rand);
   define("randn", randn);
@@ -122,6 +157,7 @@ void define_movement() {
   define("view", view);
   define("reshape", any_layout::reshape);
   define("flatten", flatten);
+  define("ravel", ravel);
   define("unflatten", unflatten);
   define("squeeze", squeeze);
   define("unsqueeze", unsqueeze);
@@ -130,32 +166,57 @@ void define_movement() {
   define("t", any_layout::t);
   define("movedim", movedim);
   define("expand", expand);
-  define("narrow", narrow);
-  define("select", tw::select);
-  define("diagonal", diagonal);
+  define("narrow", any_layout::narrow);
+  define("select", any_layout::select);
+  define("diagonal", any_layout::diagonal);
   define("unfold", unfold);
+  define("as_strided", as_strided);
   define("cat", any_layout::cat);
   define("stack", stack);
+  define("hstack", hstack);
+  define("vstack", vstack);
+  define("dstack", dstack);
+  define("column_stack", column_stack);
+  define("cartesian_prod", cartesian_prod);
+  define("block_diag", block_diag);
+  define("broadcast_shapes", common_shape);
+  define("broadcast_tensors", broadcast_tensors);
+  define_spatial("atleast", at_least);
   define("split", split);
   define("chunk", chunk);
+  define("tensor_split", tensor_split);
+  define("hsplit", hsplit);
+  define("vsplit", vsplit);
+  define("dsplit", dsplit);
   define("unbind", unbind);
   define("meshgrid", meshgrid);
   define("flip", flip);
+  define("fliplr", fliplr);
+  define("flipud", flipud);
+  define("rot90", rot90);
   define("roll", roll);
   define("repeat", any_layout::repeat);
   define("tile", tile);
   define("dilate", dilate);
   define("diag", diag);
+  define("diagflat", diagflat);
+  define("diag_embed", diag_embed);
+  define("diagonal_scatter", diagonal_scatter);
+  define("fill_diagonal_", fill_diagonal_);
   define("tril", tril);
   define("triu", triu);
   define("repeat_interleave", repeat_interleave);
 }
 
 void define_indexing() {
-  define("at", at);
+  define("at", any_layout::at);
   define("set_at", set_at);
   define("index_put", index_put);
   define("slice_scatter", slice_scatter);
+  define("select_scatter", select_scatter);
+  define("masked_scatter", masked_scatter);
+  define("take", take_flat);
+  define("unravel_index", unravel_index);
   define("take_along_dim", take_along_dim);
   define("scatter", scatter);
   define("scatter_reduce", scatter_reduce);
@@ -163,6 +224,7 @@ void define_indexing() {
   define("index_copy", index_copy);
   define("index_fill", index_fill);
   define("masked_select", masked_select);
+  define("argwhere", argwhere);
   define("nonzero", nonzero);
   define("update_", update);
   define("gather", gather);
@@ -187,18 +249,46 @@ void define_reductions() {
   define("log_sum", any_layout::log_sum);
   define("var", var);
   define("std", standard_deviation);
+  define("var_mean", var_mean);
+  define("std_mean", std_mean);
+  define("aminmax", aminmax);
+  define("nansum", nansum);
+  define("nanmean", nanmean);
+  define("sum_to_size", sum_to_size);
+  define("cov", cov);
+  define("corrcoef", corrcoef);
   define("vector_norm", vector_norm);
+  define("norm", norm);
+  define("renorm", renorm);
+  define("dist", dist);
   define("max", max);
   define("min", min);
   define("median", median);
+  define("nanmedian", nanmedian);
+  define("kthvalue", kthvalue);
+  define("mode", mode);
+  define("quantile", quantile);
+  define("nanquantile", nanquantile);
   define("cumsum", cumsum);
   define("cumprod", cumprod);
+  define("cummax", cummax);
+  define("cummin", cummin);
+  define("logcumsumexp", logcumsumexp);
+  define("diff", diff);
+  define("trapezoid", trapezoid);
+  define("cumulative_trapezoid", cumulative_trapezoid);
   define("argsort", argsort);
+  define("msort", msort);
   define("sort", sort);
   define("topk", topk);
   define("searchsorted", searchsorted);
+  define("bucketize", bucketize);
+  define("isin", isin);
   define("unique", unique);
+  define("unique_consecutive", unique_consecutive);
   define("bincount", bincount);
+  define("histc", histc);
+  define("histogram", histogram);
 }
 
 void define_products() {
@@ -209,11 +299,20 @@ void define_products() {
   define("addmm", any_layout::addmm);
   define("linear", any_layout::linear);
   define("baddbmm", baddbmm);
+  define("addbmm", addbmm);
+  define("addmv", addmv);
+  define("addr", addr);
   define("mv", any_layout::mv);
   define("dot", dot);
   define("outer", outer);
+  define("inner", inner);
+  define("cross", cross);
+  define("kron", kron);
+  define("bilinear", bilinear);
   define("trace", trace);
   define("cdist", cdist);
+  define("pdist", pdist);
+  define("pairwise_distance", pairwise_distance);
   define("einsum", einsum);
   define("tensordot", tensordot);
 }
@@ -225,6 +324,9 @@ void define_networks() {
   define_spatial("avg_pool", avg_pool);
   define_spatial("adaptive_avg_pool", adaptive_avg_pool);
   define_spatial("adaptive_max_pool", adaptive_max_pool);
+  define_spatial("lp_pool", lp_pool);
+  define_spatial("max_unpool", max_unpool);
+  define("local_response_norm", local_response_norm);
   define("batch_norm", batch_norm);
   define("instance_norm", instance_norm);
   define("group_norm", group_norm);
@@ -235,14 +337,21 @@ void define_networks() {
   define("batch_norm_inference", batch_norm_inference);
   define("pad", pad);
   define("image_columns", image_columns);
+  define("fold", fold);
   define("interpolate", interpolate);
   define("grid_sample", grid_sample);
+  define("affine_grid", affine_grid);
   define("pixel_shuffle", pixel_shuffle);
   define("pixel_unshuffle", pixel_unshuffle);
+  define("channel_shuffle", channel_shuffle);
   define("scaled_dot_product_attention", scaled_dot_product_attention);
   define("embedding", embedding);
+  define("embedding_bag", embedding_bag);
   define("one_hot", one_hot);
   define("dropout", dropout);
+  define_spatial("dropout", channel_dropout);
+  define("alpha_dropout", alpha_dropout);
+  define("gumbel_softmax", gumbel_softmax);
 }
 
 void define_activations() {
@@ -264,6 +373,11 @@ void define_activations() {
   define("silu", if_zero_is_preserved(silu));
   define("softplus", softplus);
   define("softsign", if_zero_is_preserved(softsign));
+  define("hardshrink", if_zero_is_preserved(hardshrink));
+  define("softshrink", if_zero_is_preserved(softshrink));
+  define("tanhshrink", if_zero_is_preserved(tanhshrink));
+  define("threshold", if_zero_is_preserved(threshold));
+  define("softmin", softmin);
 }
 
 void define_losses() {
@@ -276,6 +390,15 @@ void define_losses() {
   define("mse_loss", mse_loss);
   define("nll_loss", nll_loss);
   define("cross_entropy", cross_entropy);
+  define("ctc_loss", ctc_loss);
+  define("gaussian_nll_loss", gaussian_nll_loss);
+  define("poisson_nll_loss", poisson_nll_loss);
+  define("cosine_embedding_loss", cosine_embedding_loss);
+  define("hinge_embedding_loss", hinge_embedding_loss);
+  define("margin_ranking_loss", margin_ranking_loss);
+  define("multilabel_soft_margin_loss", multilabel_soft_margin_loss);
+  define("soft_margin_loss", soft_margin_loss);
+  define("triplet_margin_loss", triplet_margin_loss);
 }
 
 void define_autograd() {

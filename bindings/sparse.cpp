@@ -2,6 +2,7 @@
 #include "bindings/registry.h"
 #include "ops/views.h"
 #include "sparse/arithmetic.h"
+#include "sparse/diagonals.h"
 #include "sparse/layouts.h"
 #include "sparse/pattern.h"
 #include "sparse/products.h"
@@ -31,6 +32,8 @@ void define_sparse_ops() {
   define("sparse_mask", sparse::sparse_mask);
   define("sparse_softmax", sparse::softmax);
   define("sparse_log_softmax", sparse::log_softmax);
+  define("sparse_sum", sparse::sum_entries);
+  define("spdiags", sparse::spdiags);
   define("sampled_addmm", sparse::sampled_addmm);
 }
 

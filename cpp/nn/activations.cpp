@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "ops/copying.h"
+#include "ops/softmax.h"
 #include "ops/views.h"
 
 namespace tw {
@@ -120,5 +121,25 @@ Tensor softplus(const Tensor& input, double beta, double threshold) {
 Tensor softsign(const Tensor& input) {
   return pointwise("softsign", Typing::ToFloating, [](Term x) { return x / (1 + abs(x)); }, input);
 }
+
+Tensor hardshrink(const Tensor& input, double lambda) {
+  return activate("hardshrink", input, Into::New, [&](Term x) { return where(le(abs(x), lambda), 0, x); });
+}
+
+Tensor softshrink(const Tensor& input, double lambda) {
+  check(lambda >= 0, kInvalidArgument, "lambd must not be negative, but is ", lambda);
+  return activate("softshrink", input, Into::New,
+                  [&](Term x) { return where(le(abs(x), lambda), 0, x - sign(x) * lambda); });
+}
+
+Tensor tanhshrink(const Tensor& input) {
+  return pointwise("tanhshrink", Typing::ToFloating, [](Term x) { return x - tanh(x); }, input);
+}
+
+Tensor threshold(const Tensor& input, Scalar limit, Scalar value, Into into) {
+  return pointwise("threshold", Typing::Numeric, into, [&](Term x) { return where(le(x, limit), value, x); }, input);
+}
+
+Tensor softmin(const Tensor& input, int64_t dim, MaybeDType dtype) { return softmax(-input, dim, dtype); }
 
 }  // namespace tw

@@ -20,6 +20,11 @@ Tensor mish(const Tensor& input, Into into);
 Tensor silu(const Tensor& input, Into into);
 Tensor softplus(const Tensor& input, double beta, double threshold);
 Tensor softsign(const Tensor& input);
+Tensor hardshrink(const Tensor& input, double lambda);
+Tensor softshrink(const Tensor& input, double lambda);
+Tensor tanhshrink(const Tensor& input);
+Tensor threshold(const Tensor& input, Scalar limit, Scalar value, Into into);
+Tensor softmin(const Tensor& input, int64_t dim, MaybeDType dtype);
 
 /// log(1 + e^x), without overflow.
 Term log1p_exp(Term x);

@@ -1,8 +1,11 @@
 #include "nn/convolution.h"
 #include "nn/interpolation.h"
 #include "ops/copying.h"
+#include "ops/creation.h"
 #include "ops/indexing.h"
 #include "ops/pointwise.h"
+#include "ops/products.h"
+#include "ops/rearranging.h"
 #include "ops/views.h"
 
 namespace tw {
@@ -102,6 +105,28 @@ Tensor grid_sample(const Tensor& input, const Tensor& grid, std::string_view mod
         "grid_sample", Typing::Any, [](Term sum, Term v, Term w) { return sum + v * w; }, out, values, weight);
   }
   return to(view(out, input.shape().first(2) + grid.shape().slice(1, 1 + spatial)), input.dtype());
+}
+
+Tensor affine_grid(const Tensor& theta, const Dims& size, std::optional<bool> align_corners) {
+  check_floating(theta);
+  check(size.size() == 4 || size.size() == 5, kInvalidArgument, "size must be [n, c, h, w] or [n, c, d, h, w], but is ",
+        size);
+  const Dims extents = per_dimension(size, size.size(), "size", 1).from(2);
+  const int spatial = extents.size();
+  const Dims expected{size[0], spatial, spatial + 1};
+  check(theta.shape() == expected, kShapeMismatch, "for size ", size, " theta must have shape ", expected, ", but has ",
+        theta.shape());
+  checked_numel(extents + Dims{size[0], spatial});
+
+  const DType wide = compute_type(theta.dtype());
+  Tensors coordinates;
+  for (int d = spatial - 1; d >= 0; --d) {
+    const double edge = extents[d] > 1 && align_corners.value_or(false) ? 1 : 1 - 1 / static_cast<double>(extents[d]);
+    coordinates.push_back(expand(along(linspace(-edge, edge, extents[d], wide, theta.device()), d, spatial), extents));
+  }
+  coordinates.push_back(ones(extents, wide, theta.device()));
+  const Tensor points = matmul(flatten(stack(coordinates, -1), 0, -2), transpose(to(theta, wide), 1, 2));
+  return to(unflatten(points, 1, extents), theta.dtype());
 }
 
 }  // namespace tw

@@ -13,6 +13,9 @@ Tensor interpolate(const Tensor& input, const std::optional<Dims>& size,
 Tensor grid_sample(const Tensor& input, const Tensor& grid, std::string_view mode, std::string_view padding_mode,
                    std::optional<bool> align_corners);
 
+/// The grid for `grid_sample` that applies each of a batch of affine matrices, for an output of shape `size`.
+Tensor affine_grid(const Tensor& theta, const Dims& size, std::optional<bool> align_corners);
+
 /// Keys' cubic kernel with parameter `a`, at distances up to 1 and from 1 to 2. They take numbers or terms.
 template <class T>
 T cubic_near(T x, double a) {

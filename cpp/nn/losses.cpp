@@ -11,15 +11,6 @@
 namespace tw {
 namespace {
 
-/// With `weights`, a mean is divided by their sum and not by the count.
-Tensor reduce_losses(const Tensor& losses, std::string_view reduction, const Tensor& weights = {}) {
-  switch (choose("reduction", reduction, {"none", "sum", "mean"})) {
-    case 0: return losses;
-    case 1: return sum(losses);
-    default: return weights ? sum(losses) / sum(weights) : mean(losses);
-  }
-}
-
 Tensor weighted(const Tensor& losses, const Tensor& weight) { return weight ? losses * weight : losses; }
 
 void check_same_shape(const Tensor& input, const Tensor& other, std::string_view name) {
@@ -80,6 +71,14 @@ Tensor class_index_loss(const Tensor& log_probabilities, const Tensor& target, c
 }
 
 }  // namespace
+
+Tensor reduce_losses(const Tensor& losses, std::string_view reduction, const Tensor& weights) {
+  switch (choose("reduction", reduction, {"none", "sum", "mean"})) {
+    case 0: return losses;
+    case 1: return sum(losses);
+    default: return weights ? sum(losses) / sum(weights) : mean(losses);
+  }
+}
 
 Tensor mse_loss(const Tensor& input, const Tensor& target, std::string_view reduction, const OptionalTensor& weight) {
   check_same_shape(input, weight, "weight");

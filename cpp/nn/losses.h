@@ -4,6 +4,9 @@
 
 namespace tw {
 
+/// With `weights`, a mean is divided by their sum and not by the count.
+Tensor reduce_losses(const Tensor& losses, std::string_view reduction, const Tensor& weights = {});
+
 Tensor mse_loss(const Tensor& input, const Tensor& target, std::string_view reduction, const OptionalTensor& weight);
 Tensor l1_loss(const Tensor& input, const Tensor& target, std::string_view reduction, const OptionalTensor& weight);
 Tensor smooth_l1_loss(const Tensor& input, const Tensor& target, std::string_view reduction, double beta);

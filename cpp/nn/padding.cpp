@@ -1,6 +1,5 @@
 #include "nn/padding.h"
 
-#include "nn/convolution.h"
 #include "ops/copying.h"
 #include "ops/creation.h"
 #include "ops/resampling.h"
@@ -66,20 +65,6 @@ Tensor pad(const Tensor& input, const std::vector<int64_t>& amounts, std::string
     out = pad_from_input(out, d, before[d], shape[d] - before[d] - input.size(d), border);
   }
   return out;
-}
-
-Tensor image_columns(const Tensor& input, const Dims& kernel_size, const Dims& dilation, const Dims& padding,
-                     const Dims& stride) {
-  const Dims kernel = per_dimension(kernel_size, 2, "kernelSize", 1);
-  const Dims spacing = per_dimension(dilation, 2, "dilation", 1);
-  const Dims border = per_dimension(padding, 2, "padding", 0);
-  const Dims step = per_dimension(stride, 2, "stride", 1);
-  Tensor windows = pad(batched(input, 2), {border[1], border[1], border[0], border[0]});
-  for (int d = 0; d < 2; ++d) {
-    windows = slice(unfold(windows, 2 + d, (kernel[d] - 1) * spacing[d] + 1, step[d]), 4 + d, 0, kernel[d], spacing[d]);
-  }
-  const Tensor columns = flatten(flatten(permute(windows, {0, 1, 4, 5, 2, 3}), 4, 5), 1, 3);
-  return input.rank() == 4 ? columns : squeeze(columns, Dims{0});
 }
 
 }  // namespace tw

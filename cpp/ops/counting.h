@@ -10,6 +10,7 @@ Tensor repeated_positions(const Tensor& counts, std::optional<int64_t> known_tot
 /// The positions, along each dimension, of the elements that are not zero.
 Tensors nonzero_positions(const Tensor& input);
 OneOrMore nonzero(const Tensor& input, bool as_tuple);
+inline Tensor argwhere(const Tensor& input) { return std::get<Tensor>(nonzero(input, false)); }
 Tensor masked_select(const Tensor& input, const Tensor& mask);
 OneOrMore unique(const Tensor& input, bool sorted, bool return_inverse, bool return_counts, std::optional<int64_t> dim);
 OneOrMore unique_consecutive(const Tensor& input, bool return_inverse, bool return_counts, std::optional<int64_t> dim);

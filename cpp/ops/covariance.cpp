@@ -27,7 +27,7 @@ Tensor cov(const Tensor& input, int64_t correction, const OptionalTensor& freque
   check(input.rank() <= 2, kShapeMismatch, "expected at most 2 dimensions, but got shape ", input.shape());
   check(input.dtype() != DType::Bool, kInvalidDType, "bool tensors are not supported; convert with to()");
   check(!frequencies || is_integer(frequencies.dtype()), kInvalidDType, "fweights must be integers");
-  const DType dtype = is_floating(input.dtype()) ? input.dtype() : DType::Float32;
+  const DType dtype = is_floating(input.dtype()) ? input.dtype() : default_float;
   const Tensor rows = to(input.rank() == 2 ? input : reshape(input, {1, input.numel()}), compute_type(dtype));
   const Tensor importance = observation_weights(importances, rows, "aweights");
   const Tensor weights = observation_weights(frequencies, rows, "fweights") * importance;

@@ -110,6 +110,10 @@ Tensor linspace(double start, double end, int64_t steps, DType dtype, Device dev
 
 Tensor logspace(double start, double end, int64_t steps, double base, DType dtype, Device device) {
   Tensor out = empty({steps}, dtype, device);
+  if (is_integer(dtype)) {
+    start = std::trunc(start);
+    end = std::trunc(end);
+  }
   const DType wide = widest_float(device);
   const auto formula = [&](Term exponent) {
     const Term value = pow(base, exponent);

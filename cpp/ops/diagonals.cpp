@@ -52,6 +52,8 @@ Tensor diag_embed(const Tensor& input, int64_t offset, int64_t dim1, int64_t dim
   return out;
 }
 
+Tensor diagflat(const Tensor& input, int64_t offset) { return diag_embed(flatten(input), offset, 0, 1); }
+
 Tensor diagonal_scatter(const Tensor& input, const Tensor& source, int64_t offset, int64_t dim1, int64_t dim2) {
   Tensor out = clone(input);
   replace_part(diagonal(out, offset, dim1, dim2), source);
@@ -72,7 +74,7 @@ Tensor fill_diagonal_(const Tensor& self, Scalar value, bool wraps) {
 }
 
 Tensor block_diag(const Tensors& tensors) {
-  if (tensors.empty()) return zeros({1, 0}, DType::Float32, Device::Cpu);
+  if (tensors.empty()) return zeros({1, 0}, default_float, Device::Cpu);
   const Device device = common_device(tensors);
   Tensors rows = at_least(2, tensors);
   int64_t width = 0;

@@ -21,7 +21,7 @@ Tensor doubled_areas(const Tensor& y, const Tensor& x, std::optional<double> dx,
   check(!x || !dx, kInvalidArgument, "give x or dx, not both");
   check(y.dtype() != DType::Bool, kInvalidDType, "bool tensors are not supported; convert with to()");
   const int d = y.rank() + dim;
-  if (!x) return of_neighbours(Op::add, is_floating(y.dtype()) ? y : to(y, DType::Float32), d) * dx.value_or(1);
+  if (!x) return of_neighbours(Op::add, is_floating(y.dtype()) ? y : to(y, default_float), d) * dx.value_or(1);
   const Tensor places =
       x.rank() == 1 ? along(x, d, y.rank()) : view(x, Dims::filled(std::max(y.rank() - x.rank(), 0), 1) + x.shape());
   check(places.size(dim) == y.size(dim), kShapeMismatch, "x of shape ", x.shape(),

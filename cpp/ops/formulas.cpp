@@ -9,9 +9,6 @@
 namespace tw {
 namespace {
 
-/// The angle of (-1, x) is the one primitive that tells -0 from 0.
-Term sign_bit(Term x) { return lt(atan2(x, -1), 0); }
-
 Tensor scaled_angle(std::string_view name, const Tensor& input, double factor, Into into) {
   return pointwise(name, Typing::ToFloating, into, [&](Term x) { return x * factor; }, input);
 }
@@ -29,7 +26,7 @@ Tensor is_infinity(const Tensor& input, Op side) {
 }  // namespace
 
 Tensor copysign(const Tensor& input, const Operand& other, Into into) {
-  const auto formula = [](Term x, Term model) { return where(sign_bit(model), -abs(x), abs(x)); };
+  const auto formula = [](Term x, Term model) { return where(signbit(model), -abs(x), abs(x)); };
   return pointwise("copysign", Typing::ToFloating, into, formula, input, other);
 }
 
@@ -67,8 +64,9 @@ Tensor logaddexp2(const Tensor& input, const Tensor& other) {
   return pointwise("logaddexp2", Typing::ToFloating, formula, input, other);
 }
 
-Tensor has_sign_bit(const Tensor& input) {
-  return is_floating(input.dtype()) ? pointwise("signbit", Typing::Predicate, sign_bit, input) : lt(input, 0);
+Tensor positive(const Tensor& input) {
+  check(input.dtype() != DType::Bool, kInvalidDType, "bool tensors are not supported; convert with to()");
+  return input;
 }
 
 Tensor sinc(const Tensor& input, Into into) {

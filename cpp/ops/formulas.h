@@ -18,7 +18,8 @@ Tensor isneginf(const Tensor& input);
 Tensor isposinf(const Tensor& input);
 Tensor ldexp(const Tensor& input, const Tensor& other, Into into);
 Tensor logaddexp2(const Tensor& input, const Tensor& other);
-Tensor has_sign_bit(const Tensor& input);
+/// Unary plus: the input itself.
+Tensor positive(const Tensor& input);
 Tensor sinc(const Tensor& input, Into into);
 
 }  // namespace tw

@@ -103,7 +103,8 @@ Tensor masked_scatter(const Tensor& input, const Tensor& mask, const Tensor& sou
 
 Tensors unravel_index(const Tensor& indices, const Dims& shape) {
   check(is_integer(indices.dtype()), kInvalidDType, "indices must be integers, but are ", indices.dtype());
-  per_dimension(shape, shape.size(), "each size", 1);
+  for (const int64_t size : shape)
+    check(size > 0, kInvalidArgument, "each size must be positive, but shape is ", shape);
   Tensors coordinates(shape.size());
   Tensor rest = to(indices, DType::Int64);
   for (int d = shape.size() - 1; d >= 0; --d) {

@@ -10,6 +10,7 @@ namespace tw {
 Tensor argsort(const Tensor& input, int64_t dim, bool descending);
 /// Values and indices.
 Tensors sort(const Tensor& input, int64_t dim, bool descending);
+inline Tensor msort(const Tensor& input) { return sort(input, 0, false)[0]; }
 Tensors topk(const Tensor& input, int64_t k, int64_t dim, bool largest);
 
 /// A tensor; or with a dimension, values and indices.

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "ops/operands.h"
+#include "ops/views.h"
 
 namespace tw {
 
@@ -16,6 +17,8 @@ Tensors unbind(const Tensor& input, int64_t dim);
 Tensors meshgrid(const Tensors& tensors, std::string_view indexing);
 
 Tensor flip(const Tensor& input, const Dims& dims);
+inline Tensor fliplr(const Tensor& input) { return flip(input, {existing_dim(input, 1)}); }
+inline Tensor flipud(const Tensor& input) { return flip(input, {existing_dim(input, 0)}); }
 /// Rotates by `k` quarter turns, from the first of the two `dims` towards the second.
 Tensor rot90(const Tensor& input, int64_t k, const Dims& dims);
 Tensor roll(const Tensor& input, const Dims& shifts, const std::optional<Dims>& dims);

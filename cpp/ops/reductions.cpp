@@ -134,7 +134,8 @@ Tensor argmin(const Tensor& input, std::optional<int64_t> dim, bool keepdim) {
 }
 
 Tensor sum_to_size(const Tensor& input, const Dims& shape) {
-  if (input.shape() == shape) return input;
+  // As in PyTorch, a sum to no dimensions always widens integers.
+  if (input.shape() == shape && (is_floating(input.dtype()) || !shape.empty())) return input;
   check(is_broadcastable(shape, input.shape()), kShapeMismatch, "shape ", input.shape(), " cannot be summed to ",
         shape);
   const int added = input.rank() - shape.size();

@@ -45,6 +45,13 @@ Tensors at_least(int rank, const Tensors& tensors) {
   return views;
 }
 
+Dims common_shape(const std::vector<Dims>& shapes) {
+  Dims common;
+  for (const Dims& shape : shapes)
+    common = broadcast_shapes(common, per_dimension(shape, shape.size(), "each size", 0));
+  return common;
+}
+
 Tensors broadcast_tensors(const Tensors& tensors) {
   Dims shape;
   for (const Tensor& tensor : tensors) shape = broadcast_shapes(shape, tensor.shape());

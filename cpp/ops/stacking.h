@@ -9,6 +9,8 @@ namespace tw {
 
 /// Each tensor as a view of at least `rank` dimensions, from 1 to 3.
 Tensors at_least(int rank, const Tensors& tensors);
+/// The shape that all of `shapes` broadcast to.
+Dims common_shape(const std::vector<Dims>& shapes);
 Tensors broadcast_tensors(const Tensors& tensors);
 
 Tensor hstack(const Tensors& tensors);

@@ -53,6 +53,8 @@ Tensor flatten(const Tensor& input, int64_t start_dim, int64_t end_dim) {
   return reshape(input, shape.first(start) + Dims{numel(shape.slice(start, stop))} + shape.from(stop));
 }
 
+Tensor ravel(const Tensor& input) { return flatten(contiguous(input)); }
+
 Tensor unflatten(const Tensor& input, int64_t dim, const Dims& sizes) {
   const int d = existing_dim(input, dim);
   check(!sizes.empty(), kInvalidArgument, "sizes must not be empty");

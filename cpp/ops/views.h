@@ -19,6 +19,8 @@ Tensor view(const Tensor& input, const Dims& shape);
 /// A view if the strides allow it, and otherwise a copy.
 Tensor reshape(const Tensor& input, const Dims& shape);
 Tensor flatten(const Tensor& input, int64_t start_dim = 0, int64_t end_dim = -1);
+/// Like `flatten`, but always contiguous.
+Tensor ravel(const Tensor& input);
 Tensor unflatten(const Tensor& input, int64_t dim, const Dims& sizes);
 Tensor squeeze(const Tensor& input, const std::optional<Dims>& dims);
 Tensor unsqueeze(const Tensor& input, int64_t dim);

@@ -10,10 +10,12 @@
 #include "ops/transfer.h"
 #include "ops/views.h"
 #include "sparse/arithmetic.h"
+#include "sparse/diagonals.h"
 #include "sparse/layouts.h"
 #include "sparse/products.h"
 #include "sparse/reductions.h"
 #include "sparse/shapes.h"
+#include "sparse/subscripts.h"
 
 namespace tw::any_layout {
 namespace {
@@ -98,6 +100,26 @@ AnyTensor index_select(const AnyTensor& input, int64_t dim, const Tensor& index)
   return {tw::index_select(input.values, dim, index)};
 }
 
+AnyTensor narrow(const AnyTensor& input, int64_t dim, int64_t start, int64_t length) {
+  if (input.is_sparse()) return sparse::narrow({input}, dim, start, length);
+  return {tw::narrow(input.values, dim, start, length)};
+}
+
+AnyTensor select(const AnyTensor& input, int64_t dim, int64_t index) {
+  if (input.is_sparse()) return sparse::select({input}, dim, index);
+  return {tw::select(input.values, dim, index)};
+}
+
+AnyTensor at(const AnyTensor& input, const std::vector<Subscript>& subscripts) {
+  if (input.is_sparse()) return sparse::at({input}, subscripts);
+  return {tw::at(input.values, subscripts)};
+}
+
+Tensor diagonal(const AnyTensor& input, int64_t offset, int64_t dim1, int64_t dim2) {
+  return input.is_sparse() ? sparse::diagonal({input}, offset, dim1, dim2)
+                           : tw::diagonal(input.values, offset, dim1, dim2);
+}
+
 Tensor sum(const AnyTensor& input, const ReducedDims& dims, bool keepdim, MaybeDType dtype, bool stored_only) {
   return input.is_sparse() ? sparse::sum({input}, dims, keepdim, dtype, stored_only)
                            : tw::sum(input.values, dims, keepdim, dtype);
@@ -141,21 +163,23 @@ Tensor logsumexp(const AnyTensor& input, const ReducedDims& dims, bool keepdim, 
                            : tw::logsumexp(input.values, dims, keepdim);
 }
 
-Tensor matmul(const AnyTensor& input, const AnyTensor& other) {
-  return either_is_sparse(input, other) ? sparse::matmul(input, other) : tw::matmul(input.values, other.values);
+AnyTensor matmul(const AnyTensor& input, const AnyTensor& other) {
+  if (either_is_sparse(input, other)) return sparse::matmul(input, other);
+  return {tw::matmul(input.values, other.values)};
 }
 
-Tensor mm(const AnyTensor& input, const AnyTensor& mat2) {
-  return either_is_sparse(input, mat2) ? sparse::mm(input, mat2) : tw::mm(input.values, mat2.values);
+AnyTensor mm(const AnyTensor& input, const AnyTensor& mat2) {
+  if (either_is_sparse(input, mat2)) return sparse::mm(input, mat2);
+  return {tw::mm(input.values, mat2.values)};
 }
 
 Tensor mv(const AnyTensor& input, const AnyTensor& vector) {
   return either_is_sparse(input, vector) ? sparse::mv(input, vector) : tw::mv(input.values, vector.values);
 }
 
-Tensor addmm(const Tensor& input, const AnyTensor& mat1, const AnyTensor& mat2, Scalar beta, Scalar alpha) {
+AnyTensor addmm(const AnyTensor& input, const AnyTensor& mat1, const AnyTensor& mat2, Scalar beta, Scalar alpha) {
   if (either_is_sparse(mat1, mat2)) return sparse::addmm(input, mat1, mat2, beta, alpha);
-  return tw::addmm(input, mat1.values, mat2.values, beta, alpha);
+  return {tw::addmm(input.dense(), mat1.values, mat2.values, beta, alpha)};
 }
 
 Tensor linear(const AnyTensor& input, const AnyTensor& weight, const OptionalTensor& bias) {

@@ -6,6 +6,7 @@
 
 #include "ops/pointwise.h"
 #include "ops/reductions.h"
+#include "ops/subscripts.h"
 #include "sparse/backward.h"
 
 namespace tw::any_layout {
@@ -24,6 +25,10 @@ AnyTensor t(const AnyTensor& input);
 AnyTensor cat(const sparse::AnyTensors& tensors, int64_t dim);
 AnyTensor repeat(const AnyTensor& input, const Dims& repeats);
 AnyTensor index_select(const AnyTensor& input, int64_t dim, const Tensor& index);
+AnyTensor narrow(const AnyTensor& input, int64_t dim, int64_t start, int64_t length);
+AnyTensor select(const AnyTensor& input, int64_t dim, int64_t index);
+AnyTensor at(const AnyTensor& input, const std::vector<Subscript>& subscripts);
+Tensor diagonal(const AnyTensor& input, int64_t offset, int64_t dim1, int64_t dim2);
 
 // `stored_only` means nothing for a dense tensor, which stores every element.
 Tensor sum(const AnyTensor& input, const ReducedDims& dims, bool keepdim, MaybeDType dtype, bool stored_only);
@@ -36,10 +41,10 @@ Tensor mean_square(const AnyTensor& input, const ReducedDims& dims, bool keepdim
 Tensor log_sum(const AnyTensor& input, const ReducedDims& dims, bool keepdim, bool stored_only);
 Tensor logsumexp(const AnyTensor& input, const ReducedDims& dims, bool keepdim, bool stored_only);
 
-Tensor matmul(const AnyTensor& input, const AnyTensor& other);
-Tensor mm(const AnyTensor& input, const AnyTensor& mat2);
+AnyTensor matmul(const AnyTensor& input, const AnyTensor& other);
+AnyTensor mm(const AnyTensor& input, const AnyTensor& mat2);
 Tensor mv(const AnyTensor& input, const AnyTensor& vector);
-Tensor addmm(const Tensor& input, const AnyTensor& mat1, const AnyTensor& mat2, Scalar beta, Scalar alpha);
+AnyTensor addmm(const AnyTensor& input, const AnyTensor& mat1, const AnyTensor& mat2, Scalar beta, Scalar alpha);
 Tensor linear(const AnyTensor& input, const AnyTensor& weight, const OptionalTensor& bias);
 
 void set_grad(const AnyTensor& tensor, const sparse::MaybeAnyTensor& gradient);

@@ -2,7 +2,9 @@
 
 #include "ops/arithmetic.h"
 #include "ops/copying.h"
+#include "ops/creation.h"
 #include "ops/views.h"
+#include "sparse/arithmetic.h"
 #include "sparse/entries.h"
 #include "sparse/layouts.h"
 #include "sparse/shapes.h"
@@ -21,6 +23,11 @@ void check_operands(std::initializer_list<Tensor> values) {
 
 void check_rank(const AnyTensor& tensor, int rank, std::string_view name) {
   check(tensor.rank() == rank, kShapeMismatch, name, " must be ", rank, "-d, but has shape ", tensor.shape());
+}
+
+void check_depths(const AnyTensor& input, const AnyTensor& other, int64_t depth) {
+  check(input.shape().back() == depth, kShapeMismatch, "shapes ", input.shape(), " and ", other.shape(),
+        " cannot be multiplied: the first has ", input.shape().back(), " columns, and the second ", depth, " rows");
 }
 
 /// Maps each entry to the row of `matrices` that its coordinate along `dim` selects, broadcasting over the batch.
@@ -56,13 +63,12 @@ Tensor product(const Sparse& input, bool transposed, const Tensor& matrices) {
 
 /// input * other, or with `transpose_other`, input * other's transpose.
 Tensor multiply(const AnyTensor& input, const AnyTensor& other, bool transpose_other) {
-  if (input.is_sparse() && other.is_sparse()) refuse_sparse(other, "cannot be multiplied by another sparse tensor");
+  if (input.is_sparse() && other.is_sparse())
+    refuse_sparse(other, "cannot be multiplied by another sparse tensor here");
   check(input.rank() > 0 && other.rank() > 0, kShapeMismatch, "expected at least 1-d tensors, but got shapes ",
         input.shape(), " and ", other.shape(), "; use mul() to scale");
   check_operands({input.values, other.values});
-  const int64_t depth = other.shape()[other.rank() - (other.rank() == 1 || transpose_other ? 1 : 2)];
-  check(input.shape().back() == depth, kShapeMismatch, "shapes ", input.shape(), " and ", other.shape(),
-        " cannot be multiplied: the first has ", input.shape().back(), " columns, and the second ", depth, " rows");
+  check_depths(input, other, other.shape()[other.rank() - (other.rank() == 1 || transpose_other ? 1 : 2)]);
 
   // A vector counts as a row, so as the right operand it is transposed.
   const bool is_transposed = transpose_other || other.rank() == 1;
@@ -79,6 +85,45 @@ Tensor multiply(const AnyTensor& input, const AnyTensor& other, bool transpose_o
   return contiguous(out);
 }
 
+/// Sparse times sparse (SpGEMM), by expanding, sorting and compressing: every product of two entries is listed, and
+/// those that share a position in the result are summed.
+Sparse sparse_product(const Sparse& input, const Sparse& other) {
+  if (input.rank() != 2 || other.rank() != 2)
+    refuse_sparse(input.rank() != 2 ? input : other,
+                  "is not a matrix, so it cannot be multiplied by another sparse tensor");
+  check_operands({input.values, other.values});
+  check_depths(input, other, other.shape()[0]);
+  const Sparse left = with_sparse_dims(input, 2);
+  const Sparse right = with_sparse_dims(other, 2);
+  const Dims shape{left.shape()[0], right.shape()[1]};
+  const std::span rows = left.pattern->along(0);
+  const std::span depths = left.pattern->along(1);
+  const std::span columns = right.pattern->along(1);
+  const RowMapRef right_rows = right.pattern->slices(0);
+  double count = 0;
+  for (const int32_t depth : depths) count += right_rows->count_entries(depth);
+  check_entry_count(count, shape);
+
+  Keys keys(static_cast<size_t>(count));
+  IndexTable left_entries(std::ssize(keys));
+  IndexTable right_entries(std::ssize(keys));
+  const std::span lefts = left_entries.items();
+  const std::span rights = right_entries.items();
+  size_t next = 0;
+  for (int32_t entry = 0; entry < left.pattern->size(); ++entry) {
+    right_rows->for_each_entry(depths[entry], [&](int32_t partner) {
+      lefts[next] = entry;
+      rights[next] = partner;
+      keys[next++] = rows[entry] * shape[1] + columns[partner];
+    });
+  }
+  IndexTable places = deduplicate(keys);
+  const Tensor sums = spmm(gather_rows(left.values, make_row_map(std::move(left_entries), left.pattern->size())),
+                           make_row_map(std::move(places), std::ssize(keys)),
+                           make_row_map(std::move(right_entries), right.pattern->size()), right.values);
+  return sparse_like(left, Pattern::from_keys(shape, keys), sums);
+}
+
 /// beta * addend + alpha * product, where the addend is not read if beta is 0.
 Tensor scaled_sum(const Tensor& addend, const Tensor& product, Scalar beta, Scalar alpha) {
   if (!(beta == 0)) return scaled_add(addend, product, alpha, beta);
@@ -89,9 +134,12 @@ Tensor scaled_sum(const Tensor& addend, const Tensor& product, Scalar beta, Scal
 
 }  // namespace
 
-Tensor matmul(const AnyTensor& input, const AnyTensor& other) { return multiply(input, other, false); }
+AnyTensor matmul(const AnyTensor& input, const AnyTensor& other) {
+  if (input.is_sparse() && other.is_sparse()) return sparse_product({input}, {other});
+  return {multiply(input, other, false)};
+}
 
-Tensor mm(const AnyTensor& input, const AnyTensor& mat2) {
+AnyTensor mm(const AnyTensor& input, const AnyTensor& mat2) {
   check_rank(input, 2, "input");
   check_rank(mat2, 2, "mat2");
   return matmul(input, mat2);
@@ -100,15 +148,19 @@ Tensor mm(const AnyTensor& input, const AnyTensor& mat2) {
 Tensor mv(const AnyTensor& input, const AnyTensor& vector) {
   check_rank(input, 2, "input");
   check_rank(vector, 1, "vec");
-  return matmul(input, vector);
+  return multiply(input, vector, false);
 }
 
-Tensor addmm(const Tensor& input, const AnyTensor& mat1, const AnyTensor& mat2, Scalar beta, Scalar alpha) {
-  const Tensor out = mm(mat1, mat2);
-  check_alike({out, input});
+AnyTensor addmm(const AnyTensor& input, const AnyTensor& mat1, const AnyTensor& mat2, Scalar beta, Scalar alpha) {
+  const AnyTensor out = mm(mat1, mat2);
+  check_alike({out.values, input.values});
   check(is_broadcastable(input.shape(), out.shape()), kShapeMismatch, "an addend of shape ", input.shape(),
         " does not broadcast to the product's ", out.shape());
-  return scaled_sum(input, out, beta, alpha);
+  if (input.is_sparse() && out.is_sparse()) {
+    // With a beta of 0, not even a NaN in the addend is read.
+    return add({beta == 0 ? with_values({input}, zeros_like(input.values)) : input}, {out}, alpha, beta, Into::New);
+  }
+  return {scaled_sum(input.dense(), to_dense(out), beta, alpha)};
 }
 
 Tensor linear(const AnyTensor& input, const AnyTensor& weight, const OptionalTensor& bias) {

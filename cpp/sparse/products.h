@@ -1,4 +1,4 @@
-// Products of a sparse operand and a dense one, in either order.
+// Products with a sparse operand. The result is dense, unless both are sparse.
 #pragma once
 
 #include "ops/operands.h"
@@ -6,10 +6,10 @@
 
 namespace tw::sparse {
 
-Tensor matmul(const AnyTensor& input, const AnyTensor& other);
-Tensor mm(const AnyTensor& input, const AnyTensor& mat2);
+AnyTensor matmul(const AnyTensor& input, const AnyTensor& other);
+AnyTensor mm(const AnyTensor& input, const AnyTensor& mat2);
 Tensor mv(const AnyTensor& input, const AnyTensor& vector);
-Tensor addmm(const Tensor& input, const AnyTensor& mat1, const AnyTensor& mat2, Scalar beta, Scalar alpha);
+AnyTensor addmm(const AnyTensor& input, const AnyTensor& mat1, const AnyTensor& mat2, Scalar beta, Scalar alpha);
 Tensor linear(const AnyTensor& input, const AnyTensor& weight, const OptionalTensor& bias);
 
 /// beta * input + alpha * mat1 mat2, at the entries of `input` alone. Its values are not read if `beta` is 0.

@@ -203,6 +203,30 @@ Tensor logsumexp(const Sparse& input, const ReducedDims& dims, bool keepdim, boo
                          floating_type(input));
 }
 
+AnyTensor sum_entries(const Sparse& input, const ReducedDims& dims, MaybeDType dtype) {
+  const Dims reduced = dims && !dims->empty() ? wrap_dims(*dims, input.rank()) : Dims::iota(input.rank());
+  Dims kept = input.pattern->shape;
+  Dims shape;
+  Dims dense_dims;
+  for (int d = 0; d < input.rank(); ++d) {
+    if (d >= input.sparse_dims()) {
+      if (reduced.contains(d)) dense_dims.push_back(d - input.sparse_dims() + 1);
+    } else if (reduced.contains(d)) {
+      kept[d] = 1;
+    } else {
+      shape.push_back(kept[d]);
+    }
+  }
+  if (shape.empty()) return {sum(input, dims, false, dtype, false)};
+  const DType result = accumulation_type(input.values, dtype);
+  const Tensor values = widened(input, result);
+  Keys keys = input.pattern->keys(kept);
+  IndexTable places = deduplicate(keys);
+  const Tensor sums = segment_sum(dense_dims.empty() ? values : tw::sum(values, dense_dims, false, values.dtype()),
+                                  make_row_map(std::move(places), std::ssize(keys)));
+  return sparse_like(input, Pattern::from_keys(shape, keys), to(sums, result));
+}
+
 Sparse softmax(const Sparse& input, int64_t dim, MaybeDType dtype) {
   return softmax_over_entries(input, dim, dtype, false);
 }

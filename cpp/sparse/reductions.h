@@ -16,6 +16,9 @@ Tensor mean_square(const Sparse& input, const ReducedDims& dims, bool keepdim, b
 Tensor log_sum(const Sparse& input, const ReducedDims& dims, bool keepdim, bool stored_only);
 Tensor logsumexp(const Sparse& input, const ReducedDims& dims, bool keepdim, bool stored_only);
 
+/// A sum that stays sparse, unless it leaves no sparse dimension.
+AnyTensor sum_entries(const Sparse& input, const ReducedDims& dims, MaybeDType dtype);
+
 /// Softmax over the stored entries, as if the absent ones were minus infinity.
 Sparse softmax(const Sparse& input, int64_t dim, MaybeDType dtype);
 Sparse log_softmax(const Sparse& input, int64_t dim, MaybeDType dtype);

@@ -11,10 +11,6 @@
 namespace tw::sparse {
 namespace {
 
-Sparse select_entries(const Sparse& input, const Selection& selection) {
-  return sparse_like(input, selection.pattern, gather_rows(input.values, selection.sources));
-}
-
 /// Keys are linear indices, so a reshape leaves them unchanged.
 PatternRef reshaped(const PatternRef& pattern, const Dims& shape) {
   return shape == pattern->shape ? pattern : Pattern::from_keys(shape, pattern->keys(pattern->shape));
@@ -22,11 +18,6 @@ PatternRef reshaped(const PatternRef& pattern, const Dims& shape) {
 
 /// The dimension of `input.values` that corresponds to the dense dimension `dim`.
 int value_dim(const Sparse& input, int dim) { return dim - input.sparse_dims() + 1; }
-
-int existing_dim(const AnyTensor& input, int64_t dim) {
-  check(input.rank() > 0, kIndexOutOfRange, "a 0-d tensor has no dimension ", dim);
-  return wrap_dim(dim, input.rank());
-}
 
 /// Fills in a size given as -1.
 Dims infer_shape(const Dims& shape, int64_t count) {
@@ -73,6 +64,15 @@ Tensors values_of(const std::vector<Sparse>& tensors) {
 }
 
 }  // namespace
+
+Sparse select_entries(const Sparse& input, const Selection& selection) {
+  return sparse_like(input, selection.pattern, gather_rows(input.values, selection.sources));
+}
+
+int existing_dim(const AnyTensor& input, int64_t dim) {
+  check(input.rank() > 0, kIndexOutOfRange, "a 0-d tensor has no dimension ", dim);
+  return wrap_dim(dim, input.rank());
+}
 
 Sparse reshape(const Sparse& input, const Dims& shape) {
   const Dims target = infer_shape(shape, numel(input.shape()));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ops/operands.h"
+#include "sparse/pattern.h"
 #include "sparse/tensor.h"
 
 namespace tw::sparse {
@@ -21,5 +22,10 @@ Sparse broadcast_entries(const Sparse& input, const Dims& shape);
 
 /// Adds explicit zeros to tensors of the same sparse shape, so that each has the union of their patterns.
 std::vector<Sparse> to_union_pattern(const std::vector<Sparse>& tensors);
+
+/// The entries that `selection` picks, in its pattern.
+Sparse select_entries(const Sparse& input, const Selection& selection);
+/// Like `wrap_dim`, but refuses a 0-d tensor.
+int existing_dim(const AnyTensor& input, int64_t dim);
 
 }  // namespace tw::sparse

@@ -3,6 +3,7 @@ import { flag, input, kind, number, operand, other, scalar, tensor } from './par
 
 const unary = (name: string) => op(name, [input]);
 const binary = (name: string) => op(name, [operand('input'), other]);
+const ofTensors = (name: string) => op(name, [input, tensor('other')]);
 const alpha = scalar('alpha', 1);
 const beta = scalar('beta', 1);
 
@@ -12,6 +13,10 @@ export const abs = unary('abs');
 export const neg = unary('neg');
 /** -1, 0 or 1. */
 export const sign = unary('sign');
+/** The input itself. */
+export const positive = unary('positive');
+/** Whether the sign bit is set, as it is in -0. */
+export const signbit = unary('signbit');
 /** Zero in place of negative values. */
 export const relu = unary('relu');
 /** 1 / input. */
@@ -38,6 +43,10 @@ export const sigmoid = unary('sigmoid');
 export const isnan = unary('isnan');
 /** Whether each element is infinite. */
 export const isinf = unary('isinf');
+/** Whether each element is minus infinity. */
+export const isneginf = unary('isneginf');
+/** Whether each element is plus infinity. */
+export const isposinf = unary('isposinf');
 /** Whether each element is neither infinite nor NaN. */
 export const isfinite = unary('isfinite');
 /** Rounds down. */
@@ -80,10 +89,18 @@ export const asinh = unary('asinh');
 export const acosh = unary('acosh');
 /** The inverse hyperbolic tangent. */
 export const atanh = unary('atanh');
+/** sin(π × input) / (π × input), and 1 at zero. */
+export const sinc = unary('sinc');
+/** Radians from degrees. */
+export const deg2rad = unary('deg2rad');
+/** Degrees from radians. */
+export const rad2deg = unary('rad2deg');
 /** The error function. */
 export const erf = unary('erf');
 /** 1 - erf(input), accurate for large input. */
 export const erfc = unary('erfc');
+/** Zero in place of values within `lambd` of it. */
+export const hardshrink = op('hardshrink', [input, number('lambd', 0.5)]);
 /** Replaces NaN and the infinities; by default with 0 and the dtype's extremes. */
 export const nanToNum = op('nanToNum', [input, number('nan', null), number('posinf', null), number('neginf', null)]);
 /** Flips every bit. */
@@ -101,10 +118,16 @@ export const mul = op('mul', [operand('input'), other, alpha]);
 export const div = op('div', [operand('input'), other, kind<'trunc' | 'floor'>()('roundingMode', null), alpha]);
 /** input to the power of exponent. */
 export const pow = op('pow', [operand('input'), operand('exponent')]);
+/** `pow`, in `float64`. */
+export const floatPower = op('floatPower', [operand('input'), operand('exponent')]);
 /** The larger of each pair, or NaN if either is. */
 export const maximum = binary('maximum');
 /** The smaller of each pair, or NaN if either is. */
 export const minimum = binary('minimum');
+/** The larger of each pair, ignoring NaN unless both are. */
+export const fmax = ofTensors('fmax');
+/** The smaller of each pair, ignoring NaN unless both are. */
+export const fmin = ofTensors('fmin');
 /** input = other. */
 export const eq = binary('eq');
 /** input ≠ other. */
@@ -144,7 +167,19 @@ export const atan2 = binary('atan2');
 /** √(input² + other²). */
 export const hypot = binary('hypot');
 /** log(e^input + e^other). */
-export const logaddexp = op('logaddexp', [input, tensor('other')]);
+export const logaddexp = ofTensors('logaddexp');
+/** log₂(2^input + 2^other). */
+export const logaddexp2 = ofTensors('logaddexp2');
+/** input × 2^other. */
+export const ldexp = ofTensors('ldexp');
+/** The magnitude of input, with the sign of other. */
+export const copysign = op('copysign', [input, other]);
+/** 0 where input is negative, 1 where it is positive, and `values` where it is zero. */
+export const heaviside = op('heaviside', [input, tensor('values')]);
+/** The greatest common divisor. */
+export const gcd = ofTensors('gcd');
+/** The least common multiple. */
+export const lcm = ofTensors('lcm');
 /** input × log(other), or zero where input is zero. */
 export const xlogy = binary('xlogy');
 /** Whether each pair differs by at most atol + rtol × abs(other). */

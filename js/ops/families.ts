@@ -1,4 +1,7 @@
 // The ops that are both functions and methods of their first argument.
+
+export * from './aliases.js';
+export * from './diagonals.js';
 export * from './elementwise.js';
 export * from './indexing.js';
 export * from './ordering.js';
@@ -7,4 +10,5 @@ export * from './rearranging.js';
 export * from './reductions.js';
 export * from './sampling.js';
 export * from './scattering.js';
+export * from './statistics.js';
 export * from './views.js';

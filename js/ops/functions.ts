@@ -1,7 +1,9 @@
 // The ops that are only functions, and not also methods of Tensor.
-import type { Tensor } from '../tensor.js';
+
+import { describe } from '../errors.js';
+import { Tensor } from '../tensor.js';
 import type { Ints } from '../types.js';
-import { op, opReturning } from './op.js';
+import { customOp, nativeOp, op, opReturning, withUnaryOverload } from './op.js';
 import {
   dtype,
   flag,
@@ -12,14 +14,20 @@ import {
   number,
   operand,
   other,
+  refuse,
   scalar,
   spreadTensors,
   tensor,
   tensors,
 } from './parameters.js';
+import { std } from './reductions.js';
 
-/** `input` where `condition` is true, and `other` elsewhere. */
-export const where = op('where', [tensor('condition'), operand('input'), other]);
+const nonzero = nativeOp<Tensor[]>('where', [tensor('condition')], 'nonzero');
+
+/** `input` where `condition` is true, and `other` elsewhere. With only `condition`, it is `nonzero` with `asTuple`. */
+export const where = withUnaryOverload(op('where', [tensor('condition'), operand('input'), other]), (condition) =>
+  nonzero.call([condition, true]),
+);
 
 /**
  * alpha × a b + beta × c, over broadcast batches, with `a` or `b` first transposed if asked. No operand is copied to
@@ -69,6 +77,38 @@ export const searchsorted = op('searchsorted', [
   kind<'left' | 'right'>()('side', null),
   tensor('sorter', null),
 ]);
+/** The index of the bucket that each value falls in, between ascending `boundaries`. */
+export const bucketize = op('bucketize', [
+  operand('input'),
+  tensor('boundaries'),
+  flag('outInt32', false),
+  flag('right', false),
+]);
+/** Whether each of `elements` is among `testElements`. */
+export const isin = op('isin', [
+  operand('elements'),
+  operand('testElements'),
+  flag('assumeUnique', false),
+  flag('invert', false),
+]);
+/** The coordinates, in a tensor of this shape, of positions in its flattened form. */
+export const unravelIndex = opReturning<Tensor[]>()('unravelIndex', [tensor('indices'), ints('shape')]);
+/** The variance and the mean. */
+export const varMean = opReturning<[variance: Tensor, mean: Tensor]>()('varMean', std.parameters);
+/** The standard deviation and the mean. */
+export const stdMean = opReturning<[std: Tensor, mean: Tensor]>()('stdMean', std.parameters);
+
+const samples = [tensor('y'), tensor('x', null), number('dx', null), number('dim', -1)] as const;
+/** The integral along `dim` by the trapezoidal rule. The samples lie at `x`, or `dx` apart, or else 1 apart. */
+export const trapezoid = op('trapezoid', samples);
+/** The running integrals of `trapezoid`. */
+export const cumulativeTrapezoid = op('cumulativeTrapezoid', samples);
+
+/** The number of elements. */
+export const numel = customOp('numel', [input], ([self]): number =>
+  self instanceof Tensor ? self.numel() : refuse('numel', `input is ${describe(self)}, but must be a tensor`),
+);
+
 /**
  * activation((input - mean) / √(variance + eps) × scale + bias), in one pass. The parameters span the dimensions that
  * are not in `reduceDims`; by default, the channels.

@@ -9,6 +9,10 @@ export const gather = op('gather', [input, dim, index]);
 export const indexSelect = op('indexSelect', [input, dim, index]);
 /** `gather`, with `indices` broadcast against `input`. */
 export const takeAlongDim = op('takeAlongDim', [input, tensor('indices'), number('dim', null)]);
+/** The elements at these positions of the flattened input. */
+export const take = op('take', [input, index]);
+/** `input` with `src` in place of the slice at `index` along `dim`. */
+export const selectScatter = op('selectScatter', [input, tensor('src'), dim, number('index')]);
 /** `input` with `src` in place of a slice. */
 export const sliceScatter = op('sliceScatter', [
   input,
@@ -25,3 +29,5 @@ export const maskedSelect = op('maskedSelect', [input, tensor('mask')]);
  * it waits to read their count.
  */
 export const nonzero = opWithOutputs('nonzero', [input, flag('asTuple', false)], 'asTuple');
+/** A row of coordinates for each non-zero element. On the GPU it waits to read their count. */
+export const argwhere = op('argwhere', [input]);

@@ -68,18 +68,55 @@ export function customOp<const P extends Parameters, Result>(
 
 /** Declares ops that return something other than a tensor. */
 export function opReturning<Result>() {
-  return <const P extends Parameters>(name: string, parameters: P, nativeName?: string): Op<P, Result> => {
+  return <const P extends Parameters>(name: string, parameters: P, nativeName = snakeCase(name)): Op<P, Result> => {
     const target = nativeOp<Result>(name, parameters, nativeName);
-    return customOp(name, parameters, (values) => target.call(values));
+    const call = customOp(name, parameters, (values) => target.call(values));
+    return Object.defineProperty(call, 'nativeName', { value: nativeName });
   };
 }
 
 /** Declares an op that calls the C++ op of the same name, given its parameters' names and defaults. */
 export const op = opReturning<Tensor>();
 
+/** The C++ op that an op from `op` or `opReturning` calls. */
+export const nativeNameOf = (target: object): string => Reflect.get(target, 'nativeName');
+
+/** Another name for an op. Its errors begin with this name. */
+export function alias<P extends Parameters>(name: string, target: Op<P>): Op<P> {
+  return op(name, target.parameters, nativeNameOf(target));
+}
+
+/** An op that returns a named tuple: an array whose items are also the properties `fields`. */
+export function namedTupleOp<Result>(...fields: (keyof Result & string)[]) {
+  return <const P extends Parameters>(name: string, parameters: P): Op<P, Result> => {
+    const target = nativeOp<Result>(name, parameters);
+    return customOp(name, parameters, (values) => {
+      const result = target.call(values);
+      if (!Array.isArray(result)) return result;
+      for (const [i, field] of fields.entries()) Object.defineProperty(result, field, { value: result[i] });
+      return result;
+    });
+  };
+}
+
+/** `general`, except that a call with just one tensor goes to `special`. */
+export function withUnaryOverload<General extends { name: string; parameters: Parameters }, Result>(
+  general: General,
+  special: (input: Tensor) => Result,
+): ((input: Tensor) => Result) & General {
+  const call = (...args: unknown[]) =>
+    args.length === 1 && args[0] instanceof Handle
+      ? special(args[0] as Tensor)
+      : Reflect.apply(general as never, null, args);
+  return Object.defineProperties(call, {
+    name: { value: general.name },
+    parameters: { value: general.parameters },
+  }) as never;
+}
+
 /** An op that writes to its first argument, and returns it. */
-export function inPlaceOp<const P extends Parameters>(name: string, parameters: P): Op<P> {
-  const target = nativeOp(name, parameters);
+export function inPlaceOp<const P extends Parameters>(name: string, parameters: P, nativeName?: string): Op<P> {
+  const target = nativeOp(name, parameters, nativeName);
   return customOp(name, parameters, (values) => {
     target.call(values);
     return values[0] as Tensor;
@@ -158,14 +195,14 @@ const overwrite = new NativeFunction('update_', 'update_');
 /**
  * The in-place form of an op with no in-place kernel: it computes the result, and copies it over the first argument.
  */
-export function inPlaceByCopy(name: string, parameters: Parameters): Op {
-  const target = nativeOp(`${name}_`, parameters, snakeCase(name));
-  return customOp(`${name}_`, parameters, ([self, ...rest]) =>
+export function inPlaceByCopy(name: string, parameters: Parameters, nativeName: string): Op {
+  const target = nativeOp(name, parameters, nativeName);
+  return customOp(name, parameters, ([self, ...rest]) =>
     scope(() => {
       // Any argument's gradient may need the values from before the write.
       const isRecorded = isGradEnabled() && [self, ...rest].some((each) => (each as Tensor | null)?.requiresGrad);
       const before = isRecorded ? (self as Tensor).clone() : self;
-      overwrite.call([self, target.call([before, ...rest])], `${name}_`);
+      overwrite.call([self, target.call([before, ...rest])], name);
       return self as Tensor;
     }),
   );
@@ -174,10 +211,10 @@ export function inPlaceByCopy(name: string, parameters: Parameters): Op {
 const replaceView = new NativeFunction('become_', 'become_');
 
 /** The in-place form of a view op, such as `squeeze_`: the first argument takes on the view's shape and strides. */
-export function inPlaceViewOp(name: string, parameters: Parameters): Op {
-  const target = nativeOp(`${name}_`, parameters, snakeCase(name));
-  return customOp(`${name}_`, parameters, (values) => {
-    scope(() => replaceView.call([values[0], target.call(values)], `${name}_`));
+export function inPlaceViewOp(name: string, parameters: Parameters, nativeName: string): Op {
+  const target = nativeOp(name, parameters, nativeName);
+  return customOp(name, parameters, (values) => {
+    scope(() => replaceView.call([values[0], target.call(values)], name));
     return values[0] as Tensor;
   });
 }

@@ -1,5 +1,5 @@
 import type { Tensor } from '../tensor.js';
-import { customOp, nativeOp, op, opWithOutputs } from './op.js';
+import { namedTupleOp, op, opWithOutputs } from './op.js';
 import { type Arguments, flag, input, keepdim, kind, number, type Out, type Parameters, tensor } from './parameters.js';
 
 /** PyTorch's named tuple: an array that also has named properties. */
@@ -12,16 +12,7 @@ type Selection<P extends Parameters> = { parameters: P; pairedByDim: true } & (<
   ? ValuesAndIndices
   : Tensor);
 
-function valuesAndIndicesOp<const P extends Parameters>(name: string, parameters: P) {
-  const target = nativeOp<[Tensor, Tensor]>(name, parameters);
-  return customOp(name, parameters, (args) => {
-    const result = target.call(args);
-    if (Array.isArray(result))
-      Object.defineProperties(result, { values: { value: result[0] }, indices: { value: result[1] } });
-    return result as ValuesAndIndices;
-  });
-}
-
+const valuesAndIndicesOp = namedTupleOp<ValuesAndIndices>('values', 'indices');
 const selection = <const P extends Parameters>(name: string, parameters: P) =>
   valuesAndIndicesOp(name, parameters) as unknown as Selection<P>;
 const dimOrOther = kind<number | Tensor>()('dim', null);
@@ -33,10 +24,22 @@ export const max = selection('max', [input, dimOrOther, keepdim]);
 export const min = selection('min', [input, dimOrOther, keepdim]);
 /** The lower median; with `dim`, those along it and their indices. */
 export const median = selection('median', [input, number('dim', null), keepdim]);
+/** `median`, leaving out NaN. */
+export const nanmedian = selection('nanmedian', [input, number('dim', null), keepdim]);
+/** The `k`th smallest values along `dim`, counting from 1, and their indices. */
+export const kthvalue = valuesAndIndicesOp('kthvalue', [input, number('k'), number('dim', -1), keepdim]);
+/** The most frequent values along `dim`, and their last indices. Of equally frequent values, it takes the smallest. */
+export const mode = valuesAndIndicesOp('mode', [input, number('dim', -1), keepdim]);
+/** Running maxima along `dim`, and their indices. */
+export const cummax = valuesAndIndicesOp('cummax', [input, number('dim')]);
+/** Running minima along `dim`, and their indices. */
+export const cummin = valuesAndIndicesOp('cummin', [input, number('dim')]);
 /** The sorted values, and their indices in `input`. The sort is always stable, and NaN is the largest. */
 export const sort = valuesAndIndicesOp('sort', sortParameters);
 /** The indices of `sort`. */
 export const argsort = op('argsort', sortParameters);
+/** The values, sorted along the first dimension. */
+export const msort = op('msort', [input]);
 /** The `k` largest or smallest values, in order, and their indices. */
 export const topk = valuesAndIndicesOp('topk', [
   input,
@@ -52,6 +55,13 @@ export const topk = valuesAndIndicesOp('topk', [
 export const unique = opWithOutputs(
   'unique',
   [input, flag('sorted', true), flag('returnInverse', false), flag('returnCounts', false), number('dim', null)],
+  'returnInverse',
+  'returnCounts',
+);
+/** Like `unique`, but it drops only the repeats that are neighbours, and does not sort. */
+export const uniqueConsecutive = opWithOutputs(
+  'uniqueConsecutive',
+  [input, flag('returnInverse', false), flag('returnCounts', false), number('dim', null)],
   'returnInverse',
   'returnCounts',
 );

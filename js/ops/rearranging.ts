@@ -3,6 +3,12 @@ import { input, ints, number, operand, spread } from './parameters.js';
 
 /** A copy with `dims` reversed. */
 export const flip = op('flip', [input, spread('dims')]);
+/** A copy with the second dimension reversed. */
+export const fliplr = op('fliplr', [input]);
+/** A copy with the first dimension reversed. */
+export const flipud = op('flipud', [input]);
+/** Rotates by `k` quarter turns, from the first of `dims` towards the second. */
+export const rot90 = op('rot90', [input, number('k', 1), ints('dims', [0, 1])]);
 /** Shifts along `dims`, wrapping around. Without `dims`, it shifts the flattened tensor. */
 export const roll = op('roll', [input, ints('shifts'), ints('dims', null)]);
 /** Repeats the whole tensor along its last dimensions. */
@@ -19,9 +25,3 @@ export const repeatInterleave = op('repeatInterleave', [
 ]);
 /** Puts `dilation` - 1 zeros between neighbouring elements. `dilation` is one number, or one for each dimension. */
 export const dilate = op('dilate', [input, ints('dilation')]);
-/** A matrix from its diagonal, or a diagonal from its matrix. */
-export const diag = op('diag', [input, number('diagonal', 0)]);
-/** The lower triangle, with zeros above `diagonal`. */
-export const tril = op('tril', [input, number('diagonal', 0)]);
-/** The upper triangle, with zeros below `diagonal`. */
-export const triu = op('triu', [input, number('diagonal', 0)]);

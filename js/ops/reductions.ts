@@ -1,6 +1,10 @@
+import type { Tensor } from '../tensor.js';
 import type { Ints } from '../types.js';
-import { op, opReturning } from './op.js';
+import { namedTupleOp, op, opReturning } from './op.js';
 import { dtype, flag, input, ints, keepdim, kind, number, tensor } from './parameters.js';
+
+/** The named tuple of `aminmax`. */
+export type MinAndMax = [min: Tensor, max: Tensor] & { min: Tensor; max: Tensor };
 
 const dims = ints('dim', null);
 // For sparse tensors: whether to leave absent entries out, and not count them as zeros.
@@ -21,6 +25,18 @@ export const mean = op('mean', [input, dims, keepdim, dtype, storedOnly]);
 export const amax = op('amax', [input, dims, keepdim, storedOnly]);
 /** The smallest value over `dim`, or over everything. Ties share the gradient. */
 export const amin = op('amin', [input, dims, keepdim, storedOnly]);
+/** `amin` and `amax` together. */
+export const aminmax = namedTupleOp<MinAndMax>('min', 'max')('aminmax', [input, dims, keepdim]);
+/** `sum`, leaving out NaN. */
+export const nansum = op('nansum', [input, dims, keepdim, dtype]);
+/** `mean`, leaving out NaN. */
+export const nanmean = op('nanmean', [input, dims, keepdim, dtype]);
+/** The p-norm over `dim`, or over everything. 'fro' is the 2-norm. */
+export const norm = op('norm', [input, kind<number | 'fro' | null>()('p', 'fro'), dims, keepdim, dtype]);
+/** The p-norm of input - other. */
+export const dist = op('dist', [input, tensor('other'), number('p', 2)]);
+/** Scales down each slice along `dim` whose p-norm is above `maxnorm`. */
+export const renorm = op('renorm', [input, number('p'), number('dim'), number('maxnorm')]);
 /** The first position of the largest value along `dim`, or in the flattened tensor. */
 export const argmax = op('argmax', [input, number('dim', null), keepdim]);
 /** The first position of the smallest value along `dim`, or in the flattened tensor. */
@@ -51,6 +67,16 @@ export const std = op('std', varianceParameters);
 export const cumsum = op('cumsum', [input, number('dim'), dtype]);
 /** Running products along `dim`. */
 export const cumprod = op('cumprod', [input, number('dim'), dtype]);
+/** The logarithms of running sums of exponentials along `dim`, computed stably. */
+export const logcumsumexp = op('logcumsumexp', [input, number('dim')]);
+/** The differences between neighbours along `dim`, taken `n` times, after joining `prepend` and `append`. */
+export const diff = op('diff', [
+  input,
+  number('n', 1),
+  number('dim', -1),
+  tensor('prepend', null),
+  tensor('append', null),
+]);
 /** Whether the shapes and all the elements are equal. On the GPU it waits to read the answer. */
 export const equal = opReturning<boolean>()('equal', [input, tensor('other')]);
 /** Whether `isclose` holds everywhere. On the GPU it waits to read the answer. */

@@ -39,3 +39,5 @@ export const indexPut = op('indexPut', [
   tensor('values'),
   flag('accumulate', false),
 ]);
+/** `input` with the elements of `source`, in order, where `mask` is true. */
+export const maskedScatter = op('maskedScatter', [input, tensor('mask'), tensor('source')]);

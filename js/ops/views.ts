@@ -1,11 +1,16 @@
 import type { Tensor } from '../tensor.js';
+import type { Ints } from '../types.js';
 import { op, opReturning } from './op.js';
-import { dim, input, ints, number, spread } from './parameters.js';
+import { dim, input, ints, kind, number, spread } from './parameters.js';
+
+const cuts = kind<Ints | Tensor>()('indicesOrSections');
 
 /** The same elements in another shape, where one size may be -1. A view if possible, and otherwise a copy. */
 export const reshape = op('reshape', [input, spread('shape')]);
 /** Merges the dimensions from `startDim` to `endDim`. */
 export const flatten = op('flatten', [input, number('startDim', 0), number('endDim', -1)]);
+/** All the elements in one contiguous dimension. */
+export const ravel = op('ravel', [input]);
 /** Splits `dim` into `sizes`. */
 export const unflatten = op('unflatten', [input, dim, ints('sizes')]);
 /** Removes dimensions of size 1: all of them, or those among `dim`. */
@@ -32,9 +37,19 @@ export const detach = op('detach', [input]);
 export const broadcastTo = op('broadcastTo', [input, ints('size')], 'expand');
 /** A diagonal of two dimensions, as a new last dimension. */
 export const diagonal = op('diagonal', [input, number('offset', 0), number('dim1', 0), number('dim2', 1)]);
+/** A view of the input's storage with any sizes and strides. */
+export const asStrided = op('asStrided', [input, ints('size'), ints('stride'), number('storageOffset', null)]);
 /** Splits along `dim` into views, all of one size or of the sizes listed. */
 export const split = opReturning<Tensor[]>()('split', [input, ints('splitSizeOrSections'), number('dim', 0)]);
 /** Splits along `dim` into at most `chunks` views of equal size. The last may be smaller. */
 export const chunk = opReturning<Tensor[]>()('chunk', [input, number('chunks'), number('dim', 0)]);
 /** A view of each slice along `dim`, with that dimension removed. */
 export const unbind = opReturning<Tensor[]>()('unbind', [input, number('dim', 0)]);
+/** Splits along `dim` into a number of nearly equal views, or at the indices listed. */
+export const tensorSplit = opReturning<Tensor[]>()('tensorSplit', [input, cuts, number('dim', 0)]);
+/** `tensorSplit` along the second dimension, or a vector's only one. A number of parts must divide it. */
+export const hsplit = opReturning<Tensor[]>()('hsplit', [input, cuts]);
+/** `tensorSplit` along the first dimension. A number of parts must divide it. */
+export const vsplit = opReturning<Tensor[]>()('vsplit', [input, cuts]);
+/** `tensorSplit` along the third dimension. A number of parts must divide it. */
+export const dsplit = opReturning<Tensor[]>()('dsplit', [input, cuts]);

@@ -15,7 +15,7 @@ test('every module has a record', () => {
   const untested = Object.keys(tw.nn).filter(
     (name) => tw.nn[name].prototype instanceof tw.nn.Module && !RECORDS.some(({ module }) => module === name),
   );
-  expect(untested.sort()).toEqual(['ModuleDict', 'ModuleList']);
+  expect(untested.sort()).toEqual(['ModuleDict', 'ModuleList', 'ParameterDict', 'ParameterList']);
 });
 
 onEachDevice((run, device) => {

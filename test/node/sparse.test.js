@@ -64,6 +64,11 @@ test.each([
     'SHAPE_MISMATCH',
     /does not have shape \[2, 3\]/,
   ],
+  [() => sample().matmul(sample()), 'SHAPE_MISMATCH', /^matmul: shapes \[2, 3\] and \[2, 3\]/],
+  [() => sample().at(2), 'INDEX_OUT_OF_RANGE', /^at: index 2 is out of range/],
+  [() => sample().at([0, 2]), 'INDEX_OUT_OF_RANGE', /size 2/],
+  [() => tw.sparse.spdiags(tw.ones(2, 3), tw.tensor([1n, 1n]), [3, 3]), 'INVALID_ARGUMENT', /must not repeat/],
+  [() => tw.sparse.spdiags(tw.ones(2, 3), tw.tensor([1n]), [3, 3]), 'SHAPE_MISMATCH', /an offset for each row/],
   [() => huge().toDense(), 'LIMIT_EXCEEDED', /^toDense: shape \[1000000, 1000000\] is too large/],
   [() => huge().add(1), 'LIMIT_EXCEEDED', /too large/],
   [() => huge().reshape(-1), 'LIMIT_EXCEEDED', /32 bits/],
@@ -83,7 +88,8 @@ test.each([
   (x) => tw.ones(3).maximum(x),
   (x) => x.cumsum(0),
   (x) => x.softmax(0),
-  (x) => x.at(0),
+  (x) => x.at(null),
+  (x) => x.at([0], [0]),
   (x) => x.view(6),
   (x) => x.stride(),
   (x) => x.tolist(),
@@ -93,7 +99,7 @@ test.each([
   (x) => x.add_(tw.ones(2, 3).toSparse()),
   (x) => tw.ones(2, 3).mul_(x),
   (x) => tw.ones(2, 3).copy_(x),
-  (x) => x.matmul(x.t()),
+  (x) => x.matmul(x.at(0)),
   (x) => tw.cat([x, tw.ones(2, 3)]),
   (x) => tw.stack([x, x]),
   (x) => tw.einsum('ij->i', x),
@@ -107,6 +113,47 @@ test.each([
     expect(x.values().tolist()).toEqual([1, 2]);
   });
   expect(tw.memory()).toEqual(before);
+});
+
+test('spdiags keeps each element in its column', () => {
+  const diagonals = tw.arange(9).view(3, 3);
+  const lower = tw.sparse.spdiags(diagonals, tw.tensor([0n, -1n, -2n]), [3, 3]);
+  const upper = tw.sparse.spdiags(tw.arange(1, 4).expand(3, 3), tw.arange(3), [4, 4], 'sparse_csr');
+  expect([lower.layout, lower.nnz, upper.layout]).toEqual(['sparse_coo', 6, 'sparse_csr']);
+  expect(lower.toDense().flatten().tolist()).toEqual([0, 0, 0, 3, 1, 0, 6, 4, 2]);
+  expect(upper.toDense().flatten().tolist()).toEqual([1, 2, 3, 0, 0, 2, 3, 0, 0, 0, 3, 0, 0, 0, 0, 0]);
+});
+
+test('parts and products of a huge matrix cost only its entries', () => {
+  const side = 2 ** 31 - 1;
+  const x = coo(
+    [
+      [5, side - 1],
+      [side - 1, 7],
+    ],
+    [2, 3],
+    [side, side],
+  );
+  const parts = [x.at('1:'), x.at(-1), x.at(':', '::-1'), x.matmul(x), tw.sparse.sum(x, 0)];
+  expect(parts.map((part) => [part.indices().tolist(), part.values().tolist()])).toEqual([
+    [
+      [
+        [4, side - 2],
+        [side - 1, 7],
+      ],
+      [2, 3],
+    ],
+    [[[7]], [3]],
+    [
+      [
+        [5, side - 1],
+        [0, side - 8],
+      ],
+      [2, 3],
+    ],
+    [[[5], [7]], [6]],
+    [[[7, side - 1]], [3, 2]],
+  ]);
 });
 
 test('only values() shares its elements', () => {

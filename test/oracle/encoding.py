@@ -11,7 +11,7 @@ def dtype_name(dtype):
 
 
 def camel_case(name):
-    return re.sub(r"(?<=[a-z0-9])_([a-z])", lambda match: match[1].upper(), name)
+    return re.sub(r"(?<=[a-z0-9])_([a-z0-9])", lambda match: match[1].upper(), name)
 
 
 def encode_number(value, digits=17):
@@ -26,6 +26,8 @@ def encode_number(value, digits=17):
 
 
 def encode_values(tensor, digits=17):
+    if tensor._is_zerotensor():  # A gradient that is known to be zero has no storage.
+        tensor = torch.zeros(tensor.shape)
     return {"shape": list(tensor.shape), "data": [encode_number(v, digits) for v in tensor.flatten().tolist()]}
 
 
@@ -56,6 +58,8 @@ def tensors_in(value):
 
 
 def outputs_of(result):
+    if isinstance(result, torch.Size):
+        return [torch.tensor(result, dtype=torch.int64)]
     return tensors_in(torch.tensor(result) if isinstance(result, bool) else result)
 
 

@@ -90,6 +90,52 @@ def loss_cases():
     yield run(M("BCEWithLogitsLoss", weight, pos_weight=x(4, low=0.5)), scores, chances)
 
 
+def padding_cases():
+    for n, size in [(1, (3,)), (2, (2, 3)), (3, (2, 2, 2))]:
+        yield run(M(f"ConstantPad{n}d", [1, 0] * n, 1.5), x(1, *size))
+        for kind in ["Zero", "Reflection", "Replication", "Circular"]:
+            yield run(M(f"{kind}Pad{n}d", 1 if n < 3 else [0, 1, 1, 0, 0, 0]), x(1, *size))
+
+
+def layer_cases():
+    for module in [
+        *[M("Hardshrink"), M("Softshrink", 1), M("Tanhshrink"), M("Threshold", 0.5, 3), M("Softmin", 1)],
+        *[M("Dropout1d", 0), M("AlphaDropout", 0), M("ChannelShuffle", 2), M("LocalResponseNorm", 2, 0.5)],
+        *[M("LPPool1d", 2, 2), M("LPPool2d", 2, 2, 1), M("Unfold", 2, padding=1, stride=2), M("Fold", (2, 3), 2)],
+    ]:
+        yield run(module, x(2, 4, 2))
+    for module in [
+        M("PixelShuffle", 2),
+        M("PixelUnshuffle", 2),
+        M("Dropout2d", 0),
+        M("Dropout3d", 0),
+        M("LPPool3d", 2, 2),
+    ]:
+        yield run(module, x(1, 4, 2, 2))
+    for n in (1, 2, 3):
+        shape = [1] * (n + 1) + [2]
+        yield run(M(f"MaxUnpool{n}d", 2), x(*shape), torch.tensor([1, 2]).view(shape))
+    yield run(M("MaxUnpool1d", 2), x(1, 1, 2), torch.tensor([[[1, 4]]]), output_size=[1, 1, 5])
+    for module in [M("Bilinear", 3, 3, 2), M("CosineSimilarity", 0), M("PairwiseDistance", 1, keepdim=True)]:
+        yield run(module, x(2, 3), x(2, 3))
+    indices = torch.tensor([0, 3, 2, 2])
+    yield run(M("EmbeddingBag", 4, 2, padding_idx=-1), indices.view(2, 2))
+    yield run(M("EmbeddingBag", 4, 2, mode="sum"), indices, torch.tensor([0, 1]), per_sample_weights=x(4))
+
+
+def more_loss_cases():
+    scores, signs = x(3, 2), torch.tensor([1.0, -1, -1], dtype=torch.float64)
+    yield run(M("GaussianNLLLoss", full=True), scores, x(3, 2), x(3, 2, low=0.5))
+    yield run(M("PoissonNLLLoss", full=True), scores, x(3, 2, low=0, high=4))
+    yield run(M("SoftMarginLoss"), x(3), signs)
+    yield run(M("MultiLabelSoftMarginLoss", x(2, low=0.5)), scores, x(3, 2, low=0, high=1))
+    yield run(M("HingeEmbeddingLoss", 2), x(3), signs)
+    yield run(M("CosineEmbeddingLoss", -0.5), scores, x(3, 2), signs)
+    yield run(M("MarginRankingLoss", 1, reduction="sum"), x(3), x(3), signs)
+    yield run(M("TripletMarginLoss", 2, 1), scores, x(3, 2), x(3, 2))
+    yield run(M("CTCLoss", 1), x(4, 2, 3, high=0), torch.tensor([[0, 2], [2, 2]]), [4, 3], [2, 1])
+
+
 def sequence_cases():
     yield run(M("LSTM", 2, 3), x(3, 2, 2))
     yield run(
@@ -98,6 +144,14 @@ def sequence_cases():
     yield run(M("LSTM", 2, 2, bias=False), x(3, 2), hx=(x(1, 2), x(1, 2)))
     yield run(M("GRU", 2, 2, 2, bidirectional=True), x(3, 2, 2), x(4, 2, 2))
     yield run(M("GRU", 2, 3, bias=False, batch_first=True), x(3, 2))
+    yield run(M("RNN", 2, 2, 2, bidirectional=True), x(3, 2, 2), x(4, 2, 2))
+    yield run(M("RNN", 2, 3, 1, "relu", False, True), x(3, 2))
+    yield run(M("RNNCell", 2, 3), x(2, 2), x(2, 3))
+    yield run(M("RNNCell", 2, 3, False, "relu"), x(2))
+    yield run(M("LSTMCell", 2, 3), x(2, 2), (x(2, 3), x(2, 3)))
+    yield run(M("LSTMCell", 2, 2, bias=False), x(2))
+    yield run(M("GRUCell", 2, 3), x(2, 2))
+    yield run(M("GRUCell", 2, 2, bias=False), x(2), x(2))
 
     target, source = x(3, 2, 4), x(2, 2, 4)
     causal, padding = torch.ones(3, 3).triu(1).bool(), torch.tensor([[False, False, True], [False, False, False]])
@@ -152,7 +206,8 @@ def record(description, args, kwargs):
 
 def module_records():
     torch.manual_seed(0)
-    return [record(*case) for cases in (simple_cases, spatial_cases, loss_cases, sequence_cases) for case in cases()]
+    groups = [simple_cases, spatial_cases, loss_cases, sequence_cases, padding_cases, layer_cases, more_loss_cases]
+    return [record(*case) for cases in groups for case in cases()]
 
 
 def spread(tensor):
@@ -169,6 +224,7 @@ def starting_values():
         *[M("Embedding", 90, 40), M("PReLU", 3), M("BatchNorm2d", 3), M("LayerNorm", 3), M("RMSNorm", 3)],
         *[M("GroupNorm", 1, 3), M("LSTM", 9, 200, proj_size=20), M("GRU", 9, 200)],
         *[M("MultiheadAttention", 600, 2, add_bias_kv=True, kdim=9), M("Transformer", 400, 2, 1, 1, 600)],
+        *[M("Bilinear", 9, 2, 900), M("EmbeddingBag", 90, 40), M("GRUCell", 9, 900)],
     ]:
         state = description.build().state_dict()
         yield description.describe() | {"spreads": {key: spread(value) for key, value in state.items()}}

@@ -30,11 +30,14 @@ from encoding import (
 DTYPES = [torch.float32, torch.float64, torch.int32, torch.int64, torch.uint8, torch.bool]
 LARGEST_SAMPLE = 5000
 RANDOM_OR_UNDEFINED = ("rand", "bernoulli", "multinomial", "empty", "dropout", "normal", "uniform")
+# The first needs the storage around a tensor, which a record lacks. The second only repeats logspace's many samples.
+LEFT_OUT = ("as_strided.partial_views", "logspace.tensor_overload")
+SAMPLES_FOR_AN_ALIAS = 3
 OUR_NAMES = set(json.load(sys.stdin))
 
 
-def our_name(op):
-    name = camel_case(op.name.replace("nn.functional.", "F."))
+def our_name(theirs):
+    name = camel_case(theirs.replace("nn.functional.", "F."))
     return next((each for each in (name, f".{name}") if each in OUR_NAMES), None)
 
 
@@ -46,7 +49,7 @@ def map_tensors(value, function):
     return function(value) if isinstance(value, torch.Tensor) else value
 
 
-def record_of(op, sample, dtype, index):
+def record_of(op, name, sample, dtype, index):
     args, kwargs = map_tensors(
         [[sample.input, *sample.args], sample.kwargs], lambda t: t.detach().clone().requires_grad_(t.requires_grad)
     )
@@ -57,14 +60,14 @@ def record_of(op, sample, dtype, index):
         return encode_values(tensor) | {"dtype": dtype_name(tensor.dtype), "leaf": tensor.requires_grad}
 
     record = {
-        "name": f"{op.full_name} {dtype_name(dtype)} {index}",
-        "op": our_name(op),
+        "name": f"{op.full_name.replace(op.name, name, 1)} {dtype_name(dtype)} {index}",
+        "op": our_name(name),
         "isElementwise": isinstance(op, (UnaryUfuncInfo, BinaryUfuncInfo)),
         "args": encode_argument(args, describe),
         "named": {camel_case(name): encode_argument(value, describe) for name, value in kwargs.items()},
     }
     # op_db's order for these is not the functions' own.
-    if op.name in ("where", "nn.functional.embedding"):
+    if op.name in ("where", "nn.functional.embedding", "nn.functional.embedding_bag"):
         record["args"][:2] = record["args"][1::-1]
     if op.name == "einsum":
         record["args"].reverse()
@@ -78,7 +81,7 @@ def record_of(op, sample, dtype, index):
 
 def records():
     for op in op_db:
-        if not our_name(op) or any(word in op.name for word in RANDOM_OR_UNDEFINED):
+        if not our_name(op.name) or any(word in op.full_name for word in RANDOM_OR_UNDEFINED + LEFT_OUT):
             continue
         for dtype in (each for each in DTYPES if op.supports_dtype(each, "cpu")):
             for seed in (torch.default_generator.manual_seed, numpy.random.seed, random.seed):
@@ -87,8 +90,12 @@ def records():
             samples = op.sample_inputs_func(op, "cpu", dtype, dtype.is_floating_point and op.supports_autograd)
             for index, sample in enumerate(samples):
                 is_large = sum(tensor.numel() for tensor in tensors_in([sample.input, sample.args])) > LARGEST_SAMPLE
-                if not is_large and not sample.kwargs.get("dropout_p"):
-                    yield record_of(op, sample, dtype, index)
+                if is_large or sample.kwargs.get("dropout_p"):
+                    continue
+                yield record_of(op, op.name, sample, dtype, index)
+                if dtype == torch.float32 and index < SAMPLES_FOR_AN_ALIAS:
+                    aliases = [alias.name for alias in op.aliases if our_name(alias.name)]
+                    yield from (record_of(op, name, sample, dtype, index) for name in aliases)
 
 
 torch.set_num_threads(1)

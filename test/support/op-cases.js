@@ -100,8 +100,14 @@ function decodeArguments(tw, record, dtype, device, layout) {
   };
   const args = record.args.map(decode);
   const named = Object.fromEntries(Object.entries(record.named).map(([name, value]) => [name, decode(value)]));
-  const isFactory = tw[record.op]?.parameters.some(({ name, fallback }) => name === 'device' && fallback === 'cpu');
+  const isFactory = tw[record.op]?.parameters?.some(({ name, fallback }) => name === 'device' && fallback === 'cpu');
   return { args, named: isFactory ? { ...named, device } : named, leaves };
+}
+
+/** An op's result as a list of tensors. A few ops give plain values. */
+function outputsOf(tw, op, result, device) {
+  if (op === 'broadcastShapes') return [tw.tensor(result, { dtype: 'int64', device })];
+  return typeof result === 'boolean' ? [tw.tensor(result, { device })] : [result].flat();
 }
 
 /** The first way in which one run differs from PyTorch, or null. */
@@ -109,7 +115,7 @@ export function runCase(tw, record, dtype, device, layout, tolerance = tolerance
   const { args, named, leaves } = decodeArguments(tw, record, dtype, device, LAYOUTS[layout]);
   const readBacks = tw.stats().readBacks;
   const result = callOp(tw, record.op, args, named);
-  const outputs = typeof result === 'boolean' ? [tw.tensor(result, { device })] : [result].flat();
+  const outputs = outputsOf(tw, record.op, result, device);
   const checks = outputs.map((output, i) => ['output', i, output, record.outputs[i]]);
   if (record.gradients && (dtype !== 'float16' || layout === 'contiguous')) {
     const add = (kind, tensors, expected) => checks.push(...tensors.map((tensor, i) => [kind, i, tensor, expected[i]]));

@@ -46,6 +46,6 @@ export function opNames(tw) {
     ...prefixed('', tw),
     ...prefixed('F.', tw.nn.functional),
     ...prefixed('linalg.', tw.linalg),
-    ...['view', 'expand', 'expandAs', 'repeat', 'unfold', 'contiguous'].map((name) => `.${name}`),
+    ...['view', 'expand', 'expandAs', 'repeat', 'unfold', 'contiguous', 'sumToSize'].map((name) => `.${name}`),
   ];
 }

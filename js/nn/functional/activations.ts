@@ -1,7 +1,7 @@
 import { activation, op } from '../../ops/op.js';
-import { input, kind, number, scalar, tensor } from '../../ops/parameters.js';
+import { dim, dtype, flag, input, kind, number, scalar, tensor } from '../../ops/parameters.js';
 
-export { sigmoid, tanh } from '../../ops/elementwise.js';
+export { hardshrink, sigmoid, tanh } from '../../ops/elementwise.js';
 export { logSoftmax, softmax } from '../../ops/reductions.js';
 
 /** Zero in place of negative values. */
@@ -38,3 +38,19 @@ export const hardtanh = activation('hardtanh', [input, scalar('minVal', -1), sca
 export const hardswish = activation('hardswish', [input]);
 /** alpha × input + beta, kept between 0 and 1. */
 export const hardsigmoid = activation('hardsigmoid', [input], [number('alpha', 1 / 6), number('beta', 0.5)]);
+/** Moves each value `lambd` towards zero, and no further. */
+export const softshrink = op('softshrink', [input, number('lambd', 0.5)]);
+/** input - tanh(input). */
+export const tanhshrink = op('tanhshrink', [input]);
+/** `value` in place of values that are not above `threshold`. */
+export const threshold = activation('threshold', [input, scalar('threshold'), scalar('value')]);
+/** The `softmax` of -input. */
+export const softmin = op('softmin', [input, dim, dtype]);
+/** A sample of the Gumbel-softmax distribution. If `hard`, it is one-hot, with the soft sample's gradient. `eps` is ignored. */
+export const gumbelSoftmax = op('gumbelSoftmax', [
+  tensor('logits'),
+  number('tau', 1),
+  flag('hard', false),
+  number('eps', 1e-10),
+  number('dim', -1),
+]);

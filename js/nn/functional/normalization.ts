@@ -34,10 +34,11 @@ export const layerNorm = op('layerNorm', [input, ints('normalizedShape'), ...aff
 export const rmsNorm = op('rmsNorm', [input, ints('normalizedShape'), tensor('weight', null), number('eps', null)]);
 /** Divides by the p-norm along `dim`. */
 export const normalize = op('normalize', [input, number('p', 2), ints('dim', 1), number('eps', 1e-12)]);
-/** The cosine of the angle between vectors along `dim`. */
-export const cosineSimilarity = op('cosineSimilarity', [
-  tensor('x1'),
-  tensor('x2'),
-  number('dim', 1),
-  number('eps', 1e-8),
+/** Divides by (k + alpha × the mean square of `size` neighbouring channels) to the power of beta. */
+export const localResponseNorm = op('localResponseNorm', [
+  input,
+  number('size'),
+  number('alpha', 1e-4),
+  number('beta', 0.75),
+  number('k', 1),
 ]);

@@ -1,5 +1,5 @@
 import { op, opWithOutputs } from '../../ops/op.js';
-import { flag, input, number, type Parameters } from '../../ops/parameters.js';
+import { flag, input, ints, number, type Parameters, tensor } from '../../ops/parameters.js';
 import { ceilMode, dilation, kernelSize, outputSize, padding, returnIndices, windowStride } from '../spatial.js';
 
 const maximum = <const P extends Parameters>(name: string, parameters: P) =>
@@ -16,6 +16,9 @@ const avgPool = (name: string) =>
     flag('countIncludePad', true),
     number('divisorOverride', null),
   ]);
+const lpPool = (name: string) => op(name, [input, number('normType'), kernelSize, windowStride, ceilMode]);
+const maxUnpool = (name: string) =>
+  op(name, [input, tensor('indices'), kernelSize, windowStride, ints('padding', 0), ints('outputSize', null)]);
 
 /** The largest value in each window of the last dimension. */
 export const maxPool1d = maxPool('maxPool1d');
@@ -41,3 +44,15 @@ export const adaptiveMaxPool1d = maximum('adaptiveMaxPool1d', [input, outputSize
 export const adaptiveMaxPool2d = maximum('adaptiveMaxPool2d', [input, outputSize, returnIndices]);
 /** Maxima over windows that bring the last three dimensions to `outputSize`. */
 export const adaptiveMaxPool3d = maximum('adaptiveMaxPool3d', [input, outputSize, returnIndices]);
+/** The `normType`-norm of each window of the last dimension. */
+export const lpPool1d = lpPool('lpPool1d');
+/** The `normType`-norm of each window of the last two dimensions. */
+export const lpPool2d = lpPool('lpPool2d');
+/** The `normType`-norm of each window of the last three dimensions. */
+export const lpPool3d = lpPool('lpPool3d');
+/** Zeros, with the maxima of `maxPool1d` back at their `indices`. */
+export const maxUnpool1d = maxUnpool('maxUnpool1d');
+/** Zeros, with the maxima of `maxPool2d` back at their `indices`. */
+export const maxUnpool2d = maxUnpool('maxUnpool2d');
+/** Zeros, with the maxima of `maxPool3d` back at their `indices`. */
+export const maxUnpool3d = maxUnpool('maxUnpool3d');

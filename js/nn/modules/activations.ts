@@ -40,6 +40,16 @@ export class Hardtanh extends wrapping(F.hardtanh) {}
 export class Hardswish extends wrapping(F.hardswish) {}
 /** relu6(input + 3) / 6. */
 export class Hardsigmoid extends wrapping(F.hardsigmoid, [flag('inplace', false)]) {}
+/** Zero in place of values within `lambd` of it. */
+export class Hardshrink extends wrapping(F.hardshrink) {}
+/** Moves each value `lambd` towards zero, and no further. */
+export class Softshrink extends wrapping(F.softshrink) {}
+/** input - tanh(input). */
+export class Tanhshrink extends wrapping(F.tanhshrink) {}
+/** `value` in place of values that are not above `threshold`. */
+export class Threshold extends wrapping(F.threshold) {}
+/** The `Softmax` of -input. */
+export class Softmin extends wrapping(F.softmin, [dim]) {}
 /** Exponentials that sum to 1 along `dim`. */
 export class Softmax extends wrapping(F.softmax, [dim]) {}
 /** The logarithm of `Softmax`, computed stably. */

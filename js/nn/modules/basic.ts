@@ -1,11 +1,13 @@
-import { type Arguments, byName, flag, ints, kind, number } from '../../ops/parameters.js';
+import { kind, number } from '../../ops/parameters.js';
 import { flatten, unflatten } from '../../ops/views.js';
 import { Tensor } from '../../tensor.js';
 import { bias, configured, fanInUniform, newBias, newParameter, placement, wrapping } from '../configured.js';
 import * as F from '../functional/index.js';
 import { Module } from '../module.js';
-import { count, fraction, oneOf } from '../options.js';
+import { count } from '../options.js';
 import { TAKES_QUANTIZED_WEIGHT } from '../slots.js';
+
+export { Dropout } from './dropout.js';
 
 /** Gives a new handle for its input. It ignores its options, so that it can stand in for any module. */
 export class Identity extends Module {
@@ -34,49 +36,19 @@ export class Linear extends configured([count('inFeatures'), count('outFeatures'
   }
 }
 
-const EMBEDDING = [
-  count('numEmbeddings'),
-  count('embeddingDim'),
-  number('paddingIdx', null),
-  number('maxNorm', null),
-  number('normType', 2),
-  flag('scaleGradByFreq', false),
-  byName(placement[0]),
-  placement[1],
-] as const;
+/** input1 × weight[o] × input2 + bias[o], for each output feature o. */
+export class Bilinear extends configured([
+  count('in1Features'),
+  count('in2Features'),
+  count('outFeatures'),
+  bias,
+  ...placement,
+]) {
+  weight = newParameter(this, [this.outFeatures, this.in1Features, this.in2Features], fanInUniform(this.in1Features));
+  bias = newBias(this, [this.outFeatures], fanInUniform(this.in1Features));
 
-/** A table with a row for each index. The row `paddingIdx` starts as zeros, and gets no gradient. */
-export class Embedding extends configured(
-  EMBEDDING,
-  ({ paddingIdx: row, numEmbeddings: rows }) =>
-    row !== null &&
-    !(Number.isInteger(row) && row >= -rows && row < rows) &&
-    `paddingIdx ${row} is not one of ${rows} rows`,
-) {
-  /** After `nn.quantize`, this is a `QuantizedTensor`. */
-  weight = newParameter(this, [this.numEmbeddings, this.embeddingDim], (table) =>
-    this.paddingIdx === null ? table.normal_() : table.normal_().setAt(this.paddingIdx, 0),
-  );
-
-  constructor(...args: Arguments<typeof EMBEDDING>) {
-    super(...args);
-    if (this.paddingIdx !== null && this.paddingIdx < 0) this.paddingIdx += this.numEmbeddings;
-  }
-
-  forward(input: Tensor): Tensor {
-    return F.embedding(input, this.weight, this.paddingIdx, this.maxNorm, this.normType, this.scaleGradByFreq);
-  }
-
-  /** @internal `maxNorm` rescales rows in place. */
-  override [TAKES_QUANTIZED_WEIGHT](): boolean {
-    return this.maxNorm === null;
-  }
-}
-
-/** In training, zeroes each element with probability `p`, and scales up the rest. */
-export class Dropout extends configured([fraction('p', 0.5), flag('inplace', false)]) {
-  forward(input: Tensor): Tensor {
-    return F.dropout(input, this.p, this.training, this.inplace);
+  forward(input1: Tensor, input2: Tensor): Tensor {
+    return F.bilinear(input1, input2, this.weight, this.bias);
   }
 }
 
@@ -89,12 +61,3 @@ export class Unflatten extends configured([number('dim'), kind<readonly number[]
     return unflatten(input, this.dim, this.unflattenedSize);
   }
 }
-
-/** Resizes the dimensions after the channels. */
-export class Upsample extends wrapping(F.interpolate, [
-  ints('size', null),
-  kind<number | readonly number[]>()('scaleFactor', null),
-  oneOf('nearest', 'nearest-exact', 'linear', 'bilinear', 'trilinear', 'bicubic', 'area')('mode', 'nearest'),
-  flag('alignCorners', null),
-  flag('recomputeScaleFactor', null),
-]) {}

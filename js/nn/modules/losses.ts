@@ -1,12 +1,11 @@
 import { describe } from '../../errors.js';
 import {
   type Arguments,
-  input,
   number,
+  type Parameter,
   type Parameters,
   refuse,
   resolve,
-  tensor,
   type Values,
 } from '../../ops/parameters.js';
 import { Tensor } from '../../tensor.js';
@@ -20,30 +19,38 @@ import { Buffer } from '../state.js';
 
 /** The options that become buffers, so that they move and are saved with the module, and their state keys. */
 const BUFFERS = { weight: 'weight', posWeight: 'pos_weight' } as const;
-const INPUTS = [input, tensor('target')] as const;
 
 /** What every loss has. */
-interface Loss {
-  /** How far `input` is from `target`. */
-  forward(...args: Arguments<typeof INPUTS>): Tensor;
+interface Loss<Inputs extends Parameters> {
+  /** How far the predictions are from their targets. */
+  forward(...args: Arguments<Inputs>): Tensor;
 }
 
 type Buffers<Given> = { [Name in keyof Given & keyof typeof BUFFERS as (typeof BUFFERS)[Name]]: Buffer | null };
-type Instance<P extends Parameters> = StrictModule &
-  Loss &
+type Instance<P extends Parameters, Inputs extends Parameters> = StrictModule &
+  Loss<Inputs> &
   Omit<Values<P>, keyof typeof BUFFERS | 'sizeAverage' | 'reduce'> &
   Buffers<Values<P>>;
-interface LossModule<P extends Parameters> {
-  new (...args: Arguments<P>): Instance<P>;
-  new (...args: UsualArguments<P>): Instance<P>;
+interface LossModule<P extends Parameters, Inputs extends Parameters> {
+  new (...args: Arguments<P>): Instance<P, Inputs>;
+  new (...args: UsualArguments<P>): Instance<P, Inputs>;
 }
-type Options<P> = P extends readonly [unknown, unknown, ...infer Rest extends Parameters] ? Rest : never;
+/** A loss's required parameters are the inputs of its module's `forward`, and the others are the module's options. */
+type InputsOf<P> = P extends readonly [infer First extends Parameter & { optional: false }, ...infer Rest]
+  ? [First, ...InputsOf<Rest>]
+  : [];
+type OptionsOf<P extends Parameters> = P extends readonly [{ optional: false }, ...infer Rest extends Parameters]
+  ? OptionsOf<Rest>
+  : P;
 type AnyLoss = { (...args: never): Tensor; parameters: Parameters };
 
 /** The module for a loss. Its options are the op's, unless they are listed. */
-function loss<Op extends AnyLoss>(op: Op): LossModule<Options<Op['parameters']>>;
-function loss<const P extends Parameters>(op: AnyLoss, parameters: P): LossModule<P>;
-function loss(op: AnyLoss, parameters: Parameters = op.parameters.slice(2)): unknown {
+function loss<Op extends AnyLoss, const P extends Parameters = OptionsOf<Op['parameters']>>(
+  op: Op,
+  parameters?: P,
+): LossModule<P, InputsOf<Op['parameters']>>;
+function loss(op: AnyLoss, parameters: Parameters = op.parameters.filter(({ optional }) => optional)): unknown {
+  const inputs = op.parameters.filter(({ optional }) => !optional);
   const buffers = Object.entries(BUFFERS).filter(([option]) => parameters.some(({ name }) => name === option));
   const kept = parameters.filter((each) => !(each.name in BUFFERS) && each !== sizeAverage && each !== reduce);
   return class extends (configured(kept) as unknown as new (given: object) => Module) {
@@ -64,7 +71,7 @@ function loss(op: AnyLoss, parameters: Parameters = op.parameters.slice(2)): unk
     forward(...args: unknown[]): Tensor {
       const named = optionsOf(this, kept);
       for (const [name, key] of buffers) named[name] = Reflect.get(this, key);
-      return (op as unknown as (...args: unknown[]) => Tensor)(...resolve(this.constructor.name, INPUTS, args), named);
+      return (op as unknown as (...args: unknown[]) => Tensor)(...resolve(this.constructor.name, inputs, args), named);
     }
   };
 }
@@ -90,3 +97,21 @@ export class KLDivLoss extends loss(F.klDiv) {}
 export class BCELoss extends loss(F.binaryCrossEntropy) {}
 /** The cross entropy between the sigmoid of `input` and probabilities, computed stably. */
 export class BCEWithLogitsLoss extends loss(F.binaryCrossEntropyWithLogits) {}
+/** The negative log-likelihood of `target`, under normal distributions with the means `input` and the variances `var`. */
+export class GaussianNLLLoss extends loss(F.gaussianNllLoss) {}
+/** The negative log-likelihood of `target`, under Poisson distributions whose rates, or their logarithms, are `input`. */
+export class PoissonNLLLoss extends loss(F.poissonNllLoss) {}
+/** log(1 + e^(-target × input)), for targets of 1 and -1. */
+export class SoftMarginLoss extends loss(F.softMarginLoss) {}
+/** The mean over classes of `BCEWithLogitsLoss`. */
+export class MultiLabelSoftMarginLoss extends loss(F.multilabelSoftMarginLoss) {}
+/** The distance `input` where the target is 1, and its shortfall from `margin` where that is -1. */
+export class HingeEmbeddingLoss extends loss(F.hingeEmbeddingLoss) {}
+/** 1 - the inputs' cosine where the target is 1, and its excess over `margin` where that is -1. */
+export class CosineEmbeddingLoss extends loss(F.cosineEmbeddingLoss) {}
+/** The shortfall of target × (input1 - input2) from `margin`. */
+export class MarginRankingLoss extends loss(F.marginRankingLoss) {}
+/** How far `anchor` is from being `margin` nearer to `positive` than to `negative`. */
+export class TripletMarginLoss extends loss(F.tripletMarginLoss) {}
+/** The connectionist temporal classification loss. */
+export class CTCLoss extends loss(F.ctcLoss) {}

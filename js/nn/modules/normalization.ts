@@ -13,6 +13,7 @@ import {
   newParameter,
   placement,
   type Unary,
+  wrapping,
 } from '../configured.js';
 import * as F from '../functional/index.js';
 import { amount, count, isAmount, isCount, positive, ruled, toggle } from '../options.js';
@@ -169,3 +170,6 @@ export class RMSNorm extends configured(RMS) {
     return F.rmsNorm(input, this.normalizedShape, this.weight, this.eps);
   }
 }
+
+/** Divides by (k + alpha × the mean square of `size` neighbouring channels) to the power of beta. */
+export class LocalResponseNorm extends wrapping(F.localResponseNorm) {}

@@ -1,7 +1,7 @@
-import type { Parameters } from '../../ops/parameters.js';
+import { type Arguments, bind, input, ints, type Parameters, tensor } from '../../ops/parameters.js';
 import type { Tensor } from '../../tensor.js';
 import type { Ints } from '../../types.js';
-import { type Configured, type Unary, wrapping } from '../configured.js';
+import { type Configured, configured, type Unary, wrapping } from '../configured.js';
 import * as F from '../functional/index.js';
 import { ceilMode, dilation, kernelSize, outputSize, padding, returnIndices, windowStride } from '../spatial.js';
 
@@ -32,6 +32,24 @@ const maxPool = (op: Pooling) => sliding<typeof MAX, Maxima>(op, MAX);
 const avgPool = (op: Pooling) => sliding<typeof AVERAGE, Unary>(op, AVERAGE);
 const adaptiveMaxPool = (op: Pooling) => wrapping<typeof ADAPTIVE_MAX, Maxima>(op, ADAPTIVE_MAX);
 
+const UNPOOLING = [kernelSize, windowStride, ints('padding', 0)] as const;
+const POOLED = [input, tensor('indices'), ints('outputSize', null)] as const;
+
+/** What the inverses of max pooling have. */
+interface Unpooling {
+  /** `outputSize` chooses among the sizes that pool to the same one. */
+  forward(...args: Arguments<typeof POOLED>): Tensor;
+}
+
+function maxUnpool(op: typeof F.maxUnpool1d): Configured<typeof UNPOOLING, Unpooling> {
+  return class extends configured(UNPOOLING) {
+    forward(...args: unknown[]): Tensor {
+      const { input, indices, outputSize } = bind(this.constructor.name, POOLED, args);
+      return op(input, indices, this.kernelSize, this.stride, this.padding, outputSize);
+    }
+  };
+}
+
 /** The largest value in each window of the last dimension. */
 export class MaxPool1d extends maxPool(F.maxPool1d) {}
 /** The largest value in each window of the last two dimensions. */
@@ -56,3 +74,15 @@ export class AdaptiveAvgPool1d extends wrapping(F.adaptiveAvgPool1d) {}
 export class AdaptiveAvgPool2d extends wrapping(F.adaptiveAvgPool2d) {}
 /** Means over windows that bring the last three dimensions to `outputSize`. */
 export class AdaptiveAvgPool3d extends wrapping(F.adaptiveAvgPool3d) {}
+/** The `normType`-norm of each window of the last dimension. */
+export class LPPool1d extends wrapping(F.lpPool1d) {}
+/** The `normType`-norm of each window of the last two dimensions. */
+export class LPPool2d extends wrapping(F.lpPool2d) {}
+/** The `normType`-norm of each window of the last three dimensions. */
+export class LPPool3d extends wrapping(F.lpPool3d) {}
+/** Zeros, with the maxima of `MaxPool1d` back at their indices. */
+export class MaxUnpool1d extends maxUnpool(F.maxUnpool1d) {}
+/** Zeros, with the maxima of `MaxPool2d` back at their indices. */
+export class MaxUnpool2d extends maxUnpool(F.maxUnpool2d) {}
+/** Zeros, with the maxima of `MaxPool3d` back at their indices. */
+export class MaxUnpool3d extends maxUnpool(F.maxUnpool3d) {}
