@@ -124,6 +124,8 @@ def is_meaningful(case):
         return 0 not in case.args[1].shape
     if case.op == "F.adaptive_avg_pool2d":  # It refuses an empty image, except by accident for an output of size 1.
         return 0 not in case.args[0].shape[-2:]
+    if case.op == "F.pdist":  # Its gradient crashes with no rows.
+        return case.args[0].shape[0] > 0
     # bincount forgets the weights' dtype, output_size goes unchecked, and attention crashes dividing by no heads.
     return case.op != "bincount" and not case.kwargs.keys() & {"output_size", "enable_gqa"}
 

@@ -6,7 +6,8 @@ import * as F from '../functional/index.js';
 import { Module } from '../module.js';
 import { amount, fraction, options, positive, ruled, toggle } from '../options.js';
 import { MultiheadAttention } from './attention.js';
-import { Dropout, Linear } from './basic.js';
+import { Linear } from './basic.js';
+import { Dropout } from './dropout.js';
 import { LayerNorm } from './normalization.js';
 
 /** A function or a module to apply between the two linear layers. */
