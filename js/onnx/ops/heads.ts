@@ -62,7 +62,7 @@ export function attendInStages(inputs: AttentionInputs): AttentionStages {
   // A group's queries are the rows of one product, so keys and values are not repeated.
   const timesShared = (rows: Tensor, shared: Tensor) => {
     const [batch, heads, length, depth] = rows.shape as [number, number, number, number];
-    const grouped = rows.reshape(batch, heads / groupSize, groupSize * length, depth);
+    const grouped = rows.reshape(batch, shared.size(1), groupSize * length, depth);
     return grouped.matmul(shared.to(rows.dtype)).reshape(batch, heads, length, shared.size(3));
   };
   const scores = timesShared(toComputeType(query), key.transpose(2, 3)).mul(scale);
