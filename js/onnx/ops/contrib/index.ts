@@ -4,21 +4,13 @@ import type { Operators } from '../../operator.js';
 import { inDomain } from '../common.js';
 import { attention, attentionExpansions, attentionParts } from './attention.js';
 import { PREFIX } from './attributes.js';
-import { blockExpansions, blockParts, blocks } from './blocks.js';
+import { blockExpansions, blockParts } from './blocks.js';
 import { fused, fusedExpansions } from './fused.js';
 import { groupQueryAttention } from './group-query.js';
 import { normalization } from './normalization.js';
 import { quantised, quantisedExpansions, quantisedParts, quantiseLinear } from './quantised.js';
 
-export const contrib: Operators = inDomain(
-  PREFIX,
-  attention,
-  blocks,
-  fused,
-  groupQueryAttention,
-  normalization,
-  quantised,
-);
+export const contrib: Operators = inDomain(PREFIX, attention, fused, groupQueryAttention, normalization, quantised);
 
 export const contribExpansions: Expansions = {
   ...inDomain(PREFIX, attentionExpansions, blockExpansions, fusedExpansions, quantisedExpansions),
