@@ -29,7 +29,7 @@ fn exp_each(x: vec4f) -> vec4f { return vec4(tw_exp(x.x), tw_exp(x.y), tw_exp(x.
 
 fn scores_of(start: i32) -> vec4f {
   var scores = vec4f();
-  if (has_key_quads() == 1) {
+  if (args.has_key_quads == 1) {
     for (var d = 0; d < args.depth; d += 4) {
       let quad = key_quad(start + d);
       scores += (quad.x * queries[d] + quad.y * queries[d + 1]) + (quad.z * queries[d + 2] + quad.w * queries[d + 3]);

@@ -17,14 +17,21 @@ fn transposed(m: Block) -> Block {
                V4(m[0].z, m[1].z, m[2].z, m[3].z), V4(m[0].w, m[1].w, m[2].w, m[3].w));
 }
 
-// A workgroup's share of the product. Split-K cuts the depth into parts, whose results are stacked like batches.
+// An integer B has a zero point for each column. Past the end of the depth, A's zeros cancel what this leaves.
+fn zero_points(first_column: i32) -> V4 {
+  return b_zero_point_at(min(first_column + LANES, vec4(args.columns - 1)) * args.b_zero_point_stride);
+}
+
+fn less_zero_points(m: Block, zero: V4) -> Block { return Block(m[0] - zero, m[1] - zero, m[2] - zero, m[3] - zero); }
+
+// One tile of the product. Split-K cuts the depth into parts, whose results are stacked like batches.
 struct Task { first_line: i32, batch: vec3i, row: i32, column: i32, begin: i32, end: i32 }
 
-fn task_of(group: i32, tile_rows: i32, tile_columns: i32) -> Task {
+fn task_of(index: i32, tile_rows: i32, tile_columns: i32) -> Task {
   let across = (args.columns + tile_columns - 1) / tile_columns;
   let down = (args.rows + tile_rows - 1) / tile_rows;
-  let matrix = group / across / down;
+  let matrix = index / across / down;
   let begin = matrix / args.batches * args.part_depth;
-  return Task(matrix * args.rows, locate(args.batch_axes, matrix % args.batches), group / across % down * tile_rows,
-              group % across * tile_columns, begin, min(begin + args.part_depth, args.depth));
+  return Task(matrix * args.rows, locate(args.batch_axes, matrix % args.batches), index / across % down * tile_rows,
+              index % across * tile_columns, begin, min(begin + args.part_depth, args.depth));
 }

@@ -1,7 +1,9 @@
 // A tiled GEMM. The workgroup is a square of SIDE threads, and each thread sums BLOCKS × BLOCKS blocks of 4 × 4 outputs.
 // For each step of the depth, half of the threads fetch a block of A and half a block of B, into shared panels.
 
-const LANE_QUADS = SIDE * BLOCKS;
+const SIDE = select(8, 16, THREADS == 256);
+const LANE_QUADS = TILE_COLUMNS / 4;
+const BLOCKS = LANE_QUADS / SIDE;
 const DEPTH_QUADS = THREADS / 2 / LANE_QUADS;
 const PANEL = 2 * THREADS;
 
@@ -30,16 +32,16 @@ fn accumulate(a_index: i32, b_index: i32) {
   sums[3] = add_outer_product(sums[3], lower_a, right_b);
 }
 
-fn fetch(is_a: bool, lanes: Lanes, k: i32, end: i32) -> Block {
+fn fetch(is_a: bool, lanes: Lanes, zero: V4, k: i32, end: i32) -> Block {
   if (is_a) { return a_block(lanes, k, end); }
-  return b_block(lanes, k, end);
+  return less_zero_points(b_block(lanes, k, end), zero);
 }
 
 fn run(group: i32, thread: i32) {
-  let task = task_of(group, 4 * LANE_QUADS, 4 * LANE_QUADS);
+  let task = task_of(group, TILE_COLUMNS, TILE_COLUMNS);
   let is_a = thread < THREADS / 2;
   let fetcher = thread & (THREADS / 2 - 1);
-  let runs_along_depth = select(args.b_runs_along_depth, args.a_runs_along_depth, is_a) == 1;
+  let runs_along_depth = select(args.runs_along_depth1, args.runs_along_depth0, is_a) == 1;
   let depth_quad = select(fetcher / LANE_QUADS, fetcher % DEPTH_QUADS, runs_along_depth);
   let lane_quad = select(fetcher % LANE_QUADS, fetcher / DEPTH_QUADS, runs_along_depth);
   let slot = select(PANEL, 0, is_a) + panel_index(depth_quad, lane_quad);
@@ -49,10 +51,11 @@ fn run(group: i32, thread: i32) {
   } else {
     lanes = b_lanes(task.batch.y, task.column + 4 * lane_quad, args.columns);
   }
+  let zero = zero_points(task.column + 4 * lane_quad);
 
   // The loop starts a step early, so that each fetch is under way while the step before it is summed.
   for (var k = task.begin - 4 * DEPTH_QUADS; k < task.end; k += 4 * DEPTH_QUADS) {
-    let next = fetch(is_a, lanes, k + 4 * (DEPTH_QUADS + depth_quad), task.end);
+    let next = fetch(is_a, lanes, zero, k + 4 * (DEPTH_QUADS + depth_quad), task.end);
     if (k >= task.begin) {
       for (var quad = 0; quad < DEPTH_QUADS; quad++) {
         let a_index = panel_index(quad, i32(u32(thread) / SIDE));

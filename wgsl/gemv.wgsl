@@ -1,20 +1,22 @@
 // One row times a matrix, where the time goes into reading B. A workgroup takes COLUMN_QUADS quads of columns, and its
 // threads take turns along the depth.
+const COLUMN_QUADS = TILE_COLUMNS / 4;
 const SLICES = THREADS / COLUMN_QUADS;
 
 var<workgroup> partial_sums: array<V4, THREADS>;
 
 fn run(group: i32, thread: i32) {
-  let task = task_of(group, 1, 4 * COLUMN_QUADS);
-  let slice = select(thread / COLUMN_QUADS, thread % SLICES, args.b_runs_along_depth == 1);
-  let quad = select(thread % COLUMN_QUADS, thread / SLICES, args.b_runs_along_depth == 1);
+  let task = task_of(group, 1, TILE_COLUMNS);
+  let slice = select(thread / COLUMN_QUADS, thread % SLICES, args.runs_along_depth1 == 1);
+  let quad = select(thread % COLUMN_QUADS, thread / SLICES, args.runs_along_depth1 == 1);
   let row = a_lanes(task.batch.x, task.row, task.row + 1);
   let columns = b_lanes(task.batch.y, task.column + 4 * quad, args.columns);
+  let zero = zero_points(task.column + 4 * quad);
 
   var sum = V4();
   for (var k = task.begin + 4 * slice; k < task.end; k += 4 * SLICES) {
     let a = a_block(row, k, task.end);
-    let b = b_block(columns, k, task.end);
+    let b = less_zero_points(b_block(columns, k, task.end), zero);
     sum += (a[0].x * b[0] + a[1].x * b[1]) + (a[2].x * b[2] + a[3].x * b[3]);
   }
 

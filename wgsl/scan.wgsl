@@ -23,16 +23,17 @@ fn run(group: i32, thread: i32) {
   let first = slot / args.inner % args.runs * RUN;
   let start = (slot / args.inner / args.runs * args.size + first) * args.inner + slot % args.inner;
 
+  let has_carry = IS_UPWARD == 0 && first > 0;
+  let before = slot - args.inner;
+  let carry = Running(totals(TOTAL_WIDTH * before), select(V(0), totals(2 * before + 1), TOTAL_WIDTH == 2));
+  // The carry joins each result apart. Adding the items to it one by one would round at its size every time.
   var running = item(start);
-  if (IS_UPWARD == 0 && first > 0) {
-    let before = slot - args.inner;
-    let exponent = select(V(0), totals(2 * before + 1), TOTAL_WIDTH == 2);
-    running = joined(Running(totals(TOTAL_WIDTH * before), exponent), running);
-  }
   for (var i = 0; i < min(RUN, args.size - first); i++) {
     let at = start + i * args.inner;
     if (i > 0) { running = joined(running, item(at)); }
-    if (IS_UPWARD == 0) { write(at, running, WIDTH); }
+    var result = running;
+    if (has_carry) { result = joined(carry, running); }
+    if (IS_UPWARD == 0) { write(at, result, WIDTH); }
   }
   if (IS_UPWARD == 1) { write(slot, running, TOTAL_WIDTH); }
 }

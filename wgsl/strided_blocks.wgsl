@@ -2,31 +2,31 @@
 
 // Lanes past the last repeat it. Their results are never stored.
 fn $name_lanes(start: i32, first: i32, count: i32) -> Lanes {
-  let at = locate4(args.$name_lane_axes, min(first + LANES, vec4(count - 1)));
-  return Lanes(start + at[0], at[1] + args.$name_top, at[2] + args.$name_left);
+  let at = locate4(args.lane_axes$number, min(first + LANES, vec4(count - 1)));
+  return Lanes(start + at[0], at[1] + args.top$number, at[2] + args.left$number);
 }
 
 fn $name_depth(k: i32) -> vec3i {
-  if ($name_has_flat_depth() == 1) { return vec3(k * args.$name_depth_stride, 0, 0); }
-  return locate(args.$name_depth_axes, k);
+  if (HAS_FLAT_DEPTH$number == 1) { return vec3(k * args.depth_stride$number, 0, 0); }
+  return locate(args.depth_axes$number, k);
 }
 
 // Whether each lane's element is in the image, and not in its padding.
 fn $name_inside(lanes: Lanes, depth: vec3i) -> vec4<bool> {
-  if ($name_is_clipped() == 0) { return vec4(true); }
-  return (vec4u(lanes.y + depth.y) < vec4(u32(args.$name_height))) & (vec4u(lanes.x + depth.z) < vec4(u32(args.$name_width)));
+  if (IS_CLIPPED$number == 0) { return vec4(true); }
+  return (vec4u(lanes.y + depth.y) < vec4(u32(args.height$number))) & (vec4u(lanes.x + depth.z) < vec4(u32(args.width$number)));
 }
 
 fn $name_across_lanes(lanes: Lanes, k: i32, end: i32) -> V4 {
   if (k >= end) { return V4(); }
   let depth = $name_depth(k);
-  if ($name_layout() == ALONG_LANES) { return $name_quad(lanes.offsets.x + depth.x); }
+  if (LAYOUT$number == ALONG_LANES) { return $name_quad(lanes.offsets.x + depth.x); }
   return select(V4(), $name_at(lanes.offsets + depth.x), $name_inside(lanes, depth));
 }
 
 // Depths from `end` on are zero.
 fn $name_block(lanes: Lanes, k: i32, end: i32) -> Block {
-  if ($name_layout() != ALONG_DEPTH) {
+  if (LAYOUT$number != ALONG_DEPTH) {
     return Block($name_across_lanes(lanes, k, end), $name_across_lanes(lanes, k + 1, end),
                  $name_across_lanes(lanes, k + 2, end), $name_across_lanes(lanes, k + 3, end));
   }

@@ -10,6 +10,7 @@ import { wasmFolder } from './wasm.js';
 /** These checks look only at a unit's main file, so they also run on each source that has something for them. */
 const MAIN_FILE_CHECKS = '--checks=-*,misc-unused-using-decls,readability-redundant-preprocessor';
 const USING_OR_CONDITIONAL = /^\s*(using [\w:]+;|#if)/m;
+const WASM_ONLY = /^(bindings|cpp\/backend\/webgpu)\//;
 
 /**
  * The files that a build compiles.
@@ -31,12 +32,13 @@ export async function runClangTidy(sources, env) {
   // The units include the embedded shaders, and the kernels' precompiled header.
   run('ninja', ['-C', nativeFolder, 'shaders', 'CMakeFiles/native_tests.dir/cmake_pch.hxx.pch'], { env });
   const native = ['-p', `"${nativeFolder}"`];
-  // The bindings compile only for wasm, so they take Emscripten's own flags.
+  // The bindings and the WebGPU back end compile only for wasm, so they take Emscripten's own flags.
   const emscriptenFlags = output('em++', ['--cflags', '-fwasm-exceptions'], await wasmEnvironment());
-  const wasm = ['--', '--no-default-config', '-std=c++20', '-I.', '-Icpp', emscriptenFlags.trim()];
+  const generated = `-I"${join(nativeFolder, 'generated')}"`;
+  const wasm = ['--', '--no-default-config', '-std=c++20', '-I.', '-Icpp', generated, emscriptenFlags.trim()];
 
   const nativeUnits = unitsOf(nativeFolder);
-  const bindingsUnit = unitsOf(wasmFolder).find((file) => file.includes('unity_bindings'));
+  const wasmUnits = unitsOf(wasmFolder).filter((file) => /cold\.dir.*unity_(bindings|webgpu)/.test(file));
   const ownMainFile = sources.filter(
     (file) =>
       file.endsWith('.cpp') &&
@@ -44,9 +46,9 @@ export async function runClangTidy(sources, env) {
       USING_OR_CONDITIONAL.test(readFileSync(join(root, file), 'utf8')),
   );
   const jobs = [
-    [`"${bindingsUnit}"`, ...wasm],
+    ...wasmUnits.map((file) => [`"${file}"`, ...wasm]),
     ...nativeUnits.map((file) => [`"${file}"`, ...native]),
-    ...ownMainFile.map((file) => [MAIN_FILE_CHECKS, file, ...(file.startsWith('bindings') ? wasm : native)]),
+    ...ownMainFile.map((file) => [MAIN_FILE_CHECKS, file, ...(WASM_ONLY.test(file) ? wasm : native)]),
   ];
   run('xargs', ['-P', `${availableParallelism()}`, '-L', '1', 'clang-tidy', '--quiet'], {
     env,

@@ -24,7 +24,7 @@ void run(const Attention& command) {
   shader.input("query", query).argument("query_stride", query.strides[rows]);
   shader.argument("query_depth_stride", query.strides[columns]);
   shader.quad_input("key", key).argument("key_stride", key.strides[rows]);
-  shader.argument("key_depth_stride", key.strides[columns]).variant("has_key_quads", has_quads_along(key, columns));
+  shader.argument("key_depth_stride", key.strides[columns]).argument("has_key_quads", has_quads_along(key, columns));
   shader.input("value", value).argument("value_stride", value.strides[rows]);
   shader.argument("value_width_stride", value.strides[columns]);
   shader.optional_input("mask", mask, 0).constant("IS_MASK_BOOLEAN", mask && mask.dtype() == DType::Bool);

@@ -1,89 +1,13 @@
-// Matrix products, dense and quantised: the choice of kernel, of tile and of split-K.
+// Matrix products: dense, quantised and integer.
 #include "backend/webgpu/kernels/kernels.h"
+#include "backend/webgpu/kernels/tiling.h"
 #include "core/access_plan.h"
 #include "core/backend.h"
+#include "lowering/decompose.h"
 #include "wgsl/sources.h"
 
 namespace tw::webgpu {
 namespace {
-
-struct ProductSize {
-  int64_t batches;
-  int64_t rows;
-  int64_t columns;
-  int64_t depth;
-
-  int64_t work() const { return batches * rows * columns * depth; }
-  int64_t tiles(int64_t tile_rows, int64_t tile_columns) const {
-    return batches * ceil_div(rows, tile_rows) * ceil_div(columns, tile_columns);
-  }
-};
-
-/// Below this many multiply-adds, all products share one pipeline, since compiling another would cost more than it
-/// saves.
-constexpr int64_t kWorkToSpecialise = 1 << 16;
-
-/// The kernel for a product. No tile needs more than WebGPU's default 256 threads and 16 KB of shared memory. The
-/// choice depends on the sizes alone, so sums have the same order on every GPU.
-struct Tiling {
-  static constexpr int kGemvColumnQuads = 4;
-
-  bool is_gemv = false;
-  int side = 8;    ///< Threads along each side of a GEMM's workgroup.
-  int blocks = 1;  ///< 4 × 4 blocks along each side of a thread's share.
-  int64_t workgroups;
-  int64_t part_depth;
-  int64_t parts;
-
-  explicit Tiling(const ProductSize& size) {
-    // A larger tile reads less for each multiply-add, as long as it is mostly filled and there are enough of them.
-    const auto suits = [&](int64_t tile, int64_t fewest) {
-      const int64_t tiles = size.tiles(tile, tile);
-      return tiles >= fewest && 10 * size.batches * size.rows * size.columns >= 7 * tiles * tile * tile;
-    };
-    is_gemv = size.rows <= 4 && size.depth >= 64 && size.work() >= kWorkToSpecialise;
-    if (!is_gemv && size.work() >= kWorkToSpecialise) {
-      if (suits(128, 192)) blocks = 2;
-      if (blocks == 2 || suits(64, 32)) side = 16;
-    }
-    const int64_t tile = int64_t{4} * side * blocks;
-    const int64_t tiles = is_gemv ? size.tiles(1, int64_t{4} * kGemvColumnQuads) : size.tiles(tile, tile);
-
-    // Split-K gives a small output enough threads to fill a large GPU. Each part costs a write and a read of the
-    // output.
-    constexpr int64_t kThreadsToFill = 1 << 16;
-    const int64_t least_depth = is_gemv ? 4096 : 128;
-    const int64_t wanted = std::min(kThreadsToFill / (tiles * threads()), size.depth / least_depth);
-    part_depth = std::max<int64_t>(round_up(ceil_div(size.depth, std::clamp<int64_t>(wanted, 1, 256)), 32), 1);
-    parts = std::max<int64_t>(ceil_div(size.depth, part_depth), 1);
-    workgroups = tiles * parts;
-  }
-
-  int threads() const { return is_gemv ? Shader::kThreads : side * side; }
-};
-
-/// The names that wgsl/strided_blocks.wgsl gives to an operand's arguments.
-struct BlockNames {
-  const char *operand, *runs_along_depth, *lane_axes, *depth_axes, *depth_stride, *layout, *has_flat_depth, *is_clipped;
-  const char *top, *left, *height, *width;
-};
-
-#define TW_BLOCK_NAMES(x)           \
-  BlockNames{x,                     \
-             x "_runs_along_depth", \
-             x "_lane_axes",        \
-             x "_depth_axes",       \
-             x "_depth_stride",     \
-             x "_layout",           \
-             x "_has_flat_depth",   \
-             x "_is_clipped",       \
-             x "_top",              \
-             x "_left",             \
-             x "_height",           \
-             x "_width"}
-constexpr BlockNames kANames = TW_BLOCK_NAMES("a");
-constexpr BlockNames kBNames = TW_BLOCK_NAMES("b");
-#undef TW_BLOCK_NAMES
 
 /// A run of a view's dimensions.
 struct DimRange {
@@ -93,49 +17,67 @@ struct DimRange {
   Dims of(const Dims& dims) const { return dims.slice(start, stop); }
 };
 
-void add_strided_blocks(Shader& shader, const BlockNames& names, const View& view, DimRange lanes, DimRange depth,
-                        std::span<const WindowBounds> bounds = {}) {
+/// A is operand 0, and B is operand 1.
+struct StridedOperand {
+  int number;
+  const View& view;
+  DimRange lanes;
+  DimRange depth;
+  std::span<const WindowBounds> bounds;
+};
+
+/// Adds wgsl/strided_blocks.wgsl for an operand. A `general` reader serves any strides, and so needs only one pipeline.
+void add_strided_blocks(Shader& shader, const StridedOperand& operand, bool is_general) {
+  const auto& [n, view, lanes, depth, bounds] = operand;
   enum Layout : uint8_t { kAlongDepth, kAlongLanes, kScattered };
   Layout layout = kScattered;
-  if (has_quads_along(view, lanes.stop - 1) && bounds.empty()) layout = kAlongLanes;
-  if (has_quads_along(view, depth.stop - 1)) layout = kAlongDepth;
+  if (!is_general && has_quads_along(view, lanes.stop - 1) && bounds.empty()) layout = kAlongLanes;
+  if (!is_general && has_quads_along(view, depth.stop - 1)) layout = kAlongDepth;
 
   const WindowBounds unbounded{Dims::filled(view.rank(), 0), 0, 1};
   const WindowBounds& y = bounds.empty() ? unbounded : bounds[0];
   const WindowBounds& x = bounds.size() < 2 ? unbounded : bounds[1];
   const Axis flat_depth(view, depth.start, depth.stop);
-  shader.quad_input(names.operand, view).variant(names.layout, layout).variant(names.is_clipped, !bounds.empty());
-  shader.variant(names.has_flat_depth, flat_depth.shape.size() == 1 && bounds.empty());
-  shader.axes(names.lane_axes, lanes.of(view.shape),
-              {lanes.of(view.strides), lanes.of(y.strides), lanes.of(x.strides)});
-  shader.axes(names.depth_axes, depth.of(view.shape),
-              {depth.of(view.strides), depth.of(y.strides), depth.of(x.strides)});
-  shader.argument(names.depth_stride, flat_depth.step());
-  shader.argument(names.runs_along_depth, std::abs(flat_depth.step()) <= Axis(view, lanes.start, lanes.stop).step());
-  shader.argument(names.top, y.start).argument(names.height, y.extent);
-  shader.argument(names.left, x.start).argument(names.width, x.extent);
-  shader.code(names.operand, [&names] { return gpu::fill_template(wgsl::strided_blocks, {{"$name", names.operand}}); });
+  const bool is_clipped = is_general || !bounds.empty();
+  const char* name = n == 0 ? "a" : "b";
+  layout == kScattered ? shader.input(name, view) : shader.quad_input(name, view);
+  shader.constant({"LAYOUT", n}, layout).constant({"IS_CLIPPED", n}, is_clipped);
+  shader.constant({"HAS_FLAT_DEPTH", n}, flat_depth.shape.size() == 1 && !is_clipped);
+  for (const auto& [axes, range] : {std::pair{"lane_axes", lanes}, std::pair{"depth_axes", depth}}) {
+    shader.axes({axes, n}, range.of(view.shape), {range.of(view.strides), range.of(y.strides), range.of(x.strides)});
+  }
+  shader.argument({"depth_stride", n}, flat_depth.step());
+  shader.argument({"runs_along_depth", n}, std::abs(flat_depth.step()) <= Axis(view, lanes.start, lanes.stop).step());
+  shader.argument({"top", n}, y.start).argument({"height", n}, y.extent);
+  shader.argument({"left", n}, x.start).argument({"width", n}, x.extent);
+  shader.code(name, [name, number = n] {
+    return gpu::fill_template(wgsl::strided_blocks, {{"$name", name}, {"$number", concat(number)}});
+  });
 }
 
-/// `add_operands` gives the shader `batch_axes`, and the functions that read A and B in blocks.
-void multiply(const ProductSize& size, const Epilogue& epilogue, const View& out,
-              const std::function<void(Shader&)>& add_operands) {
-  const Tiling tiling(size);
-  Shader shader(tiling.is_gemv ? "gemv" : "gemm", tiling.is_gemv ? wgsl::gemv : wgsl::gemm, out.dtype(),
-                tiling.threads());
-  shader.include(wgsl::blocks).specialise(size.work() >= kWorkToSpecialise);
-  shader.constant("SIDE", tiling.side)
-      .constant("BLOCKS", tiling.blocks)
-      .constant("COLUMN_QUADS", Tiling::kGemvColumnQuads);
+/// A kernel's shader, which still lacks `batch_axes` and the functions that read A and B in blocks.
+Shader product_shader(const ProductSize& size, const Tiling& tiling, DType dtype, const View& b_zero_point = {}) {
+  constexpr std::array<std::string_view, 3> kNames{"small_gemm", "gemv", "gemm"};
+  constexpr std::array kSources{wgsl::small_gemm, wgsl::gemv, wgsl::gemm};
+  const auto kernel = static_cast<int>(tiling.kernel);
+  Shader shader(kNames[kernel], kSources[kernel], dtype, tiling.threads);
+  shader.include(wgsl::blocks).constant("TILE_COLUMNS", tiling.columns);
   shader.argument("batches", size.batches).argument("rows", size.rows).argument("columns", size.columns);
   shader.argument("depth", size.depth).argument("part_depth", tiling.part_depth);
-  add_operands(shader);
+  shader.optional_input("b_zero_point", b_zero_point, 0);
+  shader.argument("b_zero_point_stride", b_zero_point ? b_zero_point.strides.back() : 0);
+  return shader;
+}
 
+void launch_product(Shader& shader, const ProductSize& size, const Tiling& tiling, const Epilogue& epilogue,
+                    const View& out) {
   const bool is_split = tiling.parts > 1;
   const View target =
       is_split ? View::empty({tiling.parts * size.batches * size.rows, size.columns}, out.dtype(), out.device()) : out;
   add_epilogue(shader, is_split ? Epilogue() : epilogue, target);
-  shader.argument("has_adjacent_rows", target.strides.back() != 1 || size.columns == 1).launch(tiling.workgroups);
+  if (tiling.kernel == Tiling::Kernel::SmallGemm) return shader.launch_over(tiling.tiles(size));
+  shader.argument("has_adjacent_rows", target.strides.back() != 1 || size.columns == 1);
+  shader.launch(tiling.tiles(size) * tiling.parts);
   if (!is_split) return;
 
   Shader sum("split_k_sum", wgsl::split_k_sum, out.dtype());
@@ -150,8 +92,8 @@ View readable_filter(const Contraction& product) {
   const int channels = b.rank() - 2;
   const bool would_have_quads = product.depth().size() > 1 && b.shape[channels] % 4 == 0;
   if (!product.b_is_weight || !would_have_quads || has_quads_along(b, channels)) return b;
-  const Dims order =
-      Dims::iota(product.batch_rank) + Dims{b.rank() - 1} + Dims::iota(b.rank() - 1).from(product.batch_rank);
+  const Dims dims = Dims::iota(b.rank() - 1);
+  const Dims order = dims.first(product.batch_rank) + Dims{b.rank() - 1} + dims.from(product.batch_rank);
   const auto pack = [&] {
     const View packed = View::empty(b.shape, order, b.dtype(), b.device());
     copy(b, packed);
@@ -160,31 +102,44 @@ View readable_filter(const Contraction& product) {
   return {b.storage->packed(b.offset, b.shape, b.strides, 0, pack), 0, b.shape, strides_in_order(b.shape, order)};
 }
 
+void contract_less_zero_point(const Contraction& product, const View& b_zero_point) {
+  if (product.out.numel() == 0) return;
+  const ProductSize size{numel(product.batch()), numel(product.rows()), product.columns(), numel(product.depth())};
+  const Tiling tiling(size, true);
+  const bool is_small = tiling.kernel == Tiling::Kernel::SmallGemm;
+  const View& a = product.a;
+  const View b = is_small ? product.b : readable_filter(product);
+  const int batch_rank = product.batch_rank;
+  const int depth_start = product.depth_start();
+
+  Shader shader = product_shader(size, tiling, product.out.dtype(), b_zero_point);
+  shader.axes("batch_axes", product.batch(), {a.strides.first(batch_rank), b.strides.first(batch_rank)});
+  add_strided_blocks(shader, {0, a, {batch_rank, depth_start}, {depth_start, a.rank()}, product.a_bounds}, is_small);
+  add_strided_blocks(shader, {1, b, {b.rank() - 1, b.rank()}, {batch_rank, b.rank() - 1}}, is_small);
+  launch_product(shader, size, tiling, product.epilogue, product.out);
+}
+
 }  // namespace
 
-void contract(const Contraction& product) {
-  const View& a = product.a;
-  const View b = readable_filter(product);
-  const int batch_rank = product.batch_rank;
-  const ProductSize size{numel(product.batch()), numel(product.rows()), product.columns(), numel(product.depth())};
-  if (product.out.numel() == 0) return;
-  multiply(size, product.epilogue, product.out, [&](Shader& shader) {
-    shader.axes("batch_axes", product.batch(), {a.strides.first(batch_rank), b.strides.first(batch_rank)});
-    add_strided_blocks(shader, kANames, a, {batch_rank, product.depth_start()}, {product.depth_start(), a.rank()},
-                       product.a_bounds);
-    add_strided_blocks(shader, kBNames, b, {b.rank() - 1, b.rank()}, {batch_rank, b.rank() - 1});
+void contract(const Contraction& product) { contract_less_zero_point(product, {}); }
+
+void run(const IntegerGemm& command) {
+  if (!has_usual_form(command)) return decompose(command);
+  decompose(command, [](const View& a, const IntegerOperand& b, const View& sums) {
+    contract_less_zero_point({a, b.values, sums, sums.rank() - 2}, b.zero_point);
   });
 }
 
 void run(const QuantizedGemm& command) {
   const QuantizedMatrix& weight = command.weight;
   const ProductSize size{1, command.a.shape[0], weight.rows(), weight.columns()};
-  multiply(size, command.epilogue, command.out, [&](Shader& shader) {
-    add_strided_blocks(shader.axes("batch_axes", {}, {}), kANames, command.a, {0, 1}, {1, 2});
-    shader.include(wgsl::quantized_blocks).constant("BITS", weight.bits).argument("b_runs_along_depth", 1);
-    shader.input("codes", weight.codes, DType::UInt32).input("scales", weight.scales).input("offsets", weight.offsets);
-    shader.argument("group_size", size.depth > 0 ? weight.group_size() : 1);
-  });
+  const Tiling tiling(size, false);
+  Shader shader = product_shader(size, tiling, DType::Float32);
+  add_strided_blocks(shader.axes("batch_axes", {}, {}), {0, command.a, {0, 1}, {1, 2}}, false);
+  shader.include(wgsl::quantized_blocks).constant("BITS", weight.bits).argument({"runs_along_depth", 1}, 1);
+  shader.input("codes", weight.codes, DType::UInt32).input("scales", weight.scales).input("offsets", weight.offsets);
+  shader.argument("group_size", size.depth > 0 ? weight.group_size() : 1);
+  launch_product(shader, size, tiling, command.epilogue, command.out);
 }
 
 }  // namespace tw::webgpu

@@ -26,6 +26,7 @@ void run(const ReduceSegments& command);
 void run(const SampledProduct& command);
 void run(const Convolution& command);
 void run(const QuantizedGemm& command);
+void run(const IntegerGemm& command);
 void run(const Attention& command);
 void contract(const Contraction& product);
 

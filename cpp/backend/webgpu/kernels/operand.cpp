@@ -66,8 +66,8 @@ std::string encoded_value(const Operand& operand) {
 
 std::string operand_source(const Operand& operand, const Declaration& declaration) {
   std::string text(wgsl::absent);
-  if (operand.buffer != nullptr) text = concat(loads_source(operand, declaration), wgsl::input);
-  if (operand.buffer != nullptr && operand.use == Operand::Use::Write) {
+  if (operand.buffer) text = concat(loads_source(operand, declaration), wgsl::input);
+  if (operand.buffer && operand.use == Operand::Use::Write) {
     text += concat(declaration.is_atomic ? wgsl::store_packed : wgsl::store_words, wgsl::output);
   }
   return gpu::fill_template(text, {{"$name", operand.name.text()},
@@ -91,7 +91,7 @@ bool has_quads_along(const View& view, int dim) {
 
 Operand::Operand(gpu::Name name, const View& view, DType type, Use use) : name(name), type(type), use(use) {
   if (!view) return;
-  buffer = &view.storage->owner();
+  buffer = Ref(&view.storage->owner());
   offset = static_cast<int32_t>(view.offset);
   dtype = view.dtype();
 }
@@ -105,9 +105,9 @@ std::vector<Launch::Binding> assign_bindings(std::span<Operand> operands) {
   std::vector<Launch::Binding> bindings;
   bindings.reserve(operands.size());
   for (Operand& operand : operands) {
-    if (operand.buffer == nullptr) continue;
-    auto binding = std::ranges::find(bindings, operand.buffer, &Launch::Binding::storage);
-    if (binding == bindings.end()) binding = bindings.insert(binding, {operand.buffer, false});
+    if (!operand.buffer) continue;
+    auto binding = std::ranges::find(bindings, operand.buffer.get(), &Launch::Binding::storage);
+    if (binding == bindings.end()) binding = bindings.insert(binding, {operand.buffer.get(), false});
     binding->is_written |= operand.use == Operand::Use::Write;
     operand.binding = static_cast<int>(binding - bindings.begin()) + 1;
   }

@@ -26,7 +26,7 @@ struct Operand {
   enum class Use : uint8_t { Read, ReadQuads, Write };
 
   gpu::Name name;
-  Storage* buffer = nullptr;  ///< Null for an absent operand.
+  Ref<Storage> buffer;  ///< Null for an absent operand.
   int32_t offset = 0;
   DType dtype{};
   DType type;  ///< What the shader sees its elements as.

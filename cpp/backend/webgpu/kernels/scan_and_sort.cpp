@@ -6,7 +6,7 @@ namespace {
 
 /// A reduce-then-scan over `shape`, in which an item takes `width` elements, and a run's total `total_width`.
 void scan_in_place(Reduction reduction, const View& items, const Dims& shape, int width, int total_width) {
-  constexpr int64_t kRun = 32;
+  constexpr int64_t kRun = 16;
   const Dims runs = shape.with(1, ceil_div(shape[1], kRun));
   const auto sweep = [&](bool is_upward, const View& totals) {
     Shader shader("scan", wgsl::scan, items.dtype());

@@ -20,7 +20,7 @@ Shader::Shader(std::string_view name, std::string_view main, DType compute, int 
   // A shader is built for every dispatch, so it should allocate seldom.
   key_.reserve(512);
   includes_.reserve(8);
-  constants_.reserve(8);
+  constants_.reserve(16);
   operands_.reserve(8);
   fields_.reserve(48);
   words_.reserve(128);
@@ -82,21 +82,11 @@ Shader& Shader::axes(Name name, Dims shape, std::initializer_list<Dims> strides)
   return *this;
 }
 
-Shader& Shader::variant(Name name, int64_t value) {
-  variants_.push_back({name, value});
-  return argument(name, value);
-}
-
-Shader& Shader::specialise(bool is_specialised) {
-  is_specialised_ = is_specialised;
-  return *this;
-}
-
 Shader& Shader::add_operand(Operand operand) {
-  operands_.push_back(operand);
   add_to_key(operand.name);
   words_.push_back(operand.offset);
-  fields_.push_back({nullptr, false});
+  fields_.push_back({nullptr, false});  // Named after the operand.
+  operands_.push_back(std::move(operand));
   return *this;
 }
 
@@ -129,10 +119,6 @@ std::string Shader::source() const {
     text += concat("  ", field, is_float ? ": f32,\n" : ": i32,\n");
   }
   text += concat("  axes: array<vec4i, ", kMaxAxes, ">,\n}\n@group(0) @binding(0) var<uniform> args: Arguments;\n");
-  for (const auto& [name, value] : variants_) {
-    text += concat("fn ", name.text(), "() -> i32 { return ", is_specialised_ ? concat(value) : "args." + name.text(),
-                   "; }\n");
-  }
 
   text += concat(wgsl::prelude, wgsl::dtypes, is_floating(compute_) ? wgsl::floating : wgsl::integer);
   text += operands_source(operands_);
@@ -144,9 +130,6 @@ std::string Shader::source() const {
 void Shader::launch(int64_t workgroups) {
   const std::vector<Launch::Binding> bindings = assign_bindings(operands_);
   for (const Operand& operand : operands_) add_to_key(operand.signature());
-  if (is_specialised_) {
-    for (const Number& each : variants_) add_to_key(each.value);
-  }
   words_.resize(round_up(std::ssize(words_), 4));
   words_.insert(words_.end(), axes_.begin(), axes_.end());
 

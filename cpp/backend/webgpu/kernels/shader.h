@@ -31,10 +31,6 @@ class Shader {
   Shader& float_argument(Name name, double value);
   /// An argument for `locate`, in wgsl/prelude.wgsl, with the strides of up to three operands.
   Shader& axes(Name name, Dims shape, std::initializer_list<Dims> strides);
-  /// A choice among code paths, which the shader reads as `name()`. It is a constant after `specialise`.
-  Shader& variant(Name name, int64_t value);
-  /// Worth a pipeline of its own only where there is much work.
-  Shader& specialise(bool is_specialised);
 
   /// Declares the functions of wgsl/input.wgsl for a view. They give the compute type, unless there is a `type`.
   Shader& input(Name name, const View& view, std::optional<DType> type = {});
@@ -54,7 +50,7 @@ class Shader {
     Name name;
     bool is_float;
   };
-  struct Number {
+  struct Constant {
     Name name;
     int64_t value;
   };
@@ -67,12 +63,10 @@ class Shader {
   std::string_view name_;
   DType compute_;
   int threads_;
-  bool is_specialised_ = false;
   std::string key_;
   std::vector<std::string_view> includes_;
   std::vector<std::function<std::string()>> code_;
-  std::vector<Number> constants_;
-  std::vector<Number> variants_;
+  std::vector<Constant> constants_;
   std::vector<Operand> operands_;
   std::vector<Field> fields_;
   std::vector<int32_t> words_;  ///< One for each field.
