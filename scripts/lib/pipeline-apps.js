@@ -29,7 +29,7 @@ function pack(source, app) {
   const packed = runIn(source, 'npm', ['pack', '--ignore-scripts', '--pack-destination', app]).trim();
   const name = `${digest(readFileSync(join(app, packed)))}-${packed}`;
   renameSync(join(app, packed), join(app, name));
-  return `file:${name}`;
+  return `file:${join(app, name)}`;
 }
 
 /** @param {string} app */
@@ -37,8 +37,8 @@ function withTensorweft(app) {
   for (const name of readdirSync(app)) if (name.endsWith('.tgz')) rmSync(join(app, name));
   const alias = pack(join(root, 'packages', 'tensorweft-ort'), app);
   return {
-    dependencies: { ...DEPENDENCIES, tensorweft: pack(root, app), 'onnxruntime-node': alias, 'onnxruntime-web': alias },
-    overrides: { 'onnxruntime-node': '$onnxruntime-node', 'onnxruntime-web': '$onnxruntime-web' },
+    dependencies: { ...DEPENDENCIES, tensorweft: pack(root, app) },
+    overrides: { 'onnxruntime-node': alias, 'onnxruntime-web': alias },
   };
 }
 

@@ -58,11 +58,18 @@ export async function startInNode(app, job) {
 }
 
 /**
+ * The builds of ONNX Runtime Web that the packages ask for, which can also use WebGPU. On the CPU it gets its build for
+ * wasm alone, which is smaller and has more operators.
+ */
+const GPU_BUILD = /\.(asyncify|jsep)(?=\.(mjs|wasm)$)/;
+
+/**
  * Answers the page's requests to Hugging Face and to ONNX Runtime's CDN with local files.
  * @param {import('playwright-core').Page} page
  * @param {string} origin
+ * @param {boolean} usesWebGpu
  */
-async function redirectDownloads(page, origin) {
+async function redirectDownloads(page, origin, usesWebGpu) {
   /** @type {[RegExp, (...groups: string[]) => string][]} */
   const places = [
     [/^https:\/\/huggingface\.co\/.*\/(voices\/.*)/, (file) => `app/node_modules/kokoro-js/${file}`],
@@ -76,10 +83,11 @@ async function redirectDownloads(page, origin) {
       (file) => `app/node_modules/@huggingface/transformers/node_modules/onnxruntime-web/${file}`,
     ],
   ];
-  await page.route(/^https:/, (route) => {
-    const url = route.request().url();
+  await page.route(/^https:|\/node_modules\/.*\.jsep\./, (route) => {
+    const asked = route.request().url();
+    const url = usesWebGpu ? asked : asked.replace(GPU_BUILD, '');
     const [pattern, locate] = places.find(([each]) => each.test(url)) ?? [];
-    if (!pattern || !locate) return route.abort();
+    if (!pattern || !locate) return url.startsWith(origin) ? route.continue({ url }) : route.abort();
     const location = origin + locate(...(pattern.exec(url)?.slice(1) ?? []));
     return route.fulfill({ status: 307, headers: { location, 'access-control-allow-origin': '*' } });
   });
@@ -100,7 +108,7 @@ export async function startInChromium(app, job, gpu = false) {
     const path = request.url().split(`${server.url}app/`)[1];
     if (path?.endsWith('.wasm')) wasmFiles.push(join(app, path));
   });
-  await redirectDownloads(page, server.url);
+  await redirectDownloads(page, server.url, job.device === 'webgpu');
   await page.goto(`${server.url}app/dist/index.html`);
   // Audio starts only after a click.
   await page.mouse.click(0, 0);

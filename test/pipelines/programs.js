@@ -41,7 +41,7 @@ async function generate(host, options) {
 
 async function transcribe(host, options) {
   const transcriber = await pipeline('automatic-speech-recognition', host, options);
-  const audio = new Float32Array(await host.read('speech.pcm'));
+  const audio = new Float32Array(options.audio ?? (await host.read('speech.pcm')));
   return async () => (await transcriber(audio, { language: 'en' })).text;
 }
 
