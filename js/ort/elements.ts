@@ -3,10 +3,7 @@ import { Tensor as OrtTensor } from 'onnxruntime-common';
 import type { DType, Tensor, TypedArray } from '../index.js';
 import { bytesOf } from '../io/elements.js';
 import { fail } from '../onnx/errors.js';
-import { fromBytes, STORAGE_ARRAYS } from '../runtime/transfer.js';
-
-/** The ONNX importer widens `bfloat16`, which ONNX Runtime's JavaScript interface lacks. */
-export const typeOf = (dtype: DType) => dtype as OrtTensor.Type;
+import { convertLater, fromBytes, STORAGE_ARRAYS } from '../runtime/transfer.js';
 
 export function dtypeOf(type: string): DType {
   return Object.hasOwn(STORAGE_ARRAYS, type) ? (type as DType) : fail('UNSUPPORTED', `${type} is not supported`);
@@ -27,7 +24,7 @@ export function elementsOf(tensor: Tensor): TypedArray {
 export async function downloadElements(tensor: Tensor): Promise<TypedArray> {
   if (tensor.device === 'cpu') return elementsOf(tensor);
   if (tensor.dtype !== 'float16') return tensor.read();
-  const host = tensor.to('cpu');
+  const host = await convertLater(tensor, null, 'cpu');
   try {
     return elementsOf(host);
   } finally {

@@ -1,10 +1,12 @@
 import { keep, type Tensor } from '../index.js';
+import { retain } from '../onnx/values.js';
+import { toGpuBuffer } from '../webgpu/buffers.js';
 import { downloadElements, UnreadTensor } from './elements.js';
 
 /** An output at the location 'gpu-buffer'. Its caller disposes of it. */
 export class GpuTensor extends UnreadTensor {
   readonly #tensor: Tensor;
-  #buffer: { destroy(): void } | undefined;
+  #buffer: GPUBuffer | undefined;
 
   /** Takes over the handle. */
   constructor(tensor: Tensor) {
@@ -22,12 +24,13 @@ export class GpuTensor extends UnreadTensor {
   static open(value: unknown): Tensor | undefined {
     if (!(value instanceof GpuTensor) || value.location !== 'gpu-buffer' || value.#buffer) return undefined;
     const tensor = value.#tensor;
-    return `${value.dims}` === `${tensor.shape}` ? tensor.detach() : tensor.reshape(value.dims);
+    return `${value.dims}` === `${tensor.shape}` ? retain(tensor) : tensor.reshape(value.dims);
   }
 
   /** Made on demand, because most such outputs only go back in as feeds. */
   override get gpuBuffer(): unknown {
     this.ensureValid();
-    return super.gpuBuffer;
+    this.#buffer ??= toGpuBuffer(this.#tensor) as GPUBuffer;
+    return this.#buffer;
   }
 }

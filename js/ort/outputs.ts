@@ -3,7 +3,9 @@ import { Tensor as OrtTensor } from 'onnxruntime-common';
 import { describe } from '../errors.js';
 import { Tensor, type TypedArray } from '../index.js';
 import { fail, quoted, shapeText } from '../onnx/errors.js';
-import { downloadElements, elementsOf, typeOf } from './elements.js';
+import type { Strings } from '../onnx/index.js';
+import { retain } from '../onnx/values.js';
+import { downloadElements, elementsOf } from './elements.js';
 import { GpuTensor } from './gpu-tensor.js';
 import type { SessionOptions } from './options.js';
 import { Residents } from './resident.js';
@@ -13,6 +15,8 @@ export type Fetches = ReadonlyMap<string, OrtTensor | null>;
 
 /** Copying fewer elements costs less than keeping track of them. */
 const MIN_RESIDENT_SIZE = 1024;
+/** An output this large is copied only on demand. Whisper's encoder has 216 MB of attention weights that few callers read. */
+const HUGE_SIZE = 2 ** 23;
 /** What Optimum and ONNX Runtime's model builder call a decoder's cache. */
 const CACHE_NAME = /^present/;
 
@@ -29,11 +33,15 @@ function namesOnGpu(names: readonly string[], preferred: SessionOptions['preferr
   return new Set(names.filter((_, index) => locations[index] === 'gpu-buffer'));
 }
 
-const wrap = (tensor: Tensor, elements: TypedArray) => new OrtTensor(typeOf(tensor.dtype), elements, tensor.shape);
+const wrap = (tensor: Tensor, elements: TypedArray) =>
+  new OrtTensor(tensor.dtype as OrtTensor.Type, elements, tensor.shape);
 
-/** A copy on the CPU. The members of a sequence are copied too, and other host values are given as they are. */
+const isStrings = (value: unknown): value is Strings => Array.isArray(Object(value).data);
+
+/** A copy on the CPU. The members of a sequence are copied too, and maps are given as they are. */
 async function copyOut(value: unknown): Promise<unknown> {
   if (value instanceof Tensor) return wrap(value, await downloadElements(value));
+  if (isStrings(value)) return new OrtTensor('string', value.data, value.shape);
   return Array.isArray(value) ? Promise.all(value.map(copyOut)) : value;
 }
 
@@ -43,7 +51,8 @@ async function copyInto(target: OrtTensor, name: string, value: unknown): Promis
   const result = (await copyOut(value)) as OrtTensor;
   const [wanted, given] = [result, target].map(({ type, dims = [] }) => `${type} ${shapeText(dims)}`);
   if (wanted !== given) fail('SHAPE_MISMATCH', `the output ${quoted(name)} is ${wanted}, but its fetch is ${given}`);
-  bytesIn(target.data as TypedArray).set(bytesIn(result.data as TypedArray));
+  if (result.type === 'string') Object.assign(target.data, result.data);
+  else bytesIn(target.data as TypedArray).set(bytesIn(result.data as TypedArray));
   return target;
 }
 
@@ -75,9 +84,9 @@ export class Outputs {
     const deliverOne = (name: string, value: unknown, target: OrtTensor | null): unknown => {
       if (target) return copyInto(target, name, value);
       if (!(value instanceof Tensor)) return copyOut(value);
-      if (value.device !== 'cpu') return this.#onGpu.has(name) ? new GpuTensor(value.detach()) : copyOut(value);
+      if (value.device !== 'cpu') return this.#onGpu.has(name) ? new GpuTensor(retain(value)) : copyOut(value);
       if (value.numel() < MIN_RESIDENT_SIZE) return wrap(value, elementsOf(value));
-      if (this.#recurrent.has(name)) return adopt(value.detach());
+      if (this.#recurrent.has(name) || value.numel() >= HUGE_SIZE) return adopt(retain(value));
       const copy = wrap(value, elementsOf(value));
       this.#names.set(copy, name);
       return copy;

@@ -3,6 +3,7 @@
 // Callers never dispose of CPU tensors, and the garbage collector cannot see wasm memory. So a session keeps only what
 // its latest run took or made. It evicts the rest to typed arrays, which the collector can free.
 import { keep, scope, type Tensor, type TypedArray } from '../index.js';
+import { retain } from '../onnx/values.js';
 import { NativeFunction } from '../runtime/message.js';
 import { elementsOf, fromElements, UnreadTensor } from './elements.js';
 
@@ -20,6 +21,7 @@ function isPrefixOf(tensor: Tensor, longer: Tensor): boolean {
 class Cache {
   /** How many tensors may yet read it. */
   readers = 0;
+  readonly weakRef = new WeakRef<Cache>(this);
   /** Null once evicted. */
   tensor: Tensor | null = null;
   #reload: (() => Tensor) | undefined;
@@ -27,7 +29,7 @@ class Cache {
   /** A new handle for the prefix of this shape. */
   prefix(shape: readonly number[]): Tensor {
     return scope(() => {
-      const whole = this.tensor?.detach() ?? (this.#reload as () => Tensor)();
+      const whole = this.tensor ? retain(this.tensor) : (this.#reload as () => Tensor)();
       const full = whole.shape;
       return shape.reduce((part, size, dim) => (size === full[dim] ? part : part.narrow(dim, 0, size)), whole);
     });
@@ -92,23 +94,26 @@ export class ResidentTensor extends UnreadTensor {
 
 /** The caches that one session has in wasm memory. */
 export class Residents {
-  #caches = new Set<Cache>();
+  /** Weak, so that one whose tensors the collector has already found to be garbage is never copied. */
+  #caches = new Set<WeakRef<Cache>>();
 
   /** Evicts every cache but those of these feeds. */
   keepOnly(feeds: readonly unknown[]): void {
-    const fed = new Set(feeds.flatMap((feed) => ResidentTensor.cacheOf(feed) ?? []));
-    for (const cache of this.#caches) if (!fed.has(cache)) cache.evict();
+    const fed = new Set(feeds.flatMap((feed) => ResidentTensor.cacheOf(feed)?.weakRef ?? []));
+    for (const cache of this.#caches) if (!fed.has(cache)) cache.deref()?.evict();
     this.#caches = fed;
   }
 
   /** Gives a function that makes a resident tensor of an output, and takes over its handle. */
   adopter(): (output: Tensor) => ResidentTensor {
     const byAddress = new Map<number, Cache>();
-    for (const cache of this.#caches) if (cache.tensor) byAddress.set(address.call([cache.tensor]), cache);
+    for (const cache of Array.from(this.#caches, (each) => each.deref())) {
+      if (cache?.tensor) byAddress.set(address.call([cache.tensor]), cache);
+    }
     return (output) => {
       const past = byAddress.get(address.call([output]));
       const cache = past?.tensor && isPrefixOf(past.tensor, output) ? past : new Cache();
-      this.#caches.add(cache);
+      this.#caches.add(cache.weakRef);
       return new ResidentTensor(output, cache);
     };
   }

@@ -6,8 +6,7 @@ import type { Feeds } from '../onnx/feeds.js';
 import type { ValueInfo } from '../onnx/graph.js';
 import type { OnnxModel } from '../onnx/model.js';
 import { creationArguments, runArguments } from './arguments.js';
-import { typeOf } from './elements.js';
-import { isOrtTensor, toFeed } from './feeds.js';
+import { isOrtTensor, toFeed, typeOf } from './feeds.js';
 import type { RunOptions, SessionOptions } from './options.js';
 import { type Fetches, Outputs } from './outputs.js';
 import { loadWithProviders } from './providers.js';
@@ -22,9 +21,10 @@ function withOverrides(info: ValueInfo, { freeDimensionOverrides: sizes = {} }: 
 }
 
 /** As in ONNX Runtime, a dimension that has neither a size nor a name is '', and an unknown rank is []. */
-function metadataOf({ name, kind, dtype, shape }: ValueInfo): InferenceSession.ValueMetadata {
-  if (kind !== 'tensor') return { name, isTensor: false };
-  return { name, isTensor: true, type: typeOf(dtype ?? 'float32'), shape: shape?.map((size) => size ?? '') ?? [] };
+function metadataOf(info: ValueInfo): InferenceSession.ValueMetadata {
+  const { name, kind, shape } = info;
+  if (kind !== 'tensor' && kind !== 'strings') return { name, isTensor: false };
+  return { name, isTensor: true, type: typeOf(info) ?? 'float32', shape: shape?.map((size) => size ?? '') ?? [] };
 }
 
 function disposeAll(values: object): void {
@@ -88,7 +88,7 @@ export class Session implements InferenceSession {
       this.#running.add(running);
       return (await running) as InferenceSession.ReturnType;
     } catch (error) {
-      throw within('run', error);
+      throw within('InferenceSession.run', error);
     } finally {
       if (running) this.#running.delete(running);
     }
@@ -111,8 +111,7 @@ export class Session implements InferenceSession {
     const feeds = this.#takeFeeds(given);
     let results: Record<string, unknown> = {};
     try {
-      signal?.throwIfAborted();
-      results = keep(this.#model.run<Record<string, unknown>>(feeds));
+      results = keep(await this.#model.runAsync<Record<string, unknown>>(feeds, { signal }));
       return await this.#outputs.deliver(results, fetches);
     } finally {
       disposeAll(feeds);

@@ -76,7 +76,7 @@ async function redirectDownloads(page, origin, usesWebGpu) {
     [/^https:\/\/huggingface\.co\/(.*)\/resolve\/main\/(.*)/, (model, file) => `models/${model}/${file}`],
     [
       /^https:.*\/@huggingface\/transformers@3[^/]*\/(.*)/,
-      (file) => `app/node_modules/kokoro-js/node_modules/@huggingface/transformers/${file}`,
+      (file) => `app/node_modules/kokoro-js/node_modules/onnxruntime-web/${file}`,
     ],
     [
       /^https:.*\/onnxruntime-web@[^/]*\/(.*)/,
