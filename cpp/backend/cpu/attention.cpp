@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "backend/cpu/copy.h"
+#include "backend/cpu/few_queries.h"
 #include "backend/cpu/gemm/epilogue.h"
-#include "backend/cpu/gemm/gemv_kernels.h"
 #include "backend/cpu/gemm/packing.h"
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/simd/reduction.h"
@@ -184,8 +184,8 @@ class FlashAttention {
 
     const bool has_contiguous_rows =
         query_.columns.step() == 1 && key_.columns.step() == 1 && value_.columns.step() == 1;
-    if (rows < kFewestQueriesToPack && has_contiguous_rows) {
-      for (int row = 0; row < rows; ++row) attend_by_gemv(head, first + row, scratch);
+    if (rows < kFewestQueriesToPack && has_contiguous_rows && depth_ % kStep == 0) {
+      attend_in_place(head, first, rows, scratch);
     } else {
       attend_by_gemm(head, first, rows, scratch);
     }
@@ -198,28 +198,32 @@ class FlashAttention {
     }
   }
 
-  void attend_by_gemv(const Head& head, int query, AttentionScratch& scratch) const {
-    const int row = query % kBlockQueries;
-    const auto key_pitch = static_cast<ptrdiff_t>(key_.rows.step());
-    const auto value_pitch = static_cast<ptrdiff_t>(value_.rows.step());
-    for (int key = 0, end = scratch.softmaxes[row].end; key < end; key += kMaxBlockKeys) {
+  /// None of `count` queries, from `row` of the block, sees a key from here on.
+  static int last_end(const AttentionScratch& scratch, int row, int count) {
+    return std::ranges::max(std::span(scratch.softmaxes).subspan(row, count), {}, &RunningSoftmax::end).end;
+  }
+
+  void attend_in_place(const Head& head, int first, int rows, AttentionScratch& scratch) const {
+    constexpr std::array kScore{score_keys<1>, score_keys<2>, score_keys<3>};
+    constexpr std::array kWeigh{weigh_values<1>, weigh_values<2>, weigh_values<3>};
+    const auto rows_from = [](const float* start, const MatrixAxes& axes, int row) {
+      const auto pitch = static_cast<ptrdiff_t>(axes.rows.step());
+      return PitchedRows<const float>{start + row * pitch, pitch};
+    };
+    const PitchedRows<float> scores{scratch.scores, kMaxBlockKeys};
+    const PitchedRows<float> weights{scratch.weights, kRowPitch};
+    for (int key = 0, end = last_end(scratch, 0, rows); key < end; key += kMaxBlockKeys) {
       const int count = std::min(kMaxBlockKeys, end - key);
-      gemv_column_major<float>(head.query + query * query_.rows.step(),
-                               {head.key + key * key_pitch, key_pitch, depth_, count}, scratch.scores);
-      weigh(head, query, key, count, scratch.scores, scratch.weights, scratch);
-      gemv_row_major<float>(scratch.weights, {head.value + key * value_pitch, value_pitch, count, width_},
-                            scratch.values);
-      combine_into(std::plus(), scratch.sums + row * padded_width_, scratch.values, width_);
+      kScore[rows - 1](rows_from(head.query, query_, first), rows_from(head.key, key_, key), count, depth_, scores);
+      for (int row = 0; row < rows; ++row) weigh(head, first + row, key, count, scores[row], weights[row], scratch);
+      kWeigh[rows - 1](weights, rows_from(head.value, value_, key), count, width_, {scratch.sums, padded_width_});
     }
   }
 
   void attend_by_gemm(const Head& head, int first, int rows, AttentionScratch& scratch) const {
-    const auto last_end = [&](int row, int count) {
-      return std::ranges::max(std::span(scratch.softmaxes).subspan(row, count), {}, &RunningSoftmax::end).end;
-    };
     const Depths depths(query_.columns, 0, depth_);
     pack_rows(head.query, Lanes(query_.rows, first, rows), 0, rows, depths, scratch.queries);
-    for (int key = 0, end = last_end(0, rows); key < end; key += block_keys_) {
+    for (int key = 0, end = last_end(scratch, 0, rows); key < end; key += block_keys_) {
       const int count = std::min(block_keys_, end - key);
       pack_panels<kPanelWidth>(head.key, Lanes(key_.rows, key, count, kPanelWidth), Depths(key_.columns, 0, depth_),
                                scratch.keys);
@@ -228,7 +232,7 @@ class FlashAttention {
 
       for (int row = 0; row < rows; row += kTileRows) {
         const int tile_rows = std::min(kTileRows, rows - row);
-        const int visible = std::min(count, last_end(row, tile_rows) - key);
+        const int visible = std::min(count, last_end(scratch, row, tile_rows) - key);
         if (visible <= 0) continue;
         const auto kernel = kMicroKernels<float>[tile_rows - 1];
         const auto pitch = static_cast<int>(round_up(visible, kPanelWidth));
@@ -258,12 +262,26 @@ class FlashAttention {
   int block_keys_;
 };
 
+/// If each head has one query, the heads that share their keys and values become queries of one head, which reads them
+/// only once.
+Attention with_heads_as_queries(Attention command) {
+  auto& [query, key, value, mask, is_causal, scale] = command.operands;
+  const int heads = query.rank() - 3;
+  if (heads < 0 || is_causal || query.shape[heads + 1] != 1 || key.strides[heads] != 0 || value.strides[heads] != 0)
+    return command;
+  for (View* view : {&query, &mask, &command.out}) {
+    if (*view) *view = view->select(heads + 1, 0);
+  }
+  for (View* view : {&key, &value}) *view = view->select(heads, 0);
+  return command;
+}
+
 }  // namespace
 
 void run(const Attention& command) {
   const int64_t head_size = std::max(command.operands.query.shape.back(), command.out.shape.back());
   if (command.out.dtype() != DType::Float32 || head_size > kMaxHeadSize) return decompose(command, kChunkElements);
-  FlashAttention(command).run();
+  FlashAttention(with_heads_as_queries(command)).run();
 }
 
 void run(const AttentionGradient& command) { decompose(command, kChunkElements); }
