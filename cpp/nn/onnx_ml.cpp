@@ -7,6 +7,9 @@
 namespace tw {
 namespace {
 
+/// A block of rows stays in cache while every tree is walked for it.
+constexpr int64_t kBlockRows = 128;
+
 struct TreeNode {
   /// The bits of `passes`. The first four are how a feature compares with the threshold.
   enum Outcome : uint8_t { kLess, kEqual, kGreater, kMissing, kTestsMembership };
@@ -37,16 +40,20 @@ struct TreeWalker {
     return node.links[(node.passes >> outcome) & 1];
   }
 
-  /// Follows each link to a leaf. Each step waits for its loads, so the rows take turns and those waits overlap.
-  [[gnu::noinline]] void descend(std::span<int32_t> links, const double* rows, int32_t features) const {
-    for (int32_t all = 0; all >= 0;) {
-      all = -1;
-      const double* row = rows;
-      for (int32_t& link : links) {
-        if (link >= 0) link = follow(link, row);
-        all &= link;
-        row += features;
+  /// Follows links that start at one node to their leaves. The rows take turns, so that their waits for loads overlap,
+  /// and those that have arrived are dropped without a branch, which would be mispredicted.
+  void descend(std::span<int32_t> links, const double* rows, int32_t features) const {
+    std::array<int32_t, kBlockRows> walking;
+    auto count = static_cast<int32_t>(links[0] >= 0 ? links.size() : 0);
+    for (int32_t row = 0; row < count; ++row) walking[row] = row;
+    while (count > 0) {
+      int32_t kept = 0;
+      for (const int32_t row : std::span(walking.data(), count)) {
+        const int32_t link = links[row] = follow(links[row], rows + row * features);
+        walking[kept] = row;
+        kept += int32_t{link >= 0};
       }
+      count = kept;
     }
   }
 };
@@ -112,8 +119,6 @@ Tensor forest_scores(const Tensor& input, const Forest& forest, int64_t target_c
   // NaN marks a score that has no extreme yet, since fmin and fmax ignore it.
   if (how != kSum) std::ranges::fill(scores, NAN);
 
-  // A block of rows stays in cache while every tree is walked for it.
-  constexpr int64_t kBlockRows = 128;
   std::array<int32_t, kBlockRows> block{};
   const auto features = static_cast<int32_t>(input.size(1));
   for (int64_t first = 0; first < input.size(0); first += kBlockRows) {
