@@ -1,4 +1,5 @@
 #include "bindings/registry.h"
+#include "nn/onnx_convolution.h"
 #include "nn/onnx_ml.h"
 #include "nn/onnx_resize.h"
 #include "nn/rotary.h"
@@ -12,6 +13,7 @@ struct Codec<Forest> : FieldsCodec<Forest, Tensor, Tensor, Tensor, Tensor, Tenso
 
 void define_onnx_ops() {
   define("onnx_resize", onnx_resize);
+  define("fixed_conv1d", fixed_conv1d);
   define("rotary_embedding", rotary_embedding);
   define("forest_scores", forest_scores);
   define("couple_pairwise", couple_pairwise);

@@ -45,6 +45,30 @@ const NODES = {
     m: noise(1),
     v: positive(1),
   }),
+  // These take Winograd's method, with each way of cutting a kernel into parts.
+  ...Object.fromEntries(
+    [
+      [3, 1, [1, 1]],
+      [4, 5, [0, 7]],
+      [5, 2, [4, 4]],
+      [7, 12, [36, 36]],
+      [11, 3, [30, 0]],
+    ].map(([kernel, dilation, pads]) => [
+      `Conv of a long sequence, with ${kernel} taps ${dilation} apart`,
+      single(
+        'Conv',
+        21,
+        { x: noise(2, 24, 141), w: mapped(noise(28, 24, kernel), (value) => value / 4), b: noise(28) },
+        { dilations: [dilation], pads },
+      ),
+    ]),
+  ),
+  'depthwise Conv of a sequence': single(
+    'Conv',
+    21,
+    { x: noise(2, 6, 11), w: noise(6, 1, 3), b: noise(6) },
+    { group: 6, dilations: [3], strides: [2], pads: [1, 2] },
+  ),
   'LSTM over no steps': single(
     'LSTM',
     14,
@@ -237,6 +261,18 @@ export function testOperators(run) {
   testAgainstPeer(run, NODES);
 
   const outputOf = async (model) => (await run(ourOutputs, { bytes: [...modelFor(model)], feeds: model.feeds }))[0].y;
+
+  test('an infinity in a long sequence reaches only the outputs of Conv that see it', async () => {
+    const x = floats(Array(24 * 60).fill(1), [1, 24, 60]);
+    const weights = { w: floats(Array(24 * 24 * 3).fill(1), [24, 24, 3]) };
+    const nodes = [
+      ['Reciprocal', 'x', 'inverse'],
+      ['Conv', 'inverse w', 'y'],
+    ];
+    x.data[30] = 0;
+    const { data } = await outputOf({ feeds: { x }, weights, nodes });
+    expect(data.slice(26, 33)).toEqual([72, 72, 'Infinity', 'Infinity', 'Infinity', 72, 72]);
+  });
 
   test('BitCast keeps the bits of every kind of float', async () => {
     const numbers = Float32Array.of(0, -0, 1, -2.5, 0.1, 3.4e38, -1.2e-38, Infinity, -Infinity, NaN);

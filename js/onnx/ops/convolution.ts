@@ -1,10 +1,22 @@
 import { cat, type Tensor, zeros } from '../../index.js';
+import { NativeFunction } from '../../runtime/message.js';
 import type { Call } from '../call.js';
 import { fail } from '../errors.js';
 import { item, product } from '../lists.js';
 import { type Operators, withHostInputs } from '../operator.js';
 import { alongAxis, F, iota, padDimensions } from './common.js';
-import { autoPadding, forRank, outputSize, sizesIfEmpty, splitPadding, windowOptions, windowsOf } from './windows.js';
+import {
+  autoPadding,
+  forRank,
+  outputSize,
+  sizesIfEmpty,
+  splitPadding,
+  type Window,
+  windowOptions,
+  windowsOf,
+} from './windows.js';
+
+const fixedConv1d = new NativeFunction<Tensor>('fixed_conv1d', 'conv1d');
 
 /** The result of a convolution that has no products to sum. */
 export function biasOnly(x: Tensor, channels: number, sizes: number[], bias: Tensor | null): Tensor {
@@ -12,12 +24,31 @@ export function biasOnly(x: Tensor, channels: number, sizes: number[], bias: Ten
   return bias ? out.add(alongAxis(bias, 1, out.ndim)) : out;
 }
 
+/**
+ * [batch, channels, length] with its channels adjacent in memory, as the kernels read them. A result takes its input's
+ * layout, so of a chain of 1-d convolutions only the first makes a copy.
+ */
+const channelsLast = (x: Tensor): Tensor => (x.ndim === 3 ? x.transpose(1, 2).contiguous().transpose(1, 2) : x);
+
+function convolve1d(x: Tensor, weight: Tensor, bias: Tensor | null, windows: Window[], groups: number): Tensor {
+  const { stride, padding, dilation } = windowOptions(windows);
+  const sequences = channelsLast(x);
+  if (groups > 1 && weight.size(0) === groups && weight.size(1) === 1) {
+    // The depthwise kernels take images.
+    const options = { stride: [1, ...stride], padding: [[0, 0], ...padding], dilation: [1, ...dilation], groups };
+    return F.conv2d(sequences.unsqueeze(2), weight.unsqueeze(2), bias, options).squeeze(2);
+  }
+  if (weight.requiresGrad) return F.conv1d(sequences, weight, bias, { stride, padding, dilation, groups });
+  return fixedConv1d.call([sequences, weight, bias, stride, padding, dilation, groups]);
+}
+
 export function convolve(call: Call, x: Tensor, weight: Tensor, bias: Tensor | null): Tensor {
   const windows = windowsOf(call, x.shape.slice(2), weight.shape.slice(2));
   const sizes = weight.numel() === 0 ? windows.map((window) => outputSize(window)) : sizesIfEmpty(windows);
   if (sizes) return biasOnly(x, weight.size(0), sizes, bias);
-  const op = forRank(windows, F.conv1d, F.conv2d, F.conv3d);
-  return op(x, weight, bias, { ...windowOptions(windows), groups: call.number('group', 1) });
+  const groups = call.number('group', 1);
+  if (windows.length === 1) return convolve1d(x, weight, bias, windows, groups);
+  return forRank(windows, F.conv1d, F.conv2d, F.conv3d)(x, weight, bias, { ...windowOptions(windows), groups });
 }
 
 function convTranspose(call: Call): Tensor {
@@ -41,7 +72,7 @@ function convTranspose(call: Call): Tensor {
   const grows = growth.flat().some(Boolean);
   const settings = windowOptions(windows.map((window) => ({ ...window, after: Math.max(0, window.after) })));
   const op = forRank(windows, F.convTranspose1d, F.convTranspose2d, F.convTranspose3d);
-  const out = padDimensions(op(x, weight, grows ? null : bias, { ...settings, groups }), 2, growth);
+  const out = padDimensions(op(channelsLast(x), weight, grows ? null : bias, { ...settings, groups }), 2, growth);
   return grows && bias ? out.add(alongAxis(bias, 1, out.ndim)) : out;
 }
 

@@ -6,6 +6,7 @@
 #include "backend/cpu/gemm/epilogue.h"
 #include "backend/cpu/gemm/micro_kernel.h"
 #include "backend/cpu/gemm/products.h"
+#include "backend/cpu/gemm/winograd_1d.h"
 #include "backend/cpu/simd/vector_math.h"
 #include "backend/cpu/thread_pool.h"
 
@@ -217,6 +218,7 @@ class Winograd {
 
 bool try_winograd(const Convolution& command) {
   const auto& [input, weight, sliding, groups, epilogue, weight_is_fixed, out] = command;
+  if (weight.rank() == 3) return try_winograd_1d(command);
   if (!weight_is_fixed || groups != 1 || weight.dtype() != DType::Float32 || weight.shape.from(2) != Dims{3, 3})
     return false;
   if (numel(sliding.stride) != 1 || numel(sliding.dilation) != 1) return false;
