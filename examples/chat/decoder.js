@@ -41,7 +41,9 @@ export class Decoder {
       const start = this.#tokens.length;
       const chunk = tokens.slice(start, start + PREFILL_CHUNK);
       const logits = tw.scope(() => {
-        const [ids, positions] = [tw.tensor(chunk, 'int64'), tw.arange(start, start + chunk.length)];
+        const [ids, positions] = [tw.tensor(chunk, 'int64'), tw.arange(start, start + chunk.length)].map((each) =>
+          each.to(this.#model.device),
+        );
         // Prompts have all sorts of lengths, so only the single-token step repays compiling.
         return chunk.length === 1 ? this.#step(ids, positions) : this.#lastLogits(ids, positions);
       });

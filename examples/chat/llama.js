@@ -41,7 +41,7 @@ const F = nn.functional;
  * @param {Config} config
  */
 function rotaryEmbedding(positions, { ropeFrequencies, ropeInterleaved }) {
-  const angles = tw.outer(positions.float(), tw.tensor(ropeFrequencies, 'float32'));
+  const angles = tw.outer(positions.float(), tw.tensor(ropeFrequencies, 'float32', positions.device));
   const [cos, sin] = [angles.cos(), angles.sin()];
   // The columns of a rotation matrix. In this form the rotation compiles to one elementwise loop.
   const [left, right] = [tw.stack([cos, sin], 1), tw.stack([sin.neg(), cos], 1)];
@@ -141,13 +141,17 @@ export class Llama extends nn.Module {
     this.lm_head = tiedEmbeddings ? null : new Linear(hiddenSize, vocabSize, false);
   }
 
+  get device() {
+    return this.embed_tokens.weight.device;
+  }
+
   /**
    * An empty key-value cache.
    * @param {number} capacity In tokens.
    * @returns {LayerCache[]}
    */
   newCache(capacity) {
-    const empty = () => tw.zeros(this.config.keyValueHeads, capacity, this.config.headDim);
+    const empty = () => tw.zeros(this.config.keyValueHeads, capacity, this.config.headDim, { device: this.device });
     return Array.from(this.layers, () => ({ keys: empty(), values: empty() }));
   }
 
@@ -160,7 +164,7 @@ export class Llama extends nn.Module {
    */
   forward(tokens, positions, cache) {
     const { slidingWindow, contextLength } = this.config;
-    const distances = positions.unsqueeze(1).sub(tw.arange(cache[0].keys.size(1)));
+    const distances = positions.unsqueeze(1).sub(tw.arange(cache[0].keys.size(1), { device: this.device }));
     const mask = distances.ge(0).logicalAnd(distances.lt(slidingWindow ?? contextLength));
     const positioning = { positions, mask, rotate: rotaryEmbedding(positions, this.config) };
     let x = this.embed_tokens.forward(tokens).float();

@@ -2,6 +2,7 @@
 import './small-heap.js';
 import { createInterface } from 'node:readline';
 import * as tw from 'tensorweft';
+import { chooseDevice } from '../lib/device.js';
 import { withProgressBar } from '../lib/progress.js';
 import { Conversation } from './conversation.js';
 import { downloadDefaultModel, loadModel } from './load.js';
@@ -61,13 +62,14 @@ async function converse(conversation) {
 }
 
 async function main() {
-  const { message, help, model, precision, seed, threads, settings } = parseOptions(process.argv.slice(2));
+  const { message, help, model, device, precision, seed, threads, settings } = parseOptions(process.argv.slice(2));
   if (help) return console.log(USAGE);
 
   const path = model ?? (await downloadDefaultModel());
   await tw.init({ threads });
   const loaded = await withProgressBar('Loading', (onProgress) => loadModel(path, precision, onProgress));
   console.error(`The weights take ${Math.round(tw.memory().cpu.bytes / 1e6)} MB.`);
+  loaded.model.to(await chooseDevice(device));
   if (!loaded.tokenizer.hasTemplate) console.error('This model has no chat template, so it will continue your text.');
 
   tw.manualSeed(seed ?? Date.now());

@@ -5,6 +5,7 @@ export const USAGE = `Usage: npm run chat -- ["One message"] [options]
 
   --model path      A folder as transformers saves it, or a GGUF file. By default, SmolLM2-135M-Instruct.
   --precision name  ${PRECISIONS.join(', ')}. The default, auto, keeps the weights as they are stored.
+  --device name     cpu or webgpu. By default, webgpu if there is a GPU.
   --system text     The system message.
   --tokens n        The most tokens in a reply (512).
   --temperature t   Higher is more random (0.6).
@@ -31,7 +32,7 @@ export function parseOptions(args) {
   const { values, positionals } = parseArgs({
     args,
     allowPositionals: true,
-    options: { ...numbers, model: text, precision: text, system: text, greedy: flag, help: flag },
+    options: { ...numbers, model: text, device: text, precision: text, system: text, greedy: flag, help: flag },
   });
 
   /** @param {string} name */
@@ -52,6 +53,7 @@ export function parseOptions(args) {
     precision,
     help: values.help,
     model: values.model,
+    device: values.device,
     seed: number('seed'),
     threads: number('threads'),
     settings: {

@@ -14,8 +14,8 @@
  */
 export function sample(logits, { temperature, topK, topP }) {
   if (temperature === 0) return logits.argmax();
-  const { values, indices } = logits.topk(Math.min(topK || Infinity, logits.numel()));
-  // In float64, and from a maximum of 0, so that a tiny temperature does not overflow.
+  const { values, indices } = logits.to('cpu').topk(Math.min(topK || Infinity, logits.numel()));
+  // In float64, which only the CPU has, and from a maximum of 0, so that a tiny temperature does not overflow.
   const probabilities = values.sub(values.at(0)).double().div(temperature).softmax(0);
   const likelierMass = probabilities.cumsum(0).sub(probabilities);
   return indices.indexSelect(0, probabilities.maskedFill(likelierMass.ge(topP), 0).multinomial(1));

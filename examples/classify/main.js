@@ -2,21 +2,28 @@
 import { parseArgs } from 'node:util';
 import * as tw from 'tensorweft';
 import { loadSafetensors } from 'tensorweft/io';
+import { chooseDevice } from '../lib/device.js';
 import { downloadLabels, downloadWeights } from './hub.js';
 import { loadPhoto } from './photo.js';
 import { ResNet18 } from './resnet.js';
 
-const USAGE = 'Usage: npm run classify -- photo.jpg [--weights model.safetensors]';
+const USAGE = 'Usage: npm run classify -- photo.jpg [--weights model.safetensors] [--device cpu|webgpu]';
 
 async function main() {
-  const { values, positionals } = parseArgs({ allowPositionals: true, options: { weights: { type: 'string' } } });
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: { weights: { type: 'string' }, device: { type: 'string' } },
+  });
   if (positionals.length !== 1) throw new Error(USAGE);
   await tw.init();
   const photo = await loadPhoto(positionals[0]);
+  const device = await chooseDevice(values.device);
 
   const net = new ResNet18().eval();
   net.loadStateDict(await loadSafetensors(values.weights ?? (await downloadWeights())));
-  const probabilities = tw.noGrad(() => /** @type {Float32Array} */ (net.forward(photo).softmax(1).toTypedArray()));
+  const probabilities = tw.noGrad(
+    () => /** @type {Float32Array} */ (net.to(device).forward(photo.to(device)).softmax(1).toTypedArray()),
+  );
 
   const labels = await downloadLabels().catch((error) =>
     console.warn(`${error.message}\nClasses are shown by number.`),

@@ -10,11 +10,12 @@ const MAX_TOKENS = 256;
 /**
  * Returns a function that embeds each text as a unit vector. Similar texts have a large dot product.
  * @param {(name: string) => string | Promise<string>} fileOf The path of one of the model's files.
+ * @param {tw.Device} [device]
  */
-export async function loadEmbedder(fileOf = (name) => hubFile('Xenova/all-MiniLM-L6-v2', name)) {
+export async function loadEmbedder(fileOf = (name) => hubFile('Xenova/all-MiniLM-L6-v2', name), device = 'cpu') {
   const readJson = async (/** @type {string} */ name) => JSON.parse(await readFile(await fileOf(name), 'utf8'));
   const tokenizer = new Tokenizer(await readJson('tokenizer.json'), await readJson('tokenizer_config.json'));
-  const model = await loadOnnx(await fileOf('onnx/model.onnx'));
+  const model = await loadOnnx(await fileOf('onnx/model.onnx'), { device });
 
   /** @param {string} text */
   function tokenize(text) {
@@ -34,6 +35,6 @@ export async function loadEmbedder(fileOf = (name) => hubFile('Xenova/all-MiniLM
         .lt(tw.tensor(rows.map((row) => [row.length])))
         .long();
       const results = model.run({ input_ids: ids, attention_mask: mask, token_type_ids: tw.zerosLike(ids) });
-      return tw.nn.functional.normalize(results.last_hidden_state.mul(mask.unsqueeze(2)).sum(1));
+      return tw.nn.functional.normalize(results.last_hidden_state.mul(mask.to(device).unsqueeze(2)).sum(1));
     });
 }

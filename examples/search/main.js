@@ -2,16 +2,17 @@
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import * as tw from 'tensorweft';
+import { chooseDevice } from '../lib/device.js';
 import { loadEmbedder } from '../lib/embedder.js';
 import { readPassages } from './passages.js';
 
-const USAGE = 'Usage: npm run search -- notes.txt "a question" [--top 3] [--model folder]';
+const USAGE = 'Usage: npm run search -- notes.txt "a question" [--top 3] [--model folder] [--device cpu|webgpu]';
 const BATCH = 16;
 
 async function main() {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { top: { type: 'string', default: '3' }, model: { type: 'string' } },
+    options: { top: { type: 'string', default: '3' }, model: { type: 'string' }, device: { type: 'string' } },
   });
   const [[path, ...words], top, folder] = [positionals, Number(values.top), values.model];
   const question = words.join(' ').trim();
@@ -21,7 +22,8 @@ async function main() {
   const passages = (await readPassages(path)).sort((a, b) => a.text.length - b.text.length);
   if (passages.length === 0) throw new Error(`${path} has no text.`);
   await tw.init();
-  const embed = await loadEmbedder(folder ? (name) => join(folder, name) : undefined);
+  const device = await chooseDevice(values.device);
+  const embed = await loadEmbedder(folder ? (name) => join(folder, name) : undefined, device);
 
   const query = embed([question]).select(0, 0);
   const scores = [];
@@ -32,7 +34,7 @@ async function main() {
   }
   if (process.stderr.isTTY) process.stderr.clearLine(0);
 
-  const best = tw.cat(scores).topk(Math.min(top, passages.length));
+  const best = tw.cat(scores).to('cpu').topk(Math.min(top, passages.length));
   for (const [rank, index] of /** @type {number[]} */ (best.indices.tolist()).entries()) {
     const { line, text } = passages[index];
     console.log(`${best.values.at(rank).item().toFixed(2)}  line ${line}: ${text}`);

@@ -1,4 +1,5 @@
 // Opens the 'webgpu' device, and follows it through loss. js/webgpu talks to it, for cpp/backend/webgpu.
+import { TensorweftError } from '../errors.js';
 import type { Platform } from '../platform/platform.js';
 import { requestDevice } from '../webgpu/adapter.js';
 import { DirectConnection } from '../webgpu/direct.js';
@@ -12,6 +13,7 @@ import { warn } from './warnings.js';
 const MAX_LOSSES = 3;
 
 let host: Host | undefined;
+let callersDevice: GPUDevice | undefined;
 let opening: Promise<void> | undefined;
 let wasEverOpen = false;
 let losses = 0;
@@ -33,6 +35,7 @@ async function open(platform: Platform, given: GPUDevice | undefined): Promise<v
     return warn(`Tensorweft has no 'webgpu' device, because ${(error as Error).message}`);
   }
   const { module } = native('init');
+  callersDevice = given;
   host = new Host(module, connection);
   module.installWebGpu(host);
   if (wasEverOpen) announce('contextrestored', 'webgpu');
@@ -47,13 +50,17 @@ async function open(platform: Platform, given: GPUDevice | undefined): Promise<v
   });
 }
 
-/** Makes the device available, or warns once of why it cannot be. It does nothing while there is one. */
+/** Makes the device available, or warns once of why it cannot be. */
 export async function openWebGpu(platform: Platform, wanted: true | GPUDevice): Promise<void> {
   const given = wanted === true ? undefined : wanted;
-  if (given && opening) {
-    await opening;
-    if (!host) opening = undefined;
-  }
+  // A device that is given may succeed where a request failed.
+  opening = given && opening ? opening.then(() => (host ? undefined : open(platform, given))) : opening;
   opening ??= open(platform, given);
-  return opening;
+  await opening;
+  if (given && host && given !== callersDevice) {
+    throw new TensorweftError(
+      'INVALID_ARGUMENT',
+      "init: 'webgpu' already has another GPUDevice, and keeps it until it is lost",
+    );
+  }
 }
