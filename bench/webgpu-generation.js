@@ -93,7 +93,7 @@ function checkDirection(name, actual, expected) {
 }
 
 /** @type {Suite} */
-export async function* webgpuGeneration({ ort, readFile, isSoftware, threads }) {
+export async function* webgpuGeneration({ ort, cpuOrt, readFile, isSoftware, threads }) {
   const bytes = await readFile('smollm2_q4.onnx');
   const [prompt, steps] = isSoftware ? [4, 1] : [128, 8];
   // ONNX Runtime Web has no WebGPU in Node.js.
@@ -116,7 +116,7 @@ export async function* webgpuGeneration({ ort, readFile, isSoftware, threads }) 
     for (const token of someTokens(3, 4)) await each.step([token]);
     return each.step([7]);
   };
-  const expected = await afterSteps(await peerDecoder(bytes, ort, 'wasm'));
+  const expected = await afterSteps(await peerDecoder(bytes, await cpuOrt(), 'wasm'));
   for (const [name, each] of decoders) checkDirection(name, await afterSteps(each), expected);
 
   // The logits were checked above. No length of prompt or of cache is timed twice.

@@ -3,7 +3,7 @@ import * as tw from 'tensorweft';
 import { loadOnnx } from 'tensorweft/onnx';
 import { checkValues, compare, timeOnce } from './harness.js';
 import { MODELS as OTHER_MODELS, PEER } from './models.js';
-import { MATMUL_MODEL } from './onnx-matmul.js';
+import { oneNodeModel } from './onnx-matmul.js';
 
 /** @import { Contender, Row, Setting, Suite } from './harness.js' */
 /** @import { Sample } from './models.js' */
@@ -53,13 +53,14 @@ async function capturingRunner(bytes, ort, options, first) {
   const capture = { ...options, enableGraphCapture: true, preferredOutputLocation: 'gpu-buffer' };
   const { session, free } = await peerRunner(bytes, ort, capture);
   const gpu = /** @type {GPUDevice} */ (await ort.env.webgpu.device);
-  const usage = GPUBufferUsage.STORAGE | GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
-  const feeds = feedsOf(first, (data, dims) =>
-    ort.Tensor.fromGpuBuffer(gpu.createBuffer({ size: data.byteLength, usage }), {
-      dims,
-      dataType: data instanceof Float32Array ? 'float32' : 'int64',
-    }),
-  );
+  /** @type {Record<string, import('onnxruntime-web').Tensor>} */
+  const feeds = {};
+  // A replay fails on a buffer that the runtime did not make, so each is the output of another model.
+  for (const [name, [data, shape]] of Object.entries(first)) {
+    const identity = oneNodeModel('Identity', ['x'], data instanceof Float32Array ? 'float32' : 'int64');
+    const uploader = await peerRunner(identity, ort, { ...options, preferredOutputLocation: 'gpu-buffer' });
+    feeds[name] = (await uploader.session.run({ x: new ort.Tensor(/** @type {any} */ (data), shape) })).y;
+  }
   return {
     async infer(sample) {
       for (const [name, [data]] of Object.entries(sample)) gpu.queue.writeBuffer(feeds[name].gpuBuffer, 0, data);
@@ -153,7 +154,7 @@ const firstResult = (model) =>
   async function* (setting) {
     const options = { executionProviders: ['webgpu'] };
     // Our runtime and device have started already, so the peer starts its own on a tiny model.
-    await (await peerRunner(MATMUL_MODEL, setting.ort, options)).free();
+    await (await peerRunner(oneNodeModel('MatMul', ['a', 'b']), setting.ort, options)).free();
     const [bytes, sample] = [await setting.readFile(`${model}.onnx`), MODELS[model].sample()];
     const loaders = {
       Tensorweft: () => ourRunner(bytes, 'webgpu', sample),

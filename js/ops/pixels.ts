@@ -18,7 +18,8 @@ export interface Pixels {
   height: number;
 }
 
-type Canvas = HTMLCanvasElement | OffscreenCanvas;
+/** A canvas in a page, or off screen. */
+export type Canvas = HTMLCanvasElement | OffscreenCanvas;
 
 const bindImage = nativeFunction<[number, number, 'webgl'], Tensor>('bind_image', 'fromPixels');
 

@@ -17,6 +17,8 @@ export const CHANGES = 0;
 /** The kibibytes of batches that the worker has yet to take. */
 export const BACKLOG = 1;
 export const HAS_ENDED = 2;
+/** Set by the main thread as the process exits. */
+export const MUST_STOP = 3;
 
 /** A batch to submit, one to read after, or with neither, a question of when pipelines have compiled. */
 export interface Request {

@@ -4,7 +4,16 @@ import { pathToFileURL } from 'node:url';
 import { workerData } from 'node:worker_threads';
 import { offerOf, requestDevice } from '../webgpu/adapter.js';
 import { Interpreter } from '../webgpu/interpreter.js';
-import { type Answer, BACKLOG, CHANGES, HAS_ENDED, kibibytesOf, type Request, type Start } from './dawn-messages.js';
+import {
+  type Answer,
+  BACKLOG,
+  CHANGES,
+  HAS_ENDED,
+  kibibytesOf,
+  MUST_STOP,
+  type Request,
+  type Start,
+} from './dawn-messages.js';
 
 const { port, signals, importers, plain } = workerData as Start;
 
@@ -16,6 +25,17 @@ function signal(): void {
 function answer(message: Answer, transfer: ArrayBuffer[] = []): void {
   port.postMessage(message, transfer);
   signal();
+}
+
+function signalEnd(): void {
+  Atomics.store(signals, HAS_ENDED, 1);
+  signal();
+}
+
+/** Sleeps until Node.js ends this thread. Dawn aborts the process if that happens during one of its calls. */
+function park(): void {
+  signalEnd();
+  Atomics.wait(signals, MUST_STOP, 1);
 }
 
 function findDawn(): string {
@@ -39,6 +59,7 @@ async function serve(): Promise<void> {
   device.lost.then(({ message }) => answer({ ended: message }));
 
   port.on('message', async ({ id = 0, batch, ranges }: Request) => {
+    if (Atomics.load(signals, MUST_STOP)) park();
     if (!batch) {
       await interpreter.pipelines.compiled();
       return answer({ id, reply: {} });
@@ -47,13 +68,13 @@ async function serve(): Promise<void> {
     Atomics.sub(signals, BACKLOG, kibibytesOf(batch));
     signal();
     const reply = await reading;
-    if (reply) answer({ id, reply }, reply.bytes ? [reply.bytes.buffer as ArrayBuffer] : []);
+    if (!reply) return;
+    const bytes = reply.bytes?.slice();
+    reply.release?.();
+    answer({ id, reply: { bytes, fault: reply.fault } }, bytes ? [bytes.buffer] : []);
   });
   answer({ offer: offerOf(device) });
 }
 
-process.on('exit', () => {
-  Atomics.store(signals, HAS_ENDED, 1);
-  signal();
-});
+process.on('exit', signalEnd);
 serve().catch((error) => answer({ ended: error.message }));

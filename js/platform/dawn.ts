@@ -2,7 +2,16 @@
 import { join } from 'node:path';
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from 'node:worker_threads';
 import type { Batch, Connection, Offer, Reply } from '../webgpu/protocol.js';
-import { type Answer, BACKLOG, CHANGES, HAS_ENDED, kibibytesOf, type Request, type Start } from './dawn-messages.js';
+import {
+  type Answer,
+  BACKLOG,
+  CHANGES,
+  HAS_ENDED,
+  kibibytesOf,
+  MUST_STOP,
+  type Request,
+  type Start,
+} from './dawn-messages.js';
 
 /** A program that queues work faster than the worker takes it waits here, so that the copies do not fill memory. */
 const MAX_BACKLOG_KIBIBYTES = 256 << 10;
@@ -14,7 +23,7 @@ class DawnConnection implements Connection {
   readonly lost: Promise<string>;
   readonly started: Promise<void>;
   private readonly port: MessagePort;
-  private readonly signals = new Int32Array(new SharedArrayBuffer(12));
+  private readonly signals = new Int32Array(new SharedArrayBuffer(16));
   private readonly waiting = new Map<number, (reply: Reply) => void>();
   private lastId = 0;
   private hasEnded = false;
@@ -64,6 +73,13 @@ class DawnConnection implements Connection {
     return new Promise((resolve) => this.ask({}, () => resolve()));
   }
 
+  /** Waits for the worker to leave Dawn, and drops the work that it has not begun. */
+  private readonly stop = (): void => {
+    Atomics.store(this.signals, MUST_STOP, 1);
+    this.send({});
+    this.blockUntil(() => false);
+  };
+
   private send({ id, batch, ranges }: Request): void {
     if (this.hasEnded) return;
     try {
@@ -90,9 +106,11 @@ class DawnConnection implements Connection {
   private receive(answer: Answer): void {
     if ('offer' in answer) {
       this.offer = answer.offer;
+      process.once('exit', this.stop);
       this.onStarted();
     } else if ('ended' in answer) {
       this.hasEnded = true;
+      process.off('exit', this.stop);
       this.port.close();
       this.onLost(answer.ended);
       for (const onReply of this.waiting.values()) onReply(LOST);

@@ -20,10 +20,17 @@ function directConnection(): DirectConnection | undefined {
   return connection instanceof DirectConnection ? connection : undefined;
 }
 
+/** @internal Gives the program our device, if it is in this thread, and from then on takes its buffers. */
+export function shareDevice(): GPUDevice | undefined {
+  const connection = directConnection();
+  if (connection) connection.isShared = true;
+  return connection?.interpreter.device;
+}
+
 function sharedConnection(caller: string): DirectConnection {
   native(caller);
   const connection = directConnection();
-  if (connection?.isCallers) return connection;
+  if (connection?.isShared) return connection;
   const problem =
     hasHadWebGpu() && !currentHost()
       ? 'the WebGPU device was lost'

@@ -30,10 +30,10 @@ export class DirectConnection implements Connection {
   readonly interpreter: Interpreter;
   private canvas: CanvasReader | undefined;
 
-  /** `isCallers` says that the program made the device, and may have buffers of its own there. */
+  /** `isShared` says that the program has the device too, and may have buffers of its own there. */
   constructor(
     device: GPUDevice,
-    readonly isCallers: boolean,
+    public isShared: boolean,
   ) {
     this.offer = offerOf(device);
     this.lost = device.lost.then(({ message }) => message);
@@ -60,7 +60,11 @@ export class DirectConnection implements Connection {
     }
     let bytes: Uint8Array | undefined;
     interpreter.faults.watch(() => {
-      bytes = canvas.read(replySize(ranges), (buffer) => interpreter.gather(batch, ranges, buffer));
+      bytes = canvas.read(replySize(ranges), (buffer) => {
+        interpreter.gather(batch, ranges, buffer);
+        // Again, in the canvas's own submit, which survives if the batch is dropped.
+        return interpreter.copyProgress(interpreter.device.createCommandEncoder(), buffer);
+      });
     });
     const fault = interpreter.faults.takeNow(({ message }) => warn(`WebGPU reported an error: ${message}`));
     if (bytes || fault?.code === 'OUT_OF_MEMORY') return { bytes, fault };

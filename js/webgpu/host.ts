@@ -8,17 +8,25 @@ const REST_AFTER_MS = 3000;
 /** A read, as cpp/backend/webgpu/transfer.cpp sees it. */
 class Read {
   isDone = false;
-  hasBytes = false;
   code = '';
   message = '';
-  private bytes: Uint8Array | undefined;
+  private reply: Reply = {};
 
-  finish({ bytes, fault }: Reply): void {
-    Object.assign(this, { isDone: true, hasBytes: bytes !== undefined, bytes }, fault);
+  /** Destroying a device takes its mapped bytes away. */
+  get hasBytes(): boolean {
+    return Boolean(this.reply.bytes?.length);
+  }
+
+  finish(reply: Reply): void {
+    Object.assign(this, { isDone: true, reply }, reply.fault);
+  }
+
+  release(): void {
+    this.reply.release?.();
   }
 
   copyTo(target: Uint8Array, offset: number): void {
-    target.set((this.bytes as Uint8Array).subarray(offset, offset + target.length));
+    target.set((this.reply.bytes as Uint8Array).subarray(offset, offset + target.length));
   }
 }
 

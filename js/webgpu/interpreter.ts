@@ -31,6 +31,9 @@ const PROGRESS_SHADER = `
 export const replySize = (ranges: Uint32Array): number =>
   ranges.reduce((total, word, index) => total + (index % 3 === 2 ? word : 0), 4);
 
+const wordAt = ({ buffer, byteOffset }: Uint8Array, offset: number): number =>
+  new DataView(buffer).getUint32(byteOffset + offset, true);
+
 export class Interpreter {
   readonly faults: FaultWatcher;
   readonly pipelines: Pipelines;
@@ -62,40 +65,56 @@ export class Interpreter {
     this.faults.watch(() => this.execute(batch));
   }
 
-  /** Executes a batch, and copies the progress word and then the ranges into `target`. */
-  gather(batch: Batch, ranges: Uint32Array, target: GPUBuffer): GPUCommandEncoder {
+  /** Executes a batch that ends by copying the progress word, and then the ranges, into `target`. */
+  gather(batch: Batch, ranges: Uint32Array, target: GPUBuffer): void {
     this.execute(batch, (encoder) => {
+      this.copyProgress(encoder, target);
       for (let i = 0, end = 4; i < ranges.length; i += 3) {
         const [buffer = 0, offset = 0, bytes = 0] = ranges.subarray(i);
         encoder.copyBufferToBuffer(this.buffer(buffer), offset, target, end, bytes);
         end += bytes;
       }
     });
-    // In a submit of its own, which survives if the batch is dropped.
-    const encoder = this.device.createCommandEncoder();
+  }
+
+  copyProgress(encoder: GPUCommandEncoder, target: GPUBuffer): GPUCommandEncoder {
     encoder.copyBufferToBuffer(this.progress.buffer, 0, target, 0, 4);
     return encoder;
   }
 
   async read(batch: Batch, ranges: Uint32Array): Promise<Reply> {
-    const bytes = replySize(ranges);
-    const size = bytes > MAX_KEPT_READ_BYTES ? bytes : 2 ** Math.ceil(Math.log2(bytes));
+    const { device } = this;
+    const length = replySize(ranges);
+    const size = length > MAX_KEPT_READ_BYTES ? length : 2 ** Math.ceil(Math.log2(length));
+    const expectedProgress = wordAt(batch.data, 4);
     let target = this.readBuffers.get(size) as GPUBuffer;
     this.readBuffers.delete(size);
-    let mapping: Promise<unknown> = Promise.resolve();
-    this.faults.watch(() => {
-      target ??= this.device.createBuffer({ size, usage: MAP_READ | COPY_DST });
-      this.device.queue.submit([this.gather(batch, ranges, target).finish()]);
-      mapping = target.mapAsync(MAP_MODE_READ, 0, bytes);
-    });
-    const fault = this.faults.take();
-    try {
-      await mapping;
-      const copy = new Uint8Array(target.getMappedRange(0, bytes)).slice();
+    const map = async () => {
+      await target.mapAsync(MAP_MODE_READ, 0, length);
+      return new Uint8Array(target.getMappedRange(0, length));
+    };
+    const release = () => {
       target.unmap();
       if (size > MAX_KEPT_READ_BYTES || this.readBuffers.has(size)) target.destroy();
       else this.readBuffers.set(size, target);
-      return { bytes: copy, fault: await fault };
+    };
+
+    let mapping: Promise<Uint8Array> | undefined;
+    this.faults.watch(() => {
+      target ??= device.createBuffer({ size, usage: MAP_READ | COPY_DST });
+      this.gather(batch, ranges, target);
+      mapping = map();
+    });
+    const fault = this.faults.take();
+    try {
+      let bytes = await (mapping ?? map());
+      if (wordAt(bytes, 0) !== expectedProgress) {
+        // This batch may have been dropped too, and the copy of the word with it.
+        target.unmap();
+        device.queue.submit([this.copyProgress(device.createCommandEncoder(), target).finish()]);
+        bytes = await map();
+      }
+      return { bytes, release, fault: await fault };
     } catch (error) {
       target?.destroy();
       // A mapping can fail a moment before its device is known to be lost.

@@ -20,6 +20,8 @@ export interface Reply {
   /** The progress word, and then each range. */
   bytes?: Uint8Array;
   fault?: Fault;
+  /** Ends the use of `bytes`, which may be a mapped buffer's. */
+  release?: () => void;
 }
 
 /** What a device offers. */

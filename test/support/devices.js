@@ -2,7 +2,7 @@ import * as tw from 'tensorweft';
 import { usePage, useWebGpu } from './browser.js';
 
 /** `DEVICES=webgpu npm test` leaves out the other devices. */
-const CHOSEN = process.env.DEVICES?.split(',') ?? ['cpu', 'webgl'];
+const CHOSEN = process.env.DEVICES?.split(',') ?? ['cpu', 'webgl', 'webgpu'];
 
 /**
  * Declares tests for each GPU device: 'webgl' in Chromium, and 'webgpu' in another Node.js process. `define` gets a

@@ -18,6 +18,11 @@ test.each([
   ['after reading', 'console.log(x.item());', 0],
   ['after a read that nobody awaits', 'x.read().then(([value]) => console.log(value));', 0],
   ['with work still queued', 'tw.ones(256, 256, { device: x.device }).cumsum(0); console.log(2);', 0],
+  [
+    'while shaders are compiling',
+    "console.log(2); for (const op of 'sin cos tan erf asin'.split(' ')) await x[op](); await new Promise((done) => setTimeout(done, 30)); process.exit(4);",
+    4,
+  ],
   ['when told to', 'console.log(x.item()); x.exp().read(); process.exit(3);', 3],
 ])('the process ends %s', async (_, source, status) => {
   expect(await runModule(`const x = tw.tensor(1, { device: 'webgpu' }).mul(2); ${source}`)).toEqual([status, '2']);

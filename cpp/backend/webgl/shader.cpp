@@ -176,22 +176,17 @@ std::string Shader::argument_source(const Argument& argument, Tier tier) const {
 }
 
 std::string Shader::input_source(const Input& input, Tier tier) const {
-  const std::array<std::pair<std::string_view, std::string>, 9> words{{
-      {"$name", input.name.text()},
-      {"$NAME", upper_case(input.name.text())},
-      {"$type", concat(glsl_type(input.read_as).vector)},
-      {"$decode", concat("decode_", stored_as(input.dtype))},
-      {"$tiled", concat(input.storage->is_tiled())},
-      {"$offset", uniform_word("values", input.offset)},
-      {"$shift", size_source(input.shift, tier)},
-      {"$columns", size_source(input.columns, tier)},
-      {"$fold", size_source(input.fold, tier)},
-  }};
-  std::string text(glsl::input);
-  for (const auto& [word, replacement] : words) {
-    for (size_t at = 0; (at = text.find(word, at)) != std::string::npos;) text.replace(at, word.size(), replacement);
-  }
-  return text;
+  return gpu::fill_template(glsl::input, {
+                                             {"$name", input.name.text()},
+                                             {"$NAME", upper_case(input.name.text())},
+                                             {"$type", concat(glsl_type(input.read_as).vector)},
+                                             {"$decode", concat("decode_", stored_as(input.dtype))},
+                                             {"$tiled", concat(input.storage->is_tiled())},
+                                             {"$offset", uniform_word("values", input.offset)},
+                                             {"$shift", size_source(input.shift, tier)},
+                                             {"$columns", size_source(input.columns, tier)},
+                                             {"$fold", size_source(input.fold, tier)},
+                                         });
 }
 
 std::string Shader::source(Tier tier) const {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "backend/gpu/shader_text.h"
 #include "backend/webgl/texture_storage.h"
 #include "core/access_plan.h"
 
@@ -42,14 +43,7 @@ class Shader {
   /// Which sizes are constants: none, only the variants, or all.
   enum class Tier : uint8_t { Generic, Prepared, Specialised };
 
-  /// A string literal, and perhaps a number after it. They are joined only when there is text to generate.
-  struct Name {
-    const char* stem;
-    int number = -1;
-
-    Name(const char* stem, int number = -1) : stem(stem), number(number) {}
-    std::string text() const { return number < 0 ? stem : concat(stem, number); }
-  };
+  using Name = gpu::Name;
 
   struct Input {
     Name name;

@@ -40,6 +40,8 @@ class BufferRead final : public PendingRead {
     ++gpu::statistics().read_backs;
   }
 
+  ~BufferRead() override { reply_.call<void>("release"); }
+
   bool ready() override { return writes().is_abandoned(batch_) || reply_["isDone"].isTrue(); }
 
   View take() override {
