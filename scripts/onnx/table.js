@@ -82,7 +82,7 @@ ${table(['Suite', ...columns], suites)}
 ## Not supported
 
 - The operators ${listed(missing)}.
-- The domains \`ai.onnx.ml\`, \`ai.onnx.preview\` and \`ai.onnx.preview.training\`.
+- The domains \`ai.onnx.preview\` and \`ai.onnx.preview.training\`. [Another page](onnx-extensions.md) has \`com.microsoft\` and \`ai.onnx.ml\`.
 - The attributes ${refused.join(', ')}.
 
 ## Cases that fail

@@ -151,6 +151,24 @@ export const CASES = {
     moved(csr([5, 6]), (_, x) => x.to('float32').clone()),
   ],
   matmul: PRODUCTS.map((pair) => on(pair, (_, a, b) => a.matmul(b), 'strided')),
+  'sparse products': [
+    ...[
+      [csr([5, 6]), coo([6, 4])],
+      [coo([5, 6]), hybrid([6, 4], 1)],
+      [csr([3, 4]), none([4, 2])],
+      [coo([3, 0]), coo([0, 2])],
+      [csr([2, 300], { density: 0.9 }), csr([300, 2], { density: 0.9 })],
+    ].map((pair) => on(pair, (_, a, b) => a.matmul(b), pair[0].layout)),
+    ...each([0, 2], (beta) =>
+      [csr([5, 4]), dense([4])].map((addend) =>
+        on(
+          [addend, csr([5, 6]), csr([6, 4])],
+          (tw, ...args) => tw.sparse.addmm(...args, { beta, alpha: 3 }),
+          addend.layout,
+        ),
+      ),
+    ),
+  ],
   'other products': [
     on([csr([5, 6]), dense([3, 6])], (tw, a, b) => tw.sparse.mm(a, b.t()), 'strided'),
     on([coo([5, 6]), dense([6])], (_, a, b) => a.mv(b), 'strided'),
@@ -199,6 +217,16 @@ export const CASES = {
     ),
   ),
   sum: reduction('sum', (x, _, over) => over(x)),
+  'sparse.sum': [
+    [csr([5, 6]), 0, 'sparse_coo'],
+    [csr([5, 6]), null, 'strided'],
+    [coo([3, 4, 5]), [0, -1], 'sparse_coo'],
+    [hybrid([4, 3, 2], 2), [0, 2], 'sparse_coo'],
+    [hybrid([4, 3, 2], 1), 0, 'strided'],
+    [none([3, 4]), 1, 'sparse_coo'],
+  ].map(([operand, dim, layout]) =>
+    on([operand], (tw, x) => tw.sparse.sum(x, dim), layout, { reference: (_, x) => x.sum(dim) }),
+  ),
   sumSquare: reduction('sumSquare', (x, _, over) => over(x)),
   mean: reduction('mean', (x, mask, over) => over(x, 'sum').div(over(mask, 'sum')), { dtypes: FLOATS }),
   meanSquare: reduction('meanSquare', (x, mask, over) => over(x, 'sumSquare').div(over(mask, 'sum'))),
@@ -247,6 +275,25 @@ export const CASES = {
       [0, 2],
     ].map((repeats) => moved(csr([3, 4]), (_, x) => x.repeat(repeats))),
     moved(hybrid([4, 3], 1), (_, x) => x.repeat(2, 3, 2)),
+  ],
+  diagonal: [
+    ...[0, 2, -1, 9].map((offset) => moved(csr([5, 6]), (_, x) => x.diagonal(offset), 'strided')),
+    ...[coo([3, 4, 5]), hybrid([4, 3, 2], 1)].map((operand) =>
+      moved(operand, (_, x) => x.diagonal(-1, 2, 0), 'strided'),
+    ),
+  ],
+  subscripts: [
+    ...[['1:4'], ['::-2'], ['3:3'], [[3, -1, 3]], [[true, false, true, false, true]], [':', '1::2'], ['...']].map(
+      (subscripts) => moved(csr([5, 6]), (_, x) => x.at(...subscripts)),
+    ),
+    ...[[-2], ['...', 1], [1, [0, 5]]].map((subscripts) =>
+      moved(csr([5, 6]), (_, x) => x.at(...subscripts), 'sparse_coo'),
+    ),
+    moved(csr([5, 6]), (_, x) => x.at(1, 2), 'strided'),
+    moved(hybrid([4, 3, 2], 1), (_, x) => x.at(1, ':', 0), 'strided'),
+    moved(hybrid([4, 3, 2], 1), (_, x) => x.at('1:', 2, [1, 0])),
+    moved(hybrid([4, 3, 2], 1), (_, x) => x.at(':', '::-1')),
+    moved(coo([3, 4, 5]), (_, x) => x.narrow(1, -3, 2).select(2, 4)),
   ],
   indexSelect: each([csr([5, 6]), coo([3, 4, 5]), hybrid([4, 3], 1), coo([40, 3], { density: 0.05 })], (operand) =>
     each([[2, 0, 2, 1], []], (picks) =>
