@@ -1,4 +1,5 @@
 // The peak memory of loading SmolLM2 from ONNX and generating. Run as a program, this is the process that is measured.
+import '../examples/chat/small-heap.js';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
