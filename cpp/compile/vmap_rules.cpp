@@ -27,8 +27,8 @@ View merge_dims(const View& view, int dim = 0) {
 /// [examples, n, c, ...] as [n, examples * c, ...], so that each example has groups of its own.
 View examples_as_groups(const View& images) { return merge_dims(images.transpose(0, 1), 1); }
 
-/// The rule of last resort. It serves the commands of sparse tensors and quantised weights, where those differ between
-/// examples.
+/// The rule of last resort. It serves sparse matrices and quantised weights that differ between the examples, and
+/// ONNX's integer products, which may quantise each example over its own range.
 void run_each_example(const Command& command, int64_t size) {
   for (int64_t i = 0; i < size; ++i) {
     Command example = command;

@@ -88,14 +88,16 @@ void backward_from_all(const Tensors& roots, const std::optional<std::vector<Opt
   if (inputs) check_differentiable(*inputs, "input");
   BackwardPass pass = make_backward_pass(retain_graph, create_graph);
   pass.includes_retained = true;
-  const auto results = pass.run(roots, seeds_for(roots, gradients, "gradTensors"), inputs.value_or(Tensors()));
-  for (const auto& [target, total] : results) {
-    check(!total || total.shape() == target.shape(), kAutogradError, "a leaf's data was replaced by some of shape ",
+  auto results = pass.run(roots, seeds_for(roots, gradients, "gradTensors"), inputs.value_or(Tensors()));
+  for (auto& [target, total] : results) {
+    if (!total) continue;
+    check(total.shape() == target.shape(), kAutogradError, "a leaf's data was replaced by some of shape ",
           target.shape(), " after it was used");
+    total = to(total, target.dtype(), target.device());
   }
   const GradMode mode(create_graph);
   for (const auto& [target, total] : results) {
-    if (total) accumulate(target, to(total, target.dtype(), target.device()));
+    if (total) accumulate(target, total);
   }
 }
 

@@ -41,7 +41,7 @@ DType unsigned_like(DType floating) { return is_16_bit_float(floating) ? DType::
 
 /// Each element's bits in a uint32. An int64, of which the device keeps 32 bits, gives two along the last dimension.
 Tensor to_words(const Tensor& input) {
-  if (is_floating(input.dtype())) return to(aliased(clone(input), unsigned_like(input.dtype())), DType::UInt32);
+  if (is_floating(input.dtype())) return to(aliased(input, unsigned_like(input.dtype())), DType::UInt32);
   const Tensor words = to(input, DType::UInt32);
   const int size = item_size(input.dtype());
   if (size <= 4) return size == 4 ? words : bitwise_and(words, (1 << (8 * size)) - 1);
@@ -64,7 +64,7 @@ Tensor regroup(const Tensor& words, int from, int to) {
 }
 
 Tensor from_words(const Tensor& words, DType dtype) {
-  if (is_floating(dtype)) return aliased(clone(to(words, unsigned_like(dtype))), dtype);
+  if (is_floating(dtype)) return aliased(to(words, unsigned_like(dtype)), dtype);
   if (item_size(dtype) <= 4) return to(words, dtype);
   const Tensors halves = unbind(unflatten(to(words, DType::Int32), -1, {words.size(-1) / 2, 2}), -1);
   require_none(ne(halves[1], bitwise_right_shift(halves[0], 31)), kLimitExceeded,
