@@ -24,16 +24,19 @@ const isOptions = (value: unknown) => isPlainObject(value) && OPTIONS.some(({ na
  * `func(...args)`, saving memory in place of time: the backward pass runs `func` again for the tensors that it needs.
  * A tensor that `func` reaches other than through `args` must not be disposed of before then.
  */
+export function checkpoint<Args extends unknown[], Result>(func: (...args: Args) => Result, ...args: Args): Result;
+/** The same, with options after the arguments. */
 export function checkpoint<Args extends unknown[], Result>(
   func: (...args: Args) => Result,
-  ...args: NoInfer<Args> | [...NoInfer<Args>, CheckpointOptions]
-): Result {
+  ...argsAndOptions: [...Args, CheckpointOptions]
+): Result;
+export function checkpoint<Result>(func: (...args: unknown[]) => Result, ...args: unknown[]): Result {
   if (typeof func !== 'function') refuse('checkpoint', `func is ${describe(func)}, but must be a function`);
   const { preserveRngState } = options('checkpoint', OPTIONS, isOptions(args.at(-1)) ? [args.pop()] : []);
   const inputs = leavesOf('checkpoint', args);
   let result!: Result;
   passFunction('checkpoint', scopeOfRun, (tensors) => {
-    result = requireSynchronous('checkpoint', func(...withLeaves(args as Args, tensors)));
+    result = requireSynchronous('checkpoint', func(...withLeaves(args, tensors)));
     return leavesOf('checkpoint', result);
   });
   const outputs = record(inputs, preserveRngState);

@@ -7,25 +7,24 @@ import { scopeOf } from './runtime/lifetime.js';
 import { nativeFunction } from './runtime/message.js';
 import { Tensor } from './tensor.js';
 
-type MaybeTensors = (Tensor | null)[];
-
 /** Passes from `forward` to `backward`. Other properties may be set on it, but tensors must be saved. */
 export interface FunctionContext {
   /** Whether each argument of `forward` needs a gradient. */
   readonly needsInputGrad: readonly boolean[];
-  saveForBackward(...tensors: MaybeTensors): void;
+  saveForBackward(...tensors: (Tensor | null)[]): void;
   /** What was saved, during `backward`. */
   savedTensors: Tensor[];
   [property: string]: unknown;
 }
 
-interface Definition<Args extends unknown[], Result> {
+/** The static side of a subclass of `Function`. */
+export interface FunctionDefinition<Args extends unknown[], Result> {
   readonly name: string;
   forward(context: FunctionContext, ...args: Args): Result;
-  backward(context: FunctionContext, ...gradients: Tensor[]): Tensor | MaybeTensors | null;
+  backward(context: FunctionContext, ...gradients: Tensor[]): Tensor | (Tensor | null)[] | null;
 }
 
-const record = nativeFunction<[Tensor[], Tensor[], MaybeTensors], Tensor[]>('record_custom', 'apply');
+const record = nativeFunction<[Tensor[], Tensor[], (Tensor | null)[]], Tensor[]>('record_custom', 'apply');
 
 const scopeOfForward = scopeOf(
   'the autograd.Function whose forward made it',
@@ -37,7 +36,7 @@ const isMaybeTensor = (value: unknown) => value === null || value instanceof Ten
 
 /** Holds only the outputs' shapes, dtypes and devices, because a node that held their handles would never be freed. */
 function backwardOf(
-  definition: Definition<never, unknown>,
+  definition: FunctionDefinition<never, unknown>,
   context: FunctionContext,
   outputTypes: Pick<Tensor, 'shape' | 'dtype' | 'device'>[],
 ) {
@@ -61,7 +60,7 @@ function backwardOf(
 // biome-ignore lint/complexity/noStaticOnlyClass: PyTorch's API is a class to extend.
 export class CustomFunction {
   static apply<Args extends unknown[], Result extends Tensor | Tensor[]>(
-    this: Definition<Args, Result>,
+    this: FunctionDefinition<Args, Result>,
     ...args: Args
   ): Result {
     // biome-ignore lint/complexity/noThisInStatic: it is the user's subclass.
@@ -70,14 +69,14 @@ export class CustomFunction {
 }
 
 function applyFunction<Args extends unknown[], Result extends Tensor | Tensor[]>(
-  definition: Definition<Args, Result>,
+  definition: FunctionDefinition<Args, Result>,
   args: Args,
 ): Result {
   const { name, forward, backward } = definition;
   if (typeof forward !== 'function' || typeof backward !== 'function')
     refuse('apply', `${name} needs a static forward and a static backward`);
   const needsInputGrad = args.map((arg) => isGradEnabled() && arg instanceof Tensor && arg.requiresGrad);
-  const saved: MaybeTensors = [];
+  const saved: (Tensor | null)[] = [];
   const context: FunctionContext = {
     needsInputGrad,
     savedTensors: [],

@@ -19,8 +19,6 @@ export interface GradcheckOptions {
   raiseException?: boolean;
 }
 
-type Results = Tensor | readonly Tensor[];
-
 const OPTIONS = [
   amount('eps', 1e-6),
   amount('atol', 1e-5),
@@ -111,7 +109,7 @@ function check(caller: string, func: unknown, args: unknown[], given: GradcheckO
 
 /** Checks the gradients of `func` at `inputs` against central differences. It is meant for small `float64` tensors. */
 export function gradcheck<Args extends unknown[]>(
-  func: (...args: Args) => Results,
+  func: (...args: Args) => Tensor | readonly Tensor[],
   inputs: Readonly<Args> | (Args[0] & Tensor),
   options: GradcheckOptions = {},
 ): boolean {
@@ -120,9 +118,9 @@ export function gradcheck<Args extends unknown[]>(
 
 /** `gradcheck` for the second derivatives. `gradOutputs`, one for each floating result, are random unless given. */
 export function gradgradcheck<Args extends unknown[]>(
-  func: (...args: Args) => Results,
+  func: (...args: Args) => Tensor | readonly Tensor[],
   inputs: Readonly<Args> | (Args[0] & Tensor),
-  { gradOutputs, ...options }: GradcheckOptions & { gradOutputs?: Results } = {},
+  { gradOutputs, ...options }: GradcheckOptions & { gradOutputs?: Tensor | readonly Tensor[] } = {},
 ): boolean {
   if (typeof func !== 'function') refuse('gradgradcheck', `func is ${describe(func)}, but must be a function`);
   const args = listOf(inputs) as Args;

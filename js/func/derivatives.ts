@@ -8,6 +8,7 @@ import { Tensor } from '../tensor.js';
 import { type Ints, isFloating } from '../types.js';
 import { Recording } from './recording.js';
 import { leavesLike, leavesOf, type TreeOf, withLeaves } from './tree.js';
+import type { Argnums, Aux, Gradient, Jacobian, Main, Picked, WithAux } from './types.js';
 import { CHUNK_SIZE, mapExamples, RANDOMNESS } from './vmap.js';
 
 const isPositions = (value: unknown) => [value].flat().length > 0 && [value].flat().every(Number.isInteger);
@@ -17,33 +18,6 @@ const GRAD = [ARGNUMS, HAS_AUX] as const;
 const JACREV = [ARGNUMS, byName(HAS_AUX), CHUNK_SIZE] as const;
 const JACFWD = [ARGNUMS, HAS_AUX, byName(RANDOMNESS)] as const;
 const HESSIAN = [ARGNUMS] as const;
-
-type Settings = readonly unknown[];
-type Argnums<S extends Settings> = S[0] extends { argnums: infer N } ? N : S[0] extends Ints ? S[0] : 0;
-type HasAux<S extends Settings> = true extends {
-  [I in keyof S]: S[I] extends true | { hasAux: true } ? true : false;
-}[number]
-  ? true
-  : false;
-/** The argument that `argnums` picks, or an array of those that it does. */
-type Picked<Args extends unknown[], N> = N extends readonly number[]
-  ? { [I in keyof N]: Args[N[I] & number] }
-  : Args[N & number];
-/** The part of a function's result that is differentiated. */
-type Main<Result, S extends Settings> =
-  HasAux<S> extends true ? (Result extends readonly [infer First, unknown] ? First : Tensor) : Result;
-type Aux<Result> = Result extends readonly [unknown, infer Second]
-  ? Second
-  : Result extends readonly (infer Item)[]
-    ? Item
-    : never;
-type WithAux<Value, Result, S extends Settings> = HasAux<S> extends true ? [Value, Aux<Result>] : Value;
-type Gradient<Args extends unknown[], S extends Settings> = TreeOf<Picked<Args, Argnums<S>>>;
-type Jacobian<Args extends unknown[], Result, S extends Settings> = WithAux<
-  TreeOf<Main<Result, S>, Gradient<Args, S>>,
-  Result,
-  S
->;
 
 const scopeOfTransform = scopeOf('the transform whose function made it', 'return it, or give it to tw.keep()');
 
@@ -70,7 +44,7 @@ function transform<const P extends readonly [typeof ARGNUMS, ...Parameters]>(
   caller: string,
   parameters: P,
   func: unknown,
-  settings: Settings,
+  settings: readonly unknown[],
   derive: (func: (primals: unknown) => unknown, primals: unknown, settings: Values<P>) => unknown,
 ): never {
   checkFunction(caller, func);
@@ -119,19 +93,19 @@ export function gradAndValue<Args extends unknown[], const Result, const S exten
   });
 }
 
+/** `vjp` for a `func` that returns [result, aux]. */
+export function vjp<Args extends unknown[], Result, Extra>(
+  func: (...args: Args) => readonly [Result, Extra],
+  ...primalsAndOptions: [...Args, { hasAux: true }]
+): [Result, (cotangents: TreeOf<Result>) => TreeOf<Args>, Extra];
 /**
  * Calls `func`, and gives its result with a function from that result's gradient to the gradients of all the `primals`.
  * That function works until the current scope ends.
  */
 export function vjp<Args extends unknown[], Result>(
   func: (...args: Args) => Result,
-  ...primals: NoInfer<Args>
+  ...primals: Args
 ): [Result, (cotangents: TreeOf<Result>) => TreeOf<Args>];
-/** The same for a `func` that returns [result, aux]. */
-export function vjp<Args extends unknown[], Result, Extra>(
-  func: (...args: Args) => readonly [Result, Extra],
-  ...primalsAndOptions: [...NoInfer<Args>, { hasAux: true }]
-): [Result, (cotangents: TreeOf<Result>) => TreeOf<Args>, Extra];
 export function vjp(func: unknown, ...primals: unknown[]): unknown[] {
   checkFunction('vjp', func);
   const hasOptions = typeof Object(primals.at(-1)).hasAux === 'boolean';
@@ -160,7 +134,7 @@ export function jvp<
   const Options extends { strict?: boolean; hasAux?: boolean } = object,
 >(
   func: (...args: Args) => Result,
-  primals: Readonly<NoInfer<Args>>,
+  primals: readonly [...Args],
   tangents: Readonly<TreeOf<NoInfer<Args>>>,
   settings?: Options,
 ): [

@@ -14,14 +14,14 @@ const dependsOnOthers = nativeFunction<[outputs: Tensor[], leaves: Tensor[]], bo
 
 /** `autograd.grad`, where an output may have no history, and an input that none depends on gets zeros. */
 function gradientsOrZeros(
-  outputs: (Tensor | null)[],
+  outputs: Tensor[],
   inputs: Tensor[],
   seeds: Tensor[],
   createGraph: boolean,
   retainGraph: boolean,
 ): Tensor[] {
   const isUsed = (_: unknown, i: number) => outputs[i]?.requiresGrad;
-  const roots = outputs.filter(isUsed) as Tensor[];
+  const roots = outputs.filter(isUsed);
   const settings = { createGraph, retainGraph: retainGraph || createGraph, allowUnused: true };
   const found = roots.length > 0 && inputs.length > 0 ? grad(roots, inputs, seeds.filter(isUsed), settings) : [];
   return inputs.map((input, i) => {

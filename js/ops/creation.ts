@@ -1,6 +1,6 @@
 import { describe } from '../errors.js';
 import { defaultGenerator, type Generator, withGenerator } from '../generator.js';
-import { getDefaultDtype } from '../runtime/defaults.js';
+import { getDefaultDevice, getDefaultDtype } from '../runtime/defaults.js';
 import { scope } from '../runtime/lifetime.js';
 import { Tensor } from '../tensor.js';
 import type { DType } from '../types.js';
@@ -107,19 +107,20 @@ export const randintLike = withGenerator(
 /** The integers below `n`, in random order. */
 export const randperm = withGenerator(factory('randperm', [number('n'), indexDtype, device]));
 
-const normalParameters = [operand('mean', 0), operand('std', 1), ints('size', null), floatDtype, device] as const;
+const normalParameters = [operand('mean', 0), operand('std', 1), ints('size', null), dtype, anyDevice] as const;
 const normalAround = nativeOp('normal', normalParameters);
 const allocate = nativeOp('empty', empty.parameters);
 const fillWithNormal = nativeOp('normal', [input, ...normalParameters], 'normal_');
 
 /** Normal random numbers. Either `mean` or `std` is a tensor, and they broadcast; or both are numbers, with a `size`. */
 export const normal = withGenerator(
-  factory('normal', normalParameters, ([mean, std, size, ...placement]): Tensor => {
+  factory('normal', normalParameters, ([mean, std, size, dtype, device]): Tensor => {
     const hasTensor = mean instanceof Tensor || std instanceof Tensor;
     if (hasTensor === (size !== null)) refuse('normal', 'give a size if, and only if, mean and std are both numbers');
+    if (hasTensor && (dtype ?? device) !== null) refuse('normal', 'a tensor for mean or std sets the dtype and device');
     if (hasTensor) return normalAround.call([mean, std]);
     return scope(() => {
-      const sample = allocate.call([size, ...placement], 'normal');
+      const sample = allocate.call([size, dtype ?? getDefaultDtype(), device ?? getDefaultDevice()], 'normal');
       fillWithNormal.call([sample, mean, std]);
       return sample;
     });
