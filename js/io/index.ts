@@ -4,5 +4,8 @@ export type { Progress } from './loading.js';
 export { loadNpy, saveNpy } from './npy.js';
 export { loadNpz, saveNpz } from './npz.js';
 export { loadSafetensors, loadSafetensorsMetadata, saveSafetensors } from './safetensors.js';
+export type { Metadata } from './safetensors-format.js';
+export type { Path } from './saving.js';
 export type { Source } from './source.js';
 export { loadSparseNpz, saveSparseNpz } from './sparse-npz.js';
+export { loadTorch } from './torch.js';

@@ -1,8 +1,6 @@
 import { type ByteReader, fail } from './source.js';
 
-export const PICKLE =
-  'this is a pickle, such as a .pt or .bin file, which can run code when it loads; in Python, convert it with ' +
-  "safetensors.torch.save_file(torch.load(path), 'model.safetensors')";
+export const PICKLE = 'this is a pickle, such as a .pt, .pth or .bin file; if torch.save wrote it, use loadTorch';
 
 /** The signatures of files that are often loaded by mistake, each with its error message. */
 const BEGINNINGS: [RegExp, string][] = [
@@ -18,7 +16,7 @@ const BEGINNINGS: [RegExp, string][] = [
   [/^\x93NUMPY/, 'this is a .npy file; use loadNpy'],
   [/^PK.{28}[ -~]*\.npy/s, 'this is a .npz file; use loadNpz or loadSparseNpz'],
   [/^PK.{28}[^/]*\/data\.pkl/s, PICKLE],
-  [/^PK/, 'this is a zip archive; unpack it, or if it is a .pt or .bin pickle, save it as safetensors in Python'],
+  [/^PK/, 'this is a zip archive; unpack it, or if torch.save wrote it, use loadTorch'],
   // biome-ignore lint/suspicious/noControlCharactersInRegex: these are bytes.
   [/^\x80[\x02-\x05]/, PICKLE],
   // biome-ignore lint/suspicious/noControlCharactersInRegex: these are bytes.

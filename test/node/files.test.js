@@ -52,8 +52,8 @@ describe.each(LOADERS)('%s', (loader) => {
     [/is empty/, Buffer.alloc(0)],
     [/HTML page; check that the URL/, Buffer.from('\n<!DOCTYPE html><title>Not found</title>')],
     [/Git LFS pointer; fetch the real file/, Buffer.from('version https://git-lfs.github.com/spec/v1\noid sha256:0\n')],
-    [/pickle.*safetensors.torch.save_file/, fileNamed('torch.save')],
-    [/pickle.*safetensors.torch.save_file/, fileNamed('torch.save, old')],
+    [/pickle.*use loadTorch/, fileNamed('torch.save')],
+    [/pickle.*use loadTorch/, fileNamed('torch.save, old')],
   ])('names what it was given: %s', async (message, bytes) => {
     expect(await refusal(() => io[loader](bytes))).toEqual(errorLike('INVALID_FILE', message));
   });

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { unzipSync, zipSync } from 'fflate';
 import * as tw from 'tensorweft';
 import { contents, FILES, fileNamed, io } from '../support/files.js';
+import { tensorsOf, torchContents, torchFile } from '../support/torch-files.js';
 
 const ROUNDS = 400;
 const CODES = ['INVALID_FILE', 'LIMIT_EXCEEDED', 'UNSUPPORTED'];
@@ -73,7 +74,7 @@ async function survive(load, damaged, inspect = () => {}) {
     try {
       const loaded = await load(damaged(below));
       tw.scope(() => inspect(loaded));
-      for (const tensor of loaded instanceof tw.Tensor ? [loaded] : Object.values(loaded)) tensor.dispose();
+      for (const tensor of tensorsOf(loaded)) tensor.dispose();
     } catch (error) {
       if (!CODES.includes(error.code) || !error.message.startsWith('load'))
         throw new Error(`Round ${round}: ${error.stack}`);
@@ -130,3 +131,25 @@ test.each([
 ])('$loader, inside the archive: $name', ({ loader, bytes }) =>
   survive(io[loader], (below) => mutateInside(bytes, below)),
 );
+
+test.each(['views', 'deflated'])('a damaged PyTorch file never gives wrong values: %s', (name) => {
+  const { bytes, expected } = torchFile(name);
+  return survive(
+    io.loadTorch,
+    (below) => mutate(bytes, below),
+    (loaded) => expect(torchContents(loaded)).toEqual(expected),
+  );
+});
+
+test.each(['each dtype', 'views', 'containers', 'protocol 5'])("loadTorch, inside the archive's pickle: %s", (name) => {
+  const files = unzipSync(torchFile(name).bytes);
+  const pickle = Object.keys(files).find((each) => each.endsWith('data.pkl'));
+  return survive(
+    io.loadTorch,
+    (below) => zipSync({ ...files, [pickle]: mutate(files[pickle], below) }, { level: 0 }),
+    torchContents,
+  );
+});
+
+test('loadTorch, in the old format', () =>
+  survive(io.loadTorch, (below) => mutate(torchFile('the old format').bytes, below), torchContents));
