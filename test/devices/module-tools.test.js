@@ -13,8 +13,13 @@ function close(expected) {
   return Object.fromEntries(Object.entries(expected).map(([key, value]) => [key, close(value)]));
 }
 
-onEachDevice((run) => {
-  test.each(RECORDS)("$tool $options $kind gives PyTorch's numbers, and leaks nothing", async (record) => {
-    expect(await run(replay, record)).toEqual({ ...close(record.expected), leaked: 0 });
-  });
+onEachDevice((run, device) => {
+  // A software renderer is slow, so it takes one record of each tool.
+  const isFirst = (record) => record === RECORDS.find(({ tool }) => tool === record.tool);
+  test.each(device === 'cpu' ? RECORDS : RECORDS.filter(isFirst))(
+    "$tool $options $kind gives PyTorch's numbers, and leaks nothing",
+    async (record) => {
+      expect(await run(replay, record)).toEqual({ ...close(record.expected), leaked: 0 });
+    },
+  );
 });

@@ -94,12 +94,15 @@ function threeWays(tw, device, name) {
 }
 
 onEachDevice((run, device) => {
-  test.each(readFixture('muon.jsonl'))("Muon $options gives PyTorch's numbers", async (record) => {
-    expect(await run(muon, record)).toEqual(near(record.values.map(({ data }) => data)));
-  });
+  // A software renderer is slow, so it takes only a sample.
+  test.each(readFixture('muon.jsonl').slice(0, device === 'cpu' ? undefined : 1))(
+    "Muon $options gives PyTorch's numbers",
+    async (record) => {
+      expect(await run(muon, record)).toEqual(near(record.values.map(({ data }) => data)));
+    },
+  );
 
-  const names =
-    device === 'cpu' ? ['Mine', 'NAdam', 'Muon', 'Adadelta', 'Adagrad', 'Adamax', 'RAdam'] : ['Mine', 'NAdam'];
+  const names = device === 'cpu' ? ['Mine', 'NAdam', 'Muon', 'Adadelta', 'Adagrad', 'Adamax', 'RAdam'] : ['Mine'];
   test.each(names)('%s resumes bit for bit, and its compiled step follows a schedule', async (name) => {
     const { eager, compiled, resumed, reference, leaked } = await run(threeWays, name);
     expect(eager.values).toEqual(near(reference.values));

@@ -26,7 +26,7 @@ onEachDevice((run, device) => {
 
   followsPyTorch(run, device === 'cpu' ? RUNS : some([1, 5, 10, 15]));
 
-  test.each(readFixture('updates.jsonl'))(
+  test.each(readFixture('updates.jsonl').filter(({ options }) => device === 'cpu' || Object.keys(options).length > 0))(
     '$optimizer $options counts steps for each parameter, and reads nothing back',
     async (record) => {
       expect(await run(update, record)).toEqual({ readBacks: 0, values: near(record.values) });

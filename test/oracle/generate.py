@@ -9,6 +9,7 @@ from pathlib import Path
 
 import torch
 import torch.nn.functional as F
+from transforms import transform_records
 
 from encoding import camel_case, dtype_name, encode_argument, encode_gradients, encode_values, gradients_of, outputs_of
 from files import file_records
@@ -25,6 +26,7 @@ FIXTURES = HERE.parent / "fixtures"
 DIGITS = 10
 # What test/support/op-cases.js must know about all the cases of a table.
 FLAGS = {"counting": {"mayReadBack": True}, "edges": {"isEdgeCase": True}}
+FLAGS |= {table: {"isComposite": True} for table in ("formulas", "layers", "stacking", "statistics")}
 
 
 def function_for(case):
@@ -168,6 +170,7 @@ write_lines("muon", muon_records())
 write_lines("lbfgs", lbfgs_records())
 write_lines("module-tools", module_tool_records())
 write_lines("ports", port_records())
+write_lines("transforms", transform_records())
 write_lines("files", file_records())
 write_lines("torch-files", torch_file_records())
 write_graph_run()

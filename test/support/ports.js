@@ -1,8 +1,8 @@
 // Runs the programs of test/ports, which test/node/types.test.js checks as strict TypeScript.
 import { readFileSync } from 'node:fs';
 import { transformSync } from 'esbuild';
-import { near, onEachDevice } from '../support/devices.js';
-import { readFixture } from '../support/fixtures.js';
+import { near } from './devices.js';
+import { readFixture } from './fixtures.js';
 
 const [GPT, GRAD_CAM, PHYSICS] = readFixture('ports.jsonl');
 
@@ -25,7 +25,7 @@ async function runPort(tw, device, { code, given: { state, ...others } }) {
 
 const worstRatio = (found, expected) => Math.max(...expected.map((loss, step) => Math.abs(found[step] / loss - 1)));
 
-onEachDevice((run, device) => {
+export function portsFollowPyTorch(run, device) {
   const port = (name, given) => run(runPort, { code: codeOf(name), given });
 
   test("nanoGPT follows PyTorch's losses, and samples from its distribution", async () => {
@@ -61,4 +61,4 @@ onEachDevice((run, device) => {
     expect(worstRatio(losses, PHYSICS.losses)).toBeLessThan(1e-4);
     expect(solution).toEqual(near(PHYSICS.solution, 5));
   });
-});
+}

@@ -1,0 +1,4 @@
+import { onEachGpu } from '../support/devices.js';
+import { portsFollowPyTorch } from '../support/ports.js';
+
+onEachGpu(portsFollowPyTorch);
