@@ -94,7 +94,9 @@ export interface Unary {
 }
 
 /** A module from one tensor to one tensor. */
-export type Layer = StrictModule & Unary;
+export interface Layer extends Module {
+  forward(input: Tensor): Tensor;
+}
 
 /** The module for an op of one tensor. Its options are the op's other parameters, unless they are listed. */
 export function wrapping<Op extends { parameters: Parameters }>(op: Op): Configured<Rest<Op['parameters']>, Unary>;

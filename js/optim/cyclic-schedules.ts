@@ -6,7 +6,8 @@ import type { Optimizer } from './optimizer.js';
 import { lastEpoch, MOVE, scheduleWith } from './scheduler.js';
 import { halfCosine } from './schedules.js';
 
-type PerGroup = number | readonly number[];
+/** One number for all the groups, or one for each. */
+export type PerGroup = number | readonly number[];
 
 export const perGroup = ruled(kind<PerGroup>(), 'a number, 0 or more, or one for each group', (value) =>
   [value].flat().every(isAmount),

@@ -1,5 +1,5 @@
 export { ChainedScheduler, SequentialLR } from './combined-schedules.js';
-export { CosineAnnealingWarmRestarts, CyclicLR, OneCycleLR } from './cyclic-schedules.js';
+export { CosineAnnealingWarmRestarts, CyclicLR, OneCycleLR, type PerGroup } from './cyclic-schedules.js';
 export { ReduceLROnPlateau } from './plateau.js';
 export { LRScheduler } from './scheduler.js';
 export {

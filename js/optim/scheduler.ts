@@ -20,6 +20,7 @@ export const lastEpoch = ruled(
   'an integer, -1 or more',
   (value) => value === -1 || isCount(value),
 )('lastEpoch', -1);
+const RESUMING = [lastEpoch] as const;
 
 // Internal members are keyed by symbols, so that a subclass may give its own any names.
 export const SETTINGS = Symbol('settings');
@@ -47,17 +48,17 @@ export abstract class LRScheduler extends Observed {
   /** @internal Whether `getLr` is giving the rates that the schedule starts with. */
   protected [IS_STARTING] = false;
 
-  constructor(optimizer: Optimizer, last = -1) {
+  constructor(optimizer: Optimizer, lastEpoch = -1) {
     super();
     const caller = new.target.name;
     if (typeof this.getLr !== 'function') refuse(caller, 'a subclass of LRScheduler must define getLr()');
     if (!((optimizer as unknown) instanceof Optimizer)) refuse(caller, `${describe(optimizer)} is not an optimiser`);
-    options(caller, [lastEpoch], [last]);
-    if (last >= 0 && optimizer.paramGroups.some(({ initialLr }) => initialLr === undefined)) {
+    options(caller, RESUMING, [lastEpoch]);
+    if (lastEpoch >= 0 && optimizer.paramGroups.some(({ initialLr }) => initialLr === undefined)) {
       refuse(caller, "to go on from lastEpoch, each group needs an initialLr; load the optimiser's state first");
     }
     this.optimizer = optimizer;
-    this.lastEpoch = last + 1;
+    this.lastEpoch = lastEpoch + 1;
     this[JOIN]();
     // A subclass has no properties until its constructor goes on, so `getLr` must wait.
     optimizer[DEFER_RATES](() => this[START]());

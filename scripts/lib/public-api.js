@@ -26,6 +26,11 @@ const sorted = (symbols) => symbols.toSorted((a, b) => a.name.localeCompare(b.na
 const isOurs = (symbol) => symbol.declarations[0]?.path.includes('/dist/types/') ?? true;
 /** @param {import('typescript/sync').NodeHandle | undefined} declaration */
 const modifiersOf = (declaration) => /** @type {any} */ (declaration?.resolve())?.modifierFlags ?? 0;
+/**
+ * Whether a signature is a loss's extra overload, which only shortens type errors. Its parameters alone have no names.
+ * @param {string} signature
+ */
+const isForErrors = (signature) => signature.includes('(args_0: ');
 
 class Reader {
   /** @type {Set<Declared>} */
@@ -108,7 +113,7 @@ class Reader {
         ...calls.flatMap((call) =>
           [this.print.signature(call, defaults), ...this.print.overloads(call)].map((text) => name + text),
         ),
-      ],
+      ].filter((signature) => !isForErrors(signature)),
       isListedOp: Boolean(defaults) && /\/(ops|functional)\//.test(symbol.declarations[0]?.path ?? '/ops/'),
     };
   }
@@ -123,7 +128,9 @@ class Reader {
     const signatures = this.checker
       .getSignaturesOfType(type, SignatureKind.Construct)
       .filter(({ declaration }) => !(modifiersOf(declaration) & ModifierFlags.NonPublicAccessibilityModifier));
-    const lines = signatures.map((each) => `new ${name}${this.print.signature(each).replace(/\): [^)]*$/, ')')}`);
+    const lines = signatures
+      .map((each) => `new ${name}${this.print.signature(each).replace(/\): [^)]*$/, ')')}`)
+      .filter((line) => !isForErrors(line));
     const defaults = signatures.flatMap((each) => this.print.defaults(name, each, get()?.parameters));
     return defaults.length > 0 ? [...lines, `// ${name} defaults to ${defaults.join(', ')}`] : lines;
   }
@@ -170,7 +177,8 @@ class Reader {
       });
     };
 
-    const isClass = symbol.flags & SymbolFlags.Class;
+    // An interface with a constant of the same name stands for a class.
+    const isClass = symbol.flags & (SymbolFlags.Class | SymbolFlags.Variable);
     const heritage = bases.length > 0 ? ` extends ${bases.map((base) => base.name).join(', ')}` : '';
     const calls = this.checker.getDeclaredTypeOfSymbol(symbol).getCallSignatures();
     return {
@@ -203,7 +211,12 @@ class Reader {
     );
     const reached = [...items];
     for (const { signatures, members = [] } of reached) {
-      for (const word of [signatures, members.map((member) => member.signatures)].join().split(/\W+/)) {
+      const text = [signatures, members.map((member) => member.signatures)].join();
+      const typeParameters = Array.from(
+        text.matchAll(/(?:<|, )(\w+)(?= extends | = )|infer (\w+)/g),
+        ([, a, b]) => a ?? b,
+      );
+      for (const word of text.split(/\W+/).filter((each) => !typeParameters.includes(each))) {
         const symbol = candidates.get(word);
         if (symbol && candidates.delete(word)) reached.push(this.item(word, symbol, undefined));
       }

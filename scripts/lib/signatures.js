@@ -67,7 +67,7 @@ export class Printer {
     ];
     const result = signature.getReturnType();
     const dependsOnArguments = signature.getTypeParameters().length > 0;
-    const widest = dependsOnArguments ? this.checker.getBaseConstraintOfType(result) : result;
+    const widest = (dependsOnArguments && this.checker.getBaseConstraintOfType(result)) || result;
     return `(${printed.join(', ')}): ${this.type(widest)}`;
   }
 
