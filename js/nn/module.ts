@@ -95,10 +95,11 @@ function members<T extends Tensor>(modules: Named<Module>[], type: new (...args:
   );
 }
 
-/** The parameters that a value is or holds, if it is a parameter or a module. */
-function parametersOf(value: unknown): Parameter[] {
-  if (value instanceof Module) return unnamed(members(walk(value), Parameter));
-  return value instanceof Parameter ? [value] : [];
+/** The parameters that a value is or holds. A link from `holder` to a module that it lies inside counts for none. */
+function parametersOf(value: unknown, holder: Module): Parameter[] {
+  if (!(value instanceof Module)) return value instanceof Parameter ? [value] : [];
+  const modules = walk(value);
+  return unnamed(modules).includes(holder) ? [] : unnamed(members(modules, Parameter));
 }
 
 /** Every place that holds a parameter, a buffer or a quantised weight, in the order of the state keys. */

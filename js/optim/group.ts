@@ -62,7 +62,7 @@ export class Group<Options> {
       if (isNumeric(initial))
         this.mirrors[name] = Array.isArray(initial) ? Object.freeze(tensors) : (tensors[0] as Tensor);
       const store = (value: unknown) => {
-        const values = [value].flat();
+        const values = Array.isArray(value) ? value : [value];
         for (const [index, tensor] of tensors.entries()) tensor.fill_(values[index] as number);
         options[name] = Array.isArray(value) ? Object.freeze([...value]) : value;
       };

@@ -58,6 +58,7 @@ export abstract class Optimizer<
   readonly #algorithm: Algorithm<Options>;
   readonly #defaults: Options;
   readonly #groups: Group<Options>[] = [];
+  #paramGroups: readonly ParamGroup<Options>[] = [];
   readonly #states = new Map<Tensor, ParameterState>();
   #deferredRates: (() => void) | null = null;
 
@@ -83,7 +84,7 @@ export abstract class Optimizer<
   /** The groups of parameters, each with its options. */
   get paramGroups(): readonly ParamGroup<Options>[] {
     this.#guardRevision();
-    return Object.freeze(this.#groups.map(({ paramGroup }) => paramGroup));
+    return this.#paramGroups;
   }
 
   /** Trains more parameters, such as those of a layer that has been thawed. */
@@ -110,6 +111,7 @@ export abstract class Optimizer<
       onRateUse: () => this.#settleRates(),
     });
     this.#groups.push(added);
+    this.#paramGroups = Object.freeze([...this.#paramGroups, paramGroup]);
     for (const [place, parameter] of paramGroup.params.entries()) {
       const state = newState(name);
       for (const [slot, key] of Object.keys(this.#algorithm.slots).entries())

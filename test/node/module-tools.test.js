@@ -211,7 +211,9 @@ test('modules in a plain array get one warning, unless they are members too', ()
     vocabulary = Array(100_000).fill('word');
   }
   const net = new nn.ModuleList([new Listed(), new Listed(), new Named(), new Fine()]);
-  expect([net.parameters().length, net.parameters().length]).toEqual([2, 2]);
+  net[3].linear.parent = [net[3]];
+  net[3].other = new nn.PReLU();
+  expect([net[3].linear, net, net].map((each) => each.parameters().length)).toEqual([2, 3, 3]);
   expect(warnings).toEqual([
     expect.stringMatching(/^parameters: Listed.layers is a plain array, .* use nn.ModuleList/),
     expect.stringMatching(/^parameters: Named.scales is a plain object, .* use nn.ModuleDict/),
