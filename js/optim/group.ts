@@ -59,8 +59,7 @@ export class Group<Options> {
       const { name } = parameter;
       const initial = Reflect.get(paramGroup, name);
       const tensors = isNumeric(initial) ? [initial].flat().map(() => keep(zeros([], ON_HOST))) : [];
-      if (isNumeric(initial))
-        this.mirrors[name] = Array.isArray(initial) ? Object.freeze(tensors) : (tensors[0] as Tensor);
+      if (isNumeric(initial)) this.mirrors[name] = Array.isArray(initial) ? tensors : (tensors[0] as Tensor);
       const store = (value: unknown) => {
         const values = Array.isArray(value) ? value : [value];
         for (const [index, tensor] of tensors.entries()) tensor.fill_(values[index] as number);
@@ -81,7 +80,6 @@ export class Group<Options> {
       const get = () => guard(paramGroup, name, read);
       Object.defineProperty(paramGroup, name, { get, set, enumerable: true, configurable: false });
     }
-    Object.freeze(this.mirrors);
   }
 
   /** The first argument of a step in C++. */

@@ -138,14 +138,20 @@ export abstract class Optimizer<
   }
 
   /**
-   * A group's numeric options as 0-d tensors, which work with tensors on any device. A compiled step that uses these
+   * A group's numeric options as new 0-d tensors, which work with tensors on any device. A compiled step that uses these
    * follows their new values, where one that reads `group.lr` is traced again for each.
    */
   protected tensorOptions(group: ParamGroup<Options>): TensorOptions<Options> {
     this.#beginUse('tensorOptions');
     const found = this.#groups.find(({ paramGroup }) => paramGroup === group);
     if (!found) refuse('tensorOptions', `${describe(group)} is not one of this optimiser's paramGroups`);
-    return found.mirrors as TensorOptions<Options>;
+    // A 0-d parameter would take the dtype of a float64 option, which a GPU lacks.
+    const dtype = group.params.some((each) => each.dtype === 'float64') ? 'float64' : 'float32';
+    const converted = Object.entries(found.mirrors).map(([name, mirror]) => [
+      name,
+      mirror instanceof Tensor ? mirror.to(dtype) : mirror.map((each) => each.to(dtype)),
+    ]);
+    return Object.fromEntries(converted);
   }
 
   /** @internal */

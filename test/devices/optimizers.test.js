@@ -33,7 +33,7 @@ function threeWays(tw, device, name) {
           const { lr, betas, eps } = this.tensorOptions(group);
           for (const p of group.params) {
             const state = this.state.get(p);
-            state.step ??= tw.zeros([], { dtype: 'float64' });
+            state.step ??= tw.zeros([]);
             state.moments ??= [tw.zerosLike(p), tw.zerosLike(p)];
             state.step.add_(1);
             const [mean, square] = [p.grad, p.grad.square()].map((value, i) =>
@@ -51,8 +51,10 @@ function threeWays(tw, device, name) {
 
   const train = (type, { compiles, stopsAt }) => {
     const weight = tw.linspace(-1, 2, 6, { device }).view(2, 3).requiresGrad_();
+    const scale = tw.tensor(0.5, { device, requiresGrad: true });
+    const params = name === 'Muon' ? [weight] : [weight, scale];
     const start = () => {
-      const optimizer = new type([{ params: [weight], lr: 0.1 }]);
+      const optimizer = new type([{ params, lr: 0.1 }]);
       return [
         optimizer,
         new tw.optim.lrScheduler.OneCycleLR(optimizer, 0.3, 10, { cycleMomentum: !/^Ada(delta|grad)/.test(name) }),
@@ -63,7 +65,7 @@ function threeWays(tw, device, name) {
     const body = () => {
       runs++;
       optimizer.zeroGrad();
-      weight.sin().sum().backward();
+      weight.mul(scale).sin().sum().backward();
       optimizer.step();
     };
     const step = compiles ? tw.compile(body) : () => tw.scope(body);
@@ -80,7 +82,7 @@ function threeWays(tw, device, name) {
     }
     optimizer.dispose();
     step.dispose?.();
-    return { runs, values: weight.flatten().tolist() };
+    return { runs, values: [...weight.flatten().tolist(), scale.item()] };
   };
 
   const live = () => tw.memory().cpu.tensors + tw.memory()[device].tensors;

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import torch
 import torch.nn.functional as F
-from transforms import transform_records
 
 from encoding import camel_case, dtype_name, encode_argument, encode_gradients, encode_values, gradients_of, outputs_of
 from files import file_records
@@ -20,6 +19,7 @@ from ports import port_records
 from samples import FLOATS, T
 from torch_files import torch_file_records
 from training import lbfgs_records, muon_records, schedule_records, training_runs, update_records
+from transforms import transform_records
 
 HERE = Path(__file__).parent
 FIXTURES = HERE.parent / "fixtures"
