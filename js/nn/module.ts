@@ -90,9 +90,11 @@ function walk(module: Module, prefix = '', outer: Module[] = []): Named<Module>[
 
 /** The members of one type, under each of their names. */
 function members<T extends Tensor>(modules: Named<Module>[], type: new (...args: never) => T): Named<T>[] {
-  return modules.flatMap(([prefix, module]) =>
-    ownMembers(module, type).map(([name, value]): Named<T> => [dotted(prefix, name), value]),
-  );
+  // A loop, because `zeroGrad` runs this in every step, and flatMap is slower.
+  const found: Named<T>[] = [];
+  for (const [prefix, module] of modules)
+    for (const [name, value] of ownMembers(module, type)) found.push([dotted(prefix, name), value]);
+  return found;
 }
 
 /** The parameters that a value is or holds. A link from `holder` to a module that it lies inside counts for none. */

@@ -88,8 +88,10 @@ export function gatherRows(dataset: Dataset, indices: number[]): Tensor[] | null
       indices.map((index) => dataset.indices[index] as number),
     );
   if (!(dataset instanceof TensorDataset && dataset.at === TensorDataset.prototype.at)) return null;
-  const picks = Int32Array.from(indices);
-  return scope(() => dataset.tensors.map((all: Tensor) => all.indexSelect(0, tensor(picks, { device: all.device }))));
+  return scope(() => {
+    const picks = tensor(Int32Array.from(indices), { device: dataset.tensors[0].device });
+    return dataset.tensors.map((all: Tensor) => all.indexSelect(0, picks.to(all.device)));
+  });
 }
 
 const SPLITTING = [generator] as const;
