@@ -2,7 +2,7 @@
 import { describe } from './errors.js';
 import { customOp, type Op } from './ops/op.js';
 import { byName, kind, type Parameters, refuse } from './ops/parameters.js';
-import { scope } from './runtime/lifetime.js';
+import { isPlainObject, scope } from './runtime/lifetime.js';
 import { NativeFunction, nativeFunction } from './runtime/message.js';
 import type { Tensor } from './tensor.js';
 
@@ -74,7 +74,15 @@ export function checkGenerator(caller: string, generator: unknown): Generator | 
 /** Gives a random op the `generator` parameter. */
 export function withGenerator<const P extends Parameters>(op: Op<P>) {
   const { name, parameters } = op;
-  return customOp(name, [...parameters, GENERATOR], (values) =>
-    drawingFrom(checkGenerator(name, values.pop()), () => (op as unknown as (...args: unknown[]) => Tensor)(...values)),
+  const plain = op as unknown as (...args: unknown[]) => Tensor;
+  const full = customOp(name, [...parameters, GENERATOR], (values) =>
+    drawingFrom(checkGenerator(name, values.pop()), () => plain(...values)),
   );
+  // Most calls name no generator, and matching their arguments twice would add a quarter to the cost of a small op.
+  const call = (...args: unknown[]) => {
+    const last = args[args.length - 1];
+    return (isPlainObject(last) && 'generator' in last ? (full as unknown as typeof plain) : plain)(...args);
+  };
+  const properties = { name: { value: name }, parameters: { value: full.parameters } };
+  return Object.defineProperties(call, properties) as unknown as typeof full;
 }
