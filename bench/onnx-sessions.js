@@ -83,7 +83,7 @@ export class Generation {
     this.cache = CACHE_PARTS.map(() => session.tensor(values.slice(), [1, heads, length, headSize]));
   }
 
-  /** Takes the next `count` tokens, and predicts the one after them. */
+  /** Takes the next `count` tokens, and gives the logits of the one after them. */
   async step(count = 1) {
     const { session, length } = this;
     const positions = Array.from({ length: count }, (_, i) => length + i);
@@ -95,9 +95,10 @@ export class Generation {
       ...Object.fromEntries(CACHE_PARTS.map((part, i) => [`past_key_values.${part}`, this.cache[i]])),
     });
     this.cache = CACHE_PARTS.map((part) => outputs[`present.${part}`]);
-    const predicted = argmax(session.take(outputs.logits).subarray(-SMOLLM2.vocabulary));
+    const logits = session.take(outputs.logits).subarray(-SMOLLM2.vocabulary);
     this.#steps++;
-    if (predicted !== refrain(1, this.length)[0]) this.#mistakes++;
+    if (argmax(logits) !== refrain(1, this.length)[0]) this.#mistakes++;
+    return logits;
   }
 
   /** @param {number} count */
