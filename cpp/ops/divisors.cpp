@@ -1,22 +1,28 @@
 #include "ops/divisors.h"
 
 #include "ops/copying.h"
+#include "ops/reductions.h"
+#include "ops/transfer.h"
 
 namespace tw {
 namespace {
 
-/// Euclid's algorithm, for as many steps as any pair can need, so that no value is read back. Its sign is arbitrary.
+/// Euclid's algorithm. The result's sign is arbitrary.
 Tensor common_divisor(const Tensor& input, const Tensor& other) {
   const DType dtype = result_type(std::array{input, other});
   check(is_integer(dtype), kInvalidDType, "expected integers, but got ", dtype);
-  const int bits = std::min(8 * item_size(dtype), capabilities(common_device({input, other})).integer_bits);
+  const Capabilities device = capabilities(common_device({input, other}));
+  const int bits = std::min(8 * item_size(dtype), device.integer_bits);
   // The slowest pairs are Fibonacci numbers, which grow by 0.69 bits a step.
   const int steps = bits * 3 / 2;
+  // Stopping sooner takes a read, which would wait for a GPU, or keep a function from being compiled.
+  const bool may_stop = device.has_host_memory && StorageWatcher::current == nullptr;
   Tensor a = to(input, dtype);
   Tensor b = to(other, dtype);
   for (int step = 0; step < steps; ++step) {
     a = pointwise("gcd", Typing::Any, [](Term x, Term y) { return where(y, fmod(x, y), x); }, a, b);
     std::swap(a, b);
+    if (may_stop && step % 4 == 3 && read_integer(any(logical_and(a, b))) == 0) break;
   }
   // One of the two is zero by now.
   return a + b;

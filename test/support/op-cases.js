@@ -120,7 +120,7 @@ export function runCase(tw, record, dtype, device, layout, tolerance = tolerance
   if (record.gradients && (dtype !== 'float16' || layout === 'contiguous')) {
     const add = (kind, tensors, expected) => checks.push(...tensors.map((tensor, i) => [kind, i, tensor, expected[i]]));
     add('gradient', gradientsOf(tw, outputs, leaves, false, record.gradients), record.gradients);
-    if (record.secondGradients && dtype !== 'float16') {
+    if (record.secondGradients && dtype !== 'float16' && !(record.isComposite && device !== 'cpu')) {
       add(
         'second gradient',
         gradientsOf(tw, gradientsOf(tw, outputs, leaves, true), leaves, false),
@@ -179,32 +179,39 @@ export function fitsOnGpu(record, dtype) {
 
 const updatesStatistics = ({ op }) => /(batch|instance)Norm$/.test(op);
 
+/** The dtypes and layouts that a record runs in. */
+function variantsOf(record, device) {
+  const dtypes = Object.keys(record.dtypes).filter((dtype) => device === 'cpu' || fitsOnGpu(record, dtype));
+  // Each variant compiles shaders of its own, and other tables cover the kernels that a composite op is made of.
+  if (record.isComposite && device !== 'cpu') return dtypes.slice(0, 1).map((dtype) => [dtype, 'offset']);
+  // The edge cases are about values, and their ops meet the other layouts elsewhere in the table.
+  if (record.isEdgeCase) return dtypes.map((dtype) => [dtype, 'contiguous']);
+  const [first] = Object.keys(record.dtypes);
+  const broadcasts = dtypes.includes(first) && !record.op.endsWith('view') && !updatesStatistics(record);
+  return [
+    ...dtypes.flatMap((dtype) => Object.keys(LAYOUTS).map((layout) => [dtype, layout])),
+    ...(broadcasts ? [[first, 'broadcast']] : []),
+  ];
+}
+
 /** Every failure of these records, over their dtypes and the layouts. */
 export function failuresOf(tw, records, device) {
   const failures = [];
   const before = JSON.stringify(tw.memory());
   for (const record of records) {
-    for (const dtype of Object.keys(record.dtypes).filter((each) => device === 'cpu' || fitsOnGpu(record, each))) {
-      const broadcasts =
-        dtype === Object.keys(record.dtypes)[0] && !record.op.endsWith('view') && !updatesStatistics(record);
-      // The edge cases are about values, and their ops meet the other layouts elsewhere in the table.
-      const layouts = record.isEdgeCase
-        ? ['contiguous']
-        : [...Object.keys(LAYOUTS), ...(broadcasts ? ['broadcast'] : [])];
-      for (const layout of layouts) {
-        let problem;
-        try {
-          problem = tw.scope(() =>
-            (layout === 'broadcast' ? runBroadcast : runCase)(tw, record, dtype, device, layout),
-          );
-        } catch (error) {
-          problem = String(error);
-        }
-        const shapes = JSON.stringify([record.args, record.named], (_, value) => value?.shape ?? value);
-        if (problem) failures.push(`${record.op} ${shapes} ${dtype} ${layout}: ${problem}`);
+    for (const [dtype, layout] of variantsOf(record, device)) {
+      let problem;
+      try {
+        problem = tw.scope(() => (layout === 'broadcast' ? runBroadcast : runCase)(tw, record, dtype, device, layout));
+      } catch (error) {
+        problem = String(error);
       }
+      const shapes = JSON.stringify([record.args, record.named], (_, value) => value?.shape ?? value);
+      if (problem) failures.push(`${record.op} ${shapes} ${dtype} ${layout}: ${problem}`);
     }
   }
+  // A GPU holds the outcome of its checks until the next read, and an empty result is never read.
+  tw.scope(() => tw.zeros(1, { device }).item());
   if (JSON.stringify(tw.memory()) !== before) failures.push(`leaked: ${before} became ${JSON.stringify(tw.memory())}`);
   return failures;
 }

@@ -7,8 +7,6 @@ import { Module } from '../module.js';
 import { count } from '../options.js';
 import { TAKES_QUANTIZED_WEIGHT } from '../slots.js';
 
-export { Dropout } from './dropout.js';
-
 /** Gives a new handle for its input. It ignores its options, so that it can stand in for any module. */
 export class Identity extends Module {
   constructor(..._ignored: unknown[]) {
