@@ -17,9 +17,9 @@ const convert = new NativeFunction<Tensor>('to', 'to', ['values', 'dtype', 'devi
  */
 function indexTensor(indices: unknown): Tensor {
   if (indices instanceof Tensor) return indices;
-  if (ArrayBuffer.isView(indices)) return tensor(indices as TensorData);
+  if (ArrayBuffer.isView(indices)) return tensor(indices as TensorData, { device: 'cpu' });
   const hasTypedRows = Array.isArray(indices) && ArrayBuffer.isView(indices[0]);
-  if (!hasTypedRows) return tensor(indices as TensorData, 'float64');
+  if (!hasTypedRows) return tensor(indices as TensorData, 'float64', 'cpu');
   return scope(() => stack(indices.map(indexTensor)));
 }
 

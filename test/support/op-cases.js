@@ -81,14 +81,14 @@ function gradientsOf(tw, outputs, leaves, createGraph, expected) {
   return leaves.map((leaf, i) => found[i] ?? tw.zerosLike(leaf));
 }
 
-function callOp(tw, op, args, named) {
+export function callOp(tw, op, args, named) {
   const all = Object.keys(named).length > 0 ? [...args, named] : args;
   const [owner, name] = op.includes('.') ? op.split('.') : ['tw', op];
   if (owner === '') return all[0][name](...all.slice(1));
   return { tw, F: tw.nn.functional, linalg: tw.linalg }[owner][name](...all);
 }
 
-function decodeArguments(tw, record, dtype, device, layout) {
+export function decodeArguments(tw, record, dtype, device, layout) {
   const leaves = [];
   const decode = (value) => {
     if (Array.isArray(value)) return value.map(decode);
