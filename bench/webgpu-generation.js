@@ -89,7 +89,9 @@ function checkDirection(name, actual, expected) {
   /** @type {(a: Float32Array, b: Float32Array) => number} */
   const dot = (a, b) => a.reduce((sum, value, i) => sum + value * b[i], 0);
   const cosine = dot(actual, expected) / Math.sqrt(dot(actual, actual) * dot(expected, expected));
-  if (!(cosine > 0.99)) throw new Error(`${name}'s logits have a cosine of only ${cosine} with the reference`);
+  // The peer's WebGPU back end is further from its own wasm one than we are, and is checked only for gross faults.
+  if (!(cosine > (name === PEER ? 0.9 : 0.99)))
+    throw new Error(`${name}'s logits have a cosine of only ${cosine} with the reference`);
 }
 
 /** @type {Suite} */

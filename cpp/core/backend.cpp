@@ -16,6 +16,11 @@ Device device_of(const Uses& uses) {
   return Device::Cpu;
 }
 
+/// A back end exchanges data only with the CPU.
+bool is_between_gpus(const Transfer& transfer) {
+  return transfer.source.device() != Device::Cpu && transfer.out.device() != Device::Cpu;
+}
+
 void execute(const Command& command, const Uses& uses) {
   if (interceptor != nullptr) return interceptor->intercept(command);
   backend(device_of(uses)).execute(command);
@@ -53,6 +58,11 @@ void Interceptor::pass_on(const Command& command) const {
 }
 
 void dispatch(const Command& command) {
+  if (const auto* transfer = std::get_if<Transfer>(&command); transfer != nullptr && is_between_gpus(*transfer)) {
+    const View host = View::empty(transfer->source.shape, transfer->source.dtype(), Device::Cpu);
+    dispatch(Transfer{transfer->source, host});
+    return dispatch(Transfer{host, transfer->out});
+  }
   const Uses uses = uses_of(command);
   const auto is_empty_output = [](const Use& use) { return use.writes && use.view->numel() == 0; };
   if (std::ranges::none_of(uses, is_empty_output)) execute(command, uses);

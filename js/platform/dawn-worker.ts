@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { workerData } from 'node:worker_threads';
 import { offerOf, requestDevice } from '../webgpu/adapter.js';
 import { Interpreter } from '../webgpu/interpreter.js';
+import type { Reply } from '../webgpu/protocol.js';
 import {
   type Answer,
   BACKLOG,
@@ -32,8 +33,12 @@ function signalEnd(): void {
   signal();
 }
 
-/** Sleeps until Node.js ends this thread. Dawn aborts the process if that happens during one of its calls. */
-function park(): void {
+/**
+ * Sleeps until Node.js ends this thread. Dawn aborts the process if that happens during one of its calls, or while one
+ * of its promises is pending.
+ */
+async function park(interpreter: Interpreter, pending: Iterable<unknown>): Promise<void> {
+  await Promise.all([...pending, interpreter.pipelines.compiled(), interpreter.faults.take()]);
   signalEnd();
   Atomics.wait(signals, MUST_STOP, 1);
 }
@@ -49,6 +54,13 @@ function findDawn(): string {
   throw new Error('in Node.js it needs the webgpu package: run `npm install webgpu`');
 }
 
+function carryOut(interpreter: Interpreter, { upload, batch, ranges }: Request): Promise<Reply> | undefined {
+  if (upload) interpreter.upload(upload);
+  else if (!batch) return interpreter.pipelines.compiled().then(() => ({}));
+  else if (ranges) return interpreter.read(batch, ranges);
+  else interpreter.submit(batch);
+}
+
 async function serve(): Promise<void> {
   const dawn = await import(findDawn());
   // Dawn crashes if this object is collected while its device is in use.
@@ -58,20 +70,19 @@ async function serve(): Promise<void> {
   const interpreter = new Interpreter(device);
   device.lost.then(({ message }) => answer({ ended: message }));
 
-  port.on('message', async ({ id = 0, batch, ranges }: Request) => {
-    if (Atomics.load(signals, MUST_STOP)) park();
-    if (!batch) {
-      await interpreter.pipelines.compiled();
-      return answer({ id, reply: {} });
-    }
-    const reading = ranges ? interpreter.read(batch, ranges) : interpreter.submit(batch);
-    Atomics.sub(signals, BACKLOG, kibibytesOf(batch));
+  const pending = new Set<Promise<Reply>>();
+  port.on('message', async (request: Request) => {
+    if (Atomics.load(signals, MUST_STOP)) return park(interpreter, pending);
+    const reading = carryOut(interpreter, request);
+    Atomics.sub(signals, BACKLOG, kibibytesOf(request));
     signal();
+    if (!reading) return;
+    pending.add(reading);
     const reply = await reading;
-    if (!reply) return;
+    pending.delete(reading);
     const bytes = reply.bytes?.slice();
     reply.release?.();
-    answer({ id, reply: { bytes, fault: reply.fault } }, bytes ? [bytes.buffer] : []);
+    answer({ id: request.id as number, reply: { bytes, fault: reply.fault } }, bytes ? [bytes.buffer] : []);
   });
   answer({ offer: offerOf(device) });
 }

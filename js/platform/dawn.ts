@@ -1,7 +1,7 @@
 // The main thread's end of dawn-worker.ts.
 import { join } from 'node:path';
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from 'node:worker_threads';
-import type { Batch, Connection, Offer, Reply } from '../webgpu/protocol.js';
+import type { Batch, Connection, Offer, Reply, Upload } from '../webgpu/protocol.js';
 import {
   type Answer,
   BACKLOG,
@@ -53,7 +53,12 @@ class DawnConnection implements Connection {
 
   submit(batch: Batch): void {
     this.send({ batch });
-    this.blockUntil(() => Atomics.load(this.signals, BACKLOG) <= MAX_BACKLOG_KIBIBYTES);
+    this.blockUntil(this.hasRoom);
+  }
+
+  upload(upload: Upload): void {
+    this.send({ upload });
+    this.blockUntil(this.hasRoom);
   }
 
   read(batch: Batch, ranges: Uint32Array): Promise<Reply> {
@@ -73,6 +78,8 @@ class DawnConnection implements Connection {
     return new Promise((resolve) => this.ask({}, () => resolve()));
   }
 
+  private readonly hasRoom = (): boolean => Atomics.load(this.signals, BACKLOG) <= MAX_BACKLOG_KIBIBYTES;
+
   /** Waits for the worker to leave Dawn, and drops the work that it has not begun. */
   private readonly stop = (): void => {
     Atomics.store(this.signals, MUST_STOP, 1);
@@ -80,13 +87,17 @@ class DawnConnection implements Connection {
     this.blockUntil(() => false);
   };
 
-  private send({ id, batch, ranges }: Request): void {
+  private send({ id, upload, batch, ranges }: Request): void {
     if (this.hasEnded) return;
     try {
-      const upload = batch?.upload && { buffer: batch.upload.buffer, bytes: batch.upload.bytes.slice() };
-      const copy = batch && { words: batch.words.slice(), data: batch.data.slice(), upload };
-      if (copy) Atomics.add(this.signals, BACKLOG, kibibytesOf(copy));
-      this.port.postMessage({ id, batch: copy, ranges: ranges?.slice() }, upload ? [upload.bytes.buffer] : []);
+      const copy = {
+        id,
+        upload: upload && { buffer: upload.buffer, bytes: upload.bytes.slice() },
+        batch: batch && { words: batch.words.slice(), data: batch.data.slice() },
+        ranges: ranges?.slice(),
+      };
+      Atomics.add(this.signals, BACKLOG, kibibytesOf(copy));
+      this.port.postMessage(copy, copy.upload ? [copy.upload.bytes.buffer] : []);
     } catch (error) {
       // Later batches would refer to objects that this one was to make.
       this.receive({ ended: (error as Error).message });

@@ -24,7 +24,9 @@ export const currentHost = (): Host | undefined => host;
 
 async function connect(platform: Platform, given: GPUDevice | undefined): Promise<Connection> {
   if (!given && platform.connectGpu) return platform.connectGpu();
-  return new DirectConnection(given ?? (await requestDevice(globalThis.navigator?.gpu)), given !== undefined);
+  const connection = new DirectConnection(given ?? (await requestDevice(globalThis.navigator?.gpu)));
+  if (given) connection.interpreter.faults.share();
+  return connection;
 }
 
 async function open(platform: Platform, given: GPUDevice | undefined): Promise<void> {

@@ -23,14 +23,14 @@ function directConnection(): DirectConnection | undefined {
 /** @internal Gives the program our device, if it is in this thread, and from then on takes its buffers. */
 export function shareDevice(): GPUDevice | undefined {
   const connection = directConnection();
-  if (connection) connection.isShared = true;
+  connection?.interpreter.faults.share();
   return connection?.interpreter.device;
 }
 
 function sharedConnection(caller: string): DirectConnection {
   native(caller);
   const connection = directConnection();
-  if (connection?.isShared) return connection;
+  if (connection?.interpreter.faults.isShared) return connection;
   const problem =
     hasHadWebGpu() && !currentHost()
       ? 'the WebGPU device was lost'

@@ -1,8 +1,11 @@
+import { nextTask } from '../runtime/event-loop.js';
 import { warn } from '../runtime/warnings.js';
 import { offerOf } from './adapter.js';
 import { CanvasReader } from './canvas-reader.js';
 import { Interpreter, replySize } from './interpreter.js';
-import type { Batch, Connection, Offer, Reply } from './protocol.js';
+import type { Batch, Connection, Offer, Reply, Upload } from './protocol.js';
+
+const NUDGE_INTERVAL_MS = 0.15;
 
 const NO_SYNCHRONOUS_READS =
   "a synchronous read from 'webgpu' goes through a canvas, and that does not give exact bytes here; " +
@@ -29,12 +32,10 @@ export class DirectConnection implements Connection {
   readonly lost: Promise<string>;
   readonly interpreter: Interpreter;
   private canvas: CanvasReader | undefined;
+  /** The latest read, until it is done. */
+  private awaited: Promise<unknown> | undefined;
 
-  /** `isShared` says that the program has the device too, and may have buffers of its own there. */
-  constructor(
-    device: GPUDevice,
-    public isShared: boolean,
-  ) {
+  constructor(device: GPUDevice) {
     this.offer = offerOf(device);
     this.lost = device.lost.then(({ message }) => message);
     this.interpreter = new Interpreter(device);
@@ -48,8 +49,14 @@ export class DirectConnection implements Connection {
     this.interpreter.submit(batch);
   }
 
+  upload(upload: Upload): void {
+    this.interpreter.upload(upload);
+  }
+
   read(batch: Batch, ranges: Uint32Array): Promise<Reply> {
-    return this.interpreter.read(batch, ranges);
+    const reading = this.interpreter.read(batch, ranges);
+    this.nudgeUntil(reading);
+    return reading;
   }
 
   readNow(batch: Batch, ranges: Uint32Array): Reply {
@@ -78,6 +85,24 @@ export class DirectConnection implements Connection {
       return call();
     } finally {
       this.interpreter.buffers.delete(0);
+    }
+  }
+
+  /**
+   * A browser checks for finished work on a slow timer, Chromium's about 2 ms and Firefox's 100 ms, but also at every
+   * submit. So empty submits bring a read back as soon as it is done.
+   */
+  private async nudgeUntil(reading: Promise<unknown>): Promise<void> {
+    this.awaited = reading;
+    reading.then(() => {
+      if (this.awaited === reading) this.awaited = undefined;
+    });
+    for (let start = performance.now(), last = start; this.awaited === reading; ) {
+      if (performance.now() - last >= NUDGE_INTERVAL_MS) {
+        this.interpreter.device.queue.submit([]);
+        last = performance.now();
+      }
+      await nextTask(performance.now() - start);
     }
   }
 

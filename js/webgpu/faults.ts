@@ -9,37 +9,39 @@ interface Period {
   onLateFault?: (fault: Fault) => void;
 }
 
+/** Outermost first. */
+const FILTERS = ['internal', 'validation', 'out-of-memory'] as const;
+
+function record(period: Period, code: Fault['code'], error: { message: string } | null | undefined): void {
+  if (!error || period.first) return;
+  period.first = { code, message: error.message.trim() };
+  period.onLateFault?.(period.first);
+}
+
 /** Catches the errors of our own calls, and leaves those of a device's other users alone. */
 export class FaultWatcher {
+  /** Whether the program uses the device too. Our error scopes then close after each call, and otherwise at each read. */
+  isShared = false;
   private period: Period = { checked: Promise.resolve() };
+  private areScopesOpen = false;
 
   constructor(private readonly device: GPUDevice) {}
 
+  share(): void {
+    this.isShared = true;
+    this.closeScopes();
+  }
+
   /** Runs calls to WebGPU, and records what they throw or report later. */
   watch(calls: () => void): void {
-    const { device, period } = this;
-    const record = (code: Fault['code'], error: { message: string } | null) => {
-      if (!error || period.first) return;
-      period.first = { code, message: error.message.trim() };
-      period.onLateFault?.(period.first);
-    };
-    device.pushErrorScope('internal');
-    device.pushErrorScope('validation');
-    device.pushErrorScope('out-of-memory');
+    if (!this.areScopesOpen) for (const filter of FILTERS) this.device.pushErrorScope(filter);
+    this.areScopesOpen = true;
     try {
       calls();
     } catch (error) {
-      record(error instanceof RangeError ? 'OUT_OF_MEMORY' : 'INTERNAL', error as Error);
+      record(this.period, error instanceof RangeError ? 'OUT_OF_MEMORY' : 'INTERNAL', error as Error);
     }
-    // Lack of memory comes first, since it causes validation errors.
-    const scopes = [device.popErrorScope(), device.popErrorScope(), device.popErrorScope()];
-    period.checked = Promise.all([period.checked, ...scopes] as Promise<GPUError | null>[]).then(
-      ([, memory = null, validation, internal = null]) => {
-        record('OUT_OF_MEMORY', memory);
-        record('INTERNAL', validation ?? internal);
-      },
-      () => {}, // Some browsers reject once the device is lost, which is reported in its own way.
-    );
+    if (this.isShared) this.closeScopes();
   }
 
   /** Ends the period, and gives its first error. */
@@ -55,8 +57,24 @@ export class FaultWatcher {
   }
 
   restart(): Period {
+    this.closeScopes();
     const ended = this.period;
     this.period = { checked: Promise.resolve() };
     return ended;
+  }
+
+  private closeScopes(): void {
+    if (!this.areScopesOpen) return;
+    this.areScopesOpen = false;
+    const { device, period } = this;
+    const scopes = Promise.all(FILTERS.map(() => device.popErrorScope()));
+    period.checked = Promise.all([scopes, period.checked]).then(
+      ([[memory, validation, internal]]) => {
+        // Lack of memory comes first, since it causes validation errors.
+        record(period, 'OUT_OF_MEMORY', memory);
+        record(period, 'INTERNAL', validation ?? internal);
+      },
+      () => {}, // Some browsers reject once the device is lost, which is reported in its own way.
+    );
   }
 }

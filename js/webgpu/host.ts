@@ -58,9 +58,13 @@ export class Host {
     });
   }
 
-  submit(words: Uint32Array, data: Uint8Array, buffer = 0, bytes?: Uint8Array): void {
+  submit(words: Uint32Array, data: Uint8Array): void {
     this.preparation = undefined;
-    this.connection.submit({ words, data, upload: bytes && { buffer, bytes } });
+    this.connection.submit({ words, data });
+  }
+
+  upload(buffer: number, bytes: Uint8Array): void {
+    this.connection.upload({ buffer, bytes });
   }
 
   read(words: Uint32Array, data: Uint8Array, ranges: Uint32Array, blocks: boolean): Read {

@@ -2,7 +2,7 @@
 import { FaultWatcher } from './faults.js';
 import { COPY_DST, COPY_SRC, MAP_MODE_READ, MAP_READ, STORAGE, UNIFORM } from './flags.js';
 import { type Bindings, Pipelines, UNIFORM_BYTES } from './pipelines.js';
-import type { Batch, Reply } from './protocol.js';
+import type { Batch, Reply, Upload } from './protocol.js';
 import { PassTimer } from './timer.js';
 
 const CREATE_BUFFER = 0;
@@ -63,6 +63,10 @@ export class Interpreter {
 
   submit(batch: Batch): void {
     this.faults.watch(() => this.execute(batch));
+  }
+
+  upload({ buffer, bytes }: Upload): void {
+    this.faults.watch(() => this.device.queue.writeBuffer(this.buffer(buffer), 0, bytes));
   }
 
   /** Executes a batch that ends by copying the progress word, and then the ranges, into `target`. */
@@ -149,26 +153,25 @@ export class Interpreter {
     return this.pass;
   }
 
-  private execute({ words, data, upload }: Batch, finish?: (encoder: GPUCommandEncoder) => void): void {
+  private execute({ words, data }: Batch, finish?: (encoder: GPUCommandEncoder) => void): void {
     const { queue } = this.device;
     const encoder = this.device.createCommandEncoder();
     this.pass = undefined;
-    const retired = this.encode(words, encoder);
+    const { created, retired } = this.encode(words, encoder);
     if (this.timer?.isRunning) this.pass = this.endPass(encoder).beginComputePass(); // This one is not timed.
     this.bind(encoder, this.progress.pipeline, this.progress.bindGroup, 0).dispatchWorkgroups(1);
     this.endPass(encoder);
-    finish?.(encoder);
     // An empty clear does nothing, but drops the batch if the buffer never got its memory.
-    if (upload) encoder.clearBuffer(this.buffer(upload.buffer), 0, 0);
+    for (const buffer of created) encoder.clearBuffer(buffer, 0, 0);
+    finish?.(encoder);
     queue.writeBuffer(this.data, 0, data);
     queue.submit([encoder.finish()]);
-    if (upload) queue.writeBuffer(this.buffer(upload.buffer), 0, upload.bytes);
     for (const buffer of retired) buffer.destroy();
   }
 
-  /** Encodes the instructions, and gives the buffers to destroy once they are submitted. */
-  private encode(words: Uint32Array, encoder: GPUCommandEncoder): GPUBuffer[] {
-    const retired: GPUBuffer[] = [];
+  /** Encodes the instructions, and gives the new buffers and those to destroy once they are submitted. */
+  private encode(words: Uint32Array, encoder: GPUCommandEncoder) {
+    const [created, retired]: [GPUBuffer[], GPUBuffer[]] = [[], []];
     let position = 0;
     const next = () => words[position++] as number;
     const nextBuffer = () => this.buffer(next());
@@ -197,9 +200,12 @@ export class Interpreter {
           this.pipelines.set(slot, this.pipelines.describe(nextText(), nextText(), bindings), inBackground);
           break;
         }
-        case CREATE_BUFFER:
-          this.buffers.set(next(), this.device.createBuffer({ size: next(), usage: STORAGE | COPY_SRC | COPY_DST }));
+        case CREATE_BUFFER: {
+          const id = next();
+          this.buffers.set(id, this.device.createBuffer({ size: next(), usage: STORAGE | COPY_SRC | COPY_DST }));
+          created.push(this.buffer(id));
           break;
+        }
         case DESTROY_BUFFER: {
           const id = next();
           retired.push(this.buffer(id));
@@ -226,10 +232,10 @@ export class Interpreter {
           (this.timer as PassTimer).stop(this.endPass(encoder), nextBuffer());
           break;
         case RECOVER:
-          this.faults.restart();
+          this.faults.restart(); // It is alone in its batch, so the rest has nothing to report.
           break;
       }
     }
-    return retired;
+    return { created, retired };
   }
 }

@@ -5,8 +5,12 @@ export interface Batch {
   words: Uint32Array;
   /** The uniforms and the small uploads that instructions refer to. */
   data: Uint8Array;
-  /** A large upload, which follows the instructions. */
-  upload?: { buffer: number; bytes: Uint8Array };
+}
+
+/** Bytes for the start of a buffer, which are too many for a batch. They need no submit. */
+export interface Upload {
+  buffer: number;
+  bytes: Uint8Array;
 }
 
 /** Why work or a read failed. */
@@ -36,7 +40,7 @@ export interface Offer {
 }
 
 /**
- * The way to a device. A batch's arrays lie in wasm memory, so they are valid only during the call. `ranges` has a
+ * The way to a device. The arrays given lie in wasm memory, so they are valid only during the call. `ranges` has a
  * buffer, an offset and a size for each range to read after the batch. No method throws, and no promise rejects.
  */
 export interface Connection {
@@ -44,6 +48,7 @@ export interface Connection {
   /** Resolves with the reason, if the device is ever lost. */
   lost: Promise<string>;
   submit(batch: Batch): void;
+  upload(upload: Upload): void;
   read(batch: Batch, ranges: Uint32Array): Promise<Reply>;
   readNow(batch: Batch, ranges: Uint32Array): Reply;
   /** Resolves when the pipelines that are compiling in the background are ready. */

@@ -121,6 +121,7 @@ describe("with the caller's device", () => {
   test("a shader that does not compile fails the read, with the compiler's words", async () => {
     const found = await inPage(async (tw) => {
       const x = tw.tensor([0], { device });
+      await null; // The batch is submitted.
       gpu.spoilsShaders = true;
       const { code, message } = await x
         .cos()

@@ -15,7 +15,7 @@ constexpr size_t kMaxDataBytes = 256 << 10;
 
 /// A submit costs as much as eight dispatches, but the GPU has nothing to do until the first. So after a read, which
 /// leaves it idle, batches start small and double.
-constexpr int kMinBatchDispatches = 8;
+constexpr int kMinBatchDispatches = 16;
 constexpr int kMaxBatchDispatches = 128;
 
 template <class Element, class T>
@@ -79,7 +79,8 @@ void Stream::flush() {
 }
 
 void Stream::flush_and_upload(BufferId buffer, std::span<const std::byte> bytes) {
-  send("submit", buffer, typed_array<uint8_t>(bytes));
+  flush();
+  host_.call<void>("upload", buffer, typed_array<uint8_t>(bytes));
 }
 
 emscripten::val Stream::flush_and_read(std::span<const Range> ranges, bool blocks) {
