@@ -59,11 +59,10 @@ function checkDirection(work, actual, expected, leastCosine) {
 }
 
 /**
- * The mean time of a query in each session, over two passes of the stream. The sessions take turns every few queries.
- * @type {(sessions: Session[], threads: number) => Promise<Record<string, number>>}
+ * The mean time of a query in each session. The sessions take turns every few queries.
+ * @type {(sessions: Session[], stream: number[], threads: number) => Promise<Record<string, number>>}
  */
-async function timeStream(sessions, threads) {
-  const stream = [...QUERY_LENGTHS, ...QUERY_LENGTHS.toReversed()];
+async function timeStream(sessions, stream, threads) {
   const ms = Object.fromEntries(sessions.map(({ name }) => [name, 0]));
   for (let start = 0; start < stream.length; start += QUERIES_PER_TURN) {
     for (const session of sessions) {
@@ -106,11 +105,14 @@ export async function* queries(setting) {
     // V8 optimises both libraries on lengths that the stream does not have.
     for (let length = 65; length < 75; length++) for (const session of sessions) await embed(session, length);
     const work = `MiniLM, ${label}, queries of 5 to 64 tokens`;
-    const ms = await timeStream(sessions, setting.threads);
+    // Each length runs eagerly the first time, is traced the second time, and is replayed from then on.
+    const early = await timeStream(sessions, [...QUERY_LENGTHS, ...QUERY_LENGTHS.toReversed()], setting.threads);
+    const later = await timeStream(sessions, QUERY_LENGTHS, setting.threads);
     for (const length of [20, 80]) {
       checkDirection(work, await embed(sessions[0], length), await embed(sessions[1], length), leastCosine);
     }
-    yield againstWeb({ work, ms }, target);
+    yield againstWeb({ work: `${work}, the first 120`, ms: early }, target);
+    yield againstWeb({ work: `${work}, the next 60`, ms: later }, target);
     for (const { free } of sessions) await free();
 
     const ratio = await newAgainstWarm(path);
@@ -179,7 +181,8 @@ export const longGeneration = (setting) =>
 
     const generations = sessions.map((session) => new Generation(session, LONG_CONTEXT));
     const work = `Decoding after ${LONG_CONTEXT.toLocaleString('en')} tokens, ${label}`;
-    checkDirection(work, await generations[0].step(), await generations[1].step(), 0.9);
+    // The native runtime is the reference. On the 8-bit file, ONNX Runtime Web has a cosine of only 0.84 with it.
+    checkDirection(work, await generations[0].step(), await generations[2].step(), 0.9);
     await generations[0].steps(6);
     yield againstWeb(await compareSteps(work, generations, setting.threads, 3));
     generations[0].dispose();
