@@ -14,7 +14,7 @@ const decoder = (type) => [
   }),
 ];
 
-describe.each(['webgl'])("the provider '%s'", (provider) => {
+describe.each(['webgl', 'webgpu'])("the provider '%s'", (provider) => {
   test.each(['float32', 'float16'])('keeps a cache of %s on the GPU until it is disposed of', async (type) => {
     const decode = async (tw, { provider, type, model }) => {
       const { InferenceSession, Tensor } = await import('tensorweft/ort');
