@@ -1,9 +1,10 @@
 // The operators of ai.onnx.ml. test/full has real exporters' files.
 import * as tw from 'tensorweft';
 import { loadOnnx } from 'tensorweft/onnx';
-import { Float, floats, ints, values } from '../support/onnx-builder.js';
+import { onEachGpu } from '../support/devices.js';
+import { Float, floats, ints, message, values } from '../support/onnx-builder.js';
 import { withModel } from '../support/onnx-checked.js';
-import { integers, mapped, modelFor, noise, single, testAgainstPeer } from '../support/onnx-peer.js';
+import { integers, mapped, modelFor, noise, ourOutputs, single, testAgainstPeer } from '../support/onnx-peer.js';
 
 const reals = (...numbers) => numbers.map((each) => new Float(each));
 const someReals = (count) => reals(...noise(count).data);
@@ -190,6 +191,15 @@ testAgainstPeer((body, argument) => body(tw, 'cpu', argument), {
   ),
 });
 
+onEachGpu((run) => {
+  test('a tree ensemble is refused as it loads', async () => {
+    const model = regressor({}, noise(1, 2));
+    await expect(run(ourOutputs, { bytes: [...modelFor(model)], feeds: model.feeds })).rejects.toThrow(
+      "loadOnnx: the model needs what runs only on 'cpu': ai.onnx.ml.TreeEnsembleRegressor",
+    );
+  });
+});
+
 describe('trees', () => {
   test.each([
     ['a tree has a cycle', regressor({ nodes_truenodeids: [1, 0, 0, 0, 0, 1, 0, 0, 0] })],
@@ -219,6 +229,12 @@ describe('trees', () => {
           .item(),
       ).toBe(1.5),
     );
+  });
+
+  test('an attribute may have more items than a model may have fields', async () => {
+    const hints = message([1, 'nodes_hitrates'], [7, new Uint8Array(4 * 2_100_000)]);
+    const { nodes } = regressor({ hints });
+    await withModel({ ...anyRows, nodes }, (model) => expect(model.run({ x: tw.zeros(2) }).y.item()).toBeCloseTo(0.8));
   });
 
   test('rows may be absent, but not too short', () =>

@@ -82,6 +82,7 @@ const ports = (given = []) =>
     : Object.entries(given).map(([name, each]) => message([1, name], [2, type(each)]));
 
 function attribute([name, value]) {
+  if (ArrayBuffer.isView(value)) return value; // It is encoded already.
   const typed = (code, ...fields) => message([1, name], [20, code], ...fields);
   if (value.reference) return message([1, name], [21, value.reference]);
   if (value.nodes) return typed(5, [6, graph(value)]);

@@ -1,5 +1,5 @@
 // ONNX Runtime's own operators, each against ONNX Runtime.
-import { Float, floats, ints, values } from './onnx-builder.js';
+import { buildModel, Float, floats, ints, values } from './onnx-builder.js';
 import {
   integers,
   like,
@@ -428,6 +428,49 @@ export function testContribOperators(run) {
       ['QuantizeLinear', 'mean yScale yZero', 'y'],
     ];
     await expectSame(model, { ...model, opset: 13, nodes });
+  });
+
+  test.each([
+    ['float32', 4],
+    ['float16', 2],
+  ])('GroupQueryAttention decodes in %s with a cache that grows in place', async (dtype, digits) => {
+    const whole = grouped({ lengths: [7], count: 7, packed: true, rotary: 16 });
+    const { y } = await peerOutputs(modelFor(whole), whole.feeds);
+    const { cos, sin } = whole.weights;
+    const inputs = { query: dtype, pastKey: dtype, pastValue: dtype, last: 'int32', total: 'int32' };
+    const nodes = [
+      ['CastLike', 'wideCos query', 'cos'],
+      ['CastLike', 'wideSin query', 'sin'],
+      whole.nodes[0].with(1, 'query _ _ pastKey pastValue last total cos sin'),
+    ];
+    const bytes = buildModel({
+      inputs,
+      weights: { wideCos: cos, wideSin: sin },
+      nodes,
+      outputs: ['y', 'keys', 'values'],
+    });
+    const decoded = await run(
+      async (tw, device, { bytes, data, dtype }) => {
+        const { loadOnnx } = await import('tensorweft/onnx');
+        const model = await loadOnnx(Uint8Array.from(bytes), { device, shareOutputs: true });
+        const results = tw.scope(() => {
+          let [keys, values] = [tw.zeros([1, 2, 0, 16], dtype), tw.zeros([1, 2, 0, 16], dtype)];
+          return tw
+            .tensor(data, { dtype, shape: [1, 7, 128] })
+            .split([3, 1, 1, 2], 1)
+            .flatMap((query) => {
+              const total = tw.tensor([keys.size(2) + query.size(1)], 'int32');
+              const outputs = model.run({ query, pastKey: keys, pastValue: values, last: total.sub(1), total });
+              ({ keys, values } = outputs);
+              return outputs.y.flatten().tolist();
+            });
+        });
+        model.dispose();
+        return results;
+      },
+      { bytes: [...bytes], data: whole.feeds.query.data, dtype },
+    );
+    expect(decoded).toEqual(y.data.map((value) => expect.closeTo(value, digits)));
   });
 
   const attempt = (model) => run(ourOutputs, { bytes: [...modelFor(model)], feeds: model.feeds });
