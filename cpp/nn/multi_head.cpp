@@ -19,20 +19,22 @@ namespace {
 
 void check_sequences(const Tensors& inputs, const AttentionLayer& layer) {
   const int rank = inputs[0].rank();
-  const auto fits = [&](int i) {
-    return inputs[i].rank() == rank && inputs[i].size(-1) == layer.in_weights[i % layer.in_weights.size()].size(1);
+  const auto features = [&](int i) {
+    return layer.in_weights.empty() ? inputs[0].size(-1) : layer.in_weights[i % layer.in_weights.size()].size(1);
   };
+  const auto fits = [&](int i) { return inputs[i].rank() == rank && inputs[i].size(-1) == features(i); };
   const int batch_dim = layer.batch_first ? 0 : 1;
   check((rank == 2 || rank == 3) && fits(0) && fits(1) && fits(2) &&
             inputs[1].shape().first(rank - 1) == inputs[2].shape().first(rank - 1) &&
             (rank == 2 || inputs[0].size(batch_dim) == inputs[1].size(batch_dim)),
         kShapeMismatch, "query, key and value must be [", layer.batch_first ? "batch, length" : "length, batch",
-        ", features], with or without the batch, for an embedDim of ", layer.in_weights[0].size(1),
-        ", but have shapes ", inputs[0].shape(), ", ", inputs[1].shape(), " and ", inputs[2].shape());
+        ", features], with or without the batch, for an embedDim of ", features(0), ", but have shapes ",
+        inputs[0].shape(), ", ", inputs[1].shape(), " and ", inputs[2].shape());
 }
 
 /// Queries, keys and values. Self-attention takes all three from one product.
 Tensors project(const Tensors& inputs, const AttentionLayer& layer) {
+  if (layer.in_weights.empty()) return inputs;
   const bool is_stacked = layer.in_weights.size() == 1;
   if (is_stacked && inputs[0].is(inputs[1]) && inputs[1].is(inputs[2])) {
     return chunk(linear(inputs[0], layer.in_weights[0], layer.in_bias), 3, inputs[0].rank() - 1);
@@ -74,7 +76,7 @@ std::vector<OptionalTensor> multi_head_attention(const Tensor& query, const Tens
                                                  const AttentionLayer& layer) {
   check_sequences({query, key, value}, layer);
   const bool batched = query.rank() == 3;
-  const int64_t width = layer.in_weights[0].size(1) / layer.heads;
+  const int64_t width = query.size(-1) / layer.heads;
   // To [batch, heads, length, width].
   const auto by_head = [&](const Tensor& sequence) {
     const Tensor parts = unflatten(sequence, -1, {layer.heads, width});

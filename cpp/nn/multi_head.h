@@ -7,7 +7,8 @@ namespace tw {
 /// What a MultiheadAttention module holds, except its output projection, which may be quantised and so is left to the
 /// caller.
 struct AttentionLayer {
-  /// The weights for queries, keys and values: stacked in one tensor, or three apart.
+  /// The weights for queries, keys and values: stacked in one tensor, or three apart. There are none if they are
+  /// quantised, since the caller has then applied them and their bias.
   Tensors in_weights;
   OptionalTensor in_bias;
   /// A learned key and value that are added to every sequence.

@@ -36,8 +36,9 @@ function quantizedPlaceholder(weight: Tensor, bits: Bits, groupSize: number): Qu
 }
 
 /**
- * Replaces the weights of a model's `Linear` and `Embedding` layers with quantised ones, and returns the model. It
- * leaves alone the layers that `filter` rejects, and those whose rows do not split into groups.
+ * Replaces the weights of a model's `Linear`, `Embedding` and `MultiheadAttention` layers with quantised ones, and
+ * returns the model. It leaves alone the layers that `filter` rejects, and those whose rows do not split into
+ * groups.
  */
 export function quantize<Model extends Module>(model: Model, ...args: Arguments<typeof OPTIONS>): Model {
   const caller = 'nn.quantize';

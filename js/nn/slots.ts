@@ -5,7 +5,7 @@ import type { Tensor } from '../tensor.js';
 import type { Module } from './module.js';
 import type { Buffer, Parameter } from './state.js';
 
-/** A method that says whether a module works with a quantised `weight`. */
+/** A method that says whether a module works with a quantised `weight`, or quantised weights of projections. */
 export const TAKES_QUANTIZED_WEIGHT = Symbol('takesQuantizedWeight');
 
 export type Member = Parameter | Buffer | QuantizedTensor;
@@ -32,7 +32,7 @@ export function groupByMember(slots: Slot[]): Map<Member, Slot[]> {
 }
 
 export const takesQuantized = ({ owner, property, member }: Slot): boolean =>
-  member instanceof QuantizedTensor || (property === 'weight' && owner[TAKES_QUANTIZED_WEIGHT]());
+  member instanceof QuantizedTensor || (/^(\w+_proj_)?weight$/.test(property) && owner[TAKES_QUANTIZED_WEIGHT]());
 
 /** Puts `replacement` in all the slots of one member, and passes that member's tensors to `dispose`. */
 export function replaceMember(slots: Slot[], replacement: Member, dispose: (tensor: Tensor) => void): void {

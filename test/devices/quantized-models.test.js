@@ -52,8 +52,10 @@ onEachDevice((runOnDevice, device) => {
       const before = [compiled(ids), compiled(ids)][1];
       tw.nn.quantize(net);
       const state = Object.fromEntries(net.namedParameters());
-      for (const [name, { weight }] of net.namedModules())
-        if (weight instanceof tw.QuantizedTensor) state[`${name}.weight`] = weight.dequantize();
+      for (const [name, module] of net.namedModules()) {
+        for (const key of ['weight', 'in_proj_weight'])
+          if (module[key] instanceof tw.QuantizedTensor) state[`${name}.${key}`] = module[key].dequantize();
+      }
       rounded.loadStateDict(state);
       return {
         layers: quantized(net),
@@ -69,6 +71,24 @@ onEachDevice((runOnDevice, device) => {
     // The CPU rounds inputs to 8 bits.
     expect(found.eager).toBeLessThan(device === 'cpu' ? 0.015 : 1e-5);
     expect(found.compiled).toBeLessThan(device === 'cpu' ? 0.005 : 1e-5);
+  });
+
+  test('attention quantises its input projections, stacked or apart', async () => {
+    const found = await run((tw, device, { error }) =>
+      [32, 20].map((kdim) => {
+        const layer = new tw.nn.MultiheadAttention(32, 4, { kdim, device });
+        layer.in_proj_bias.detach().normal_();
+        const inputs = [32, kdim, 32].map((features) => tw.randn([5, 2, features], { device }));
+        const [before] = layer.forward(...inputs);
+        tw.nn.quantize(layer, { bits: 8 });
+        const floats = layer.namedParameters().flatMap(([name]) => (name.endsWith('weight') ? [name] : []));
+        return { floats, isClose: error(layer.forward(...inputs)[0], before) < 0.02 };
+      }),
+    );
+    expect(found).toEqual([
+      { floats: [], isClose: true },
+      { floats: ['k_proj_weight'], isClose: true },
+    ]);
   });
 
   test('it moves between devices, and is disposed of whole', async () => {

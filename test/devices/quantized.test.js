@@ -50,25 +50,31 @@ onEachDevice((run, device) => {
     expect(scaleType).toBe(dtype);
   });
 
-  test('rounding the input to 8 bits costs under a hundredth, and keeps NaN and infinity', async () => {
-    const { errors, finiteRows } = await run((tw, device) =>
-      tw.scope(() => {
-        tw.manualSeed(2);
-        const { linear } = tw.nn.functional;
-        const packed = tw.quantize(tw.randn([48, 256], { device }));
-        const errors = [1, 20].flatMap((rows) =>
-          [1e-20, 1, 1e15].map((size) => {
-            const x = tw.randn([rows, 256], { device });
-            const exact = linear(x, packed.dequantize());
-            return tw.linalg
-              .vectorNorm(linear(x.mul(size), packed).div(size).sub(exact))
-              .div(tw.linalg.vectorNorm(exact))
-              .item();
-          }),
-        );
-        const x = tw.zeros([5, 256], { device }).setAt([1, 40], NaN).setAt([3, 255], Infinity);
-        return { errors, finiteRows: linear(x, packed).isfinite().any(1).tolist() };
-      }),
+  test.each([
+    { bits: 4, groupSize: 32 },
+    { bits: 8, groupSize: 16 },
+    { bits: 8, groupSize: 256 },
+  ])('rounding the input for %j costs under a hundredth, and keeps NaN and infinity', async (format) => {
+    const { errors, finiteRows } = await run(
+      (tw, device, format) =>
+        tw.scope(() => {
+          tw.manualSeed(2);
+          const { linear } = tw.nn.functional;
+          const packed = tw.quantize(tw.randn([48, 256], { device }), format);
+          const errors = [1, 20].flatMap((rows) =>
+            [1e-20, 1, 1e15].map((size) => {
+              const x = tw.randn([rows, 256], { device });
+              const exact = linear(x, packed.dequantize());
+              return tw.linalg
+                .vectorNorm(linear(x.mul(size), packed).div(size).sub(exact))
+                .div(tw.linalg.vectorNorm(exact))
+                .item();
+            }),
+          );
+          const x = tw.zeros([5, 256], { device }).setAt([1, 40], NaN).setAt([3, 255], Infinity);
+          return { errors, finiteRows: linear(x, packed).isfinite().any(1).tolist() };
+        }),
+      format,
     );
     expect(Math.max(...errors)).toBeLessThan(0.01);
     expect(finiteRows).toEqual([1, 0, 1, 0, 1]);
@@ -123,6 +129,16 @@ onEachDevice((run, device) => {
       return { sum, held, freed: JSON.stringify(tw.memory()) === JSON.stringify(before) };
     });
     expect(result).toEqual({ sum: 256, held: 4 * 32 + 2 * 4 * 2 * 4, freed: true });
+  });
+
+  test('floats become bytes by truncating and wrapping, at any length', async () => {
+    const floats = [0.9, -0.9, 127.5, -128.5, 255.9, 256, -1, 70000.5, 3, 4, 5, 6, 7, 8, 9, 2 ** 23 + 1, 300.5];
+    const found = await run(
+      (tw, device, floats) =>
+        tw.scope(() => ['uint8', 'int8'].map((to) => tw.tensor(floats, { device }).to(to).tolist())),
+      floats,
+    );
+    expect(found).toEqual([[...Uint8Array.from(floats)], [...Int8Array.from(floats)]]);
   });
 
   test('bad input gets a clear error', async () => {

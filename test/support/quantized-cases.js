@@ -12,6 +12,13 @@ const CASES = [
   [8, 128, 2, 66, 256, 'float32'],
   [8, 32, 13, 70, 96, 'bfloat16'],
   [8, 16, 1, 33, 48, 'float32'],
+  [8, 16, 6, 11, 80, 'float32'],
+  [8, 48, 2, 9, 96, 'float16'],
+  [8, 200, 1, 301, 200, 'float16'],
+  [8, 36, 7, 9, 36, 'float32'],
+  [4, 32, 2, 523, 64, 'float32'],
+  [8, 12, 5, 19, 24, 'float32'],
+  [2, 48, 5, 9, 528, 'bfloat16'],
   [4, 8, 3, 70, 40, 'bfloat16'],
   [4, 8, 6, 10, 40, 'float16'],
   [2, 32, 2, 12, 64, 'float32'],
@@ -32,8 +39,8 @@ export function quantizedFailures(tw, device) {
       const codes = list(columns * depth, (i) => (i < depth ? 2 ** bits - 1 : below(2 ** bits)));
       const scales = list(codes.length / groupSize, () => [1, -1, 0.5][below(3)]);
       const offsets = list(scales.length, () => below(9) - 4);
-      // With ±127 in each block of 32, rounding the input to 8 bits changes nothing.
-      const input = list(rows * depth, (i) => (i < depth ? 127 : i % 32 === 5 ? -127 : below(255) - 127));
+      // With ±127 in each block of 16, rounding the input to 8 bits changes nothing.
+      const input = list(rows * depth, (i) => (i < depth ? 127 : i % 16 === 5 ? -127 : below(255) - 127));
       const bias = list(columns, () => below(5));
 
       const perWord = 32 / bits;

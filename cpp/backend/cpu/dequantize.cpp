@@ -1,4 +1,5 @@
 #include "backend/cpu/kernels.h"
+#include "backend/cpu/simd/conversions.h"
 #include "backend/cpu/simd/vector_math.h"
 #include "backend/cpu/thread_pool.h"
 
@@ -17,14 +18,14 @@ HWY_NOINLINE void dequantize_group(const uint32_t* words, int count, float scale
     for (int shift = 0; shift < 32; shift += kVectorBits, out += kLanes<float>) {
       Floats codes;
       if constexpr (kBits == 8) {
-        codes = hn::ConvertTo(
-            d, hn::PromoteTo(integers, hn::LoadU(hn::Rebind<uint8_t, F32>(), reinterpret_cast<const uint8_t*>(words))));
+        codes = signed_to_floats(
+            hn::PromoteTo(integers, hn::LoadU(hn::Rebind<uint8_t, F32>(), reinterpret_cast<const uint8_t*>(words))));
       } else {
         const auto masks =
             hn::Dup128VecFromValues(integers, kMask, kMask << kBits, kMask << 2 * kBits, kMask << 3 * kBits);
         const Floats units =
             hn::Dup128VecFromValues(d, 1, 1.F / (1 << kBits), 1.F / (1 << 2 * kBits), 1.F / (1 << 3 * kBits));
-        codes = hn::ConvertTo(d, splat(integers, static_cast<int32_t>(*words >> shift)) & masks) * units;
+        codes = signed_to_floats(splat(integers, static_cast<int32_t>(*words >> shift)) & masks) * units;
       }
       // Not fused, so that every binary and device gives the same values.
       store<float>(codes * splat(d, scale) + splat(d, offset), out);

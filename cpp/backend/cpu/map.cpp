@@ -3,6 +3,7 @@
 #include "backend/cpu/copy.h"
 #include "backend/cpu/evaluator.h"
 #include "backend/cpu/kernels.h"
+#include "backend/cpu/simd/conversions.h"
 #include "backend/cpu/thread_pool.h"
 #include "core/access_plan.h"
 
@@ -27,11 +28,34 @@ void load_run(const std::byte* bytes, ptrdiff_t stride, T* __restrict block, int
   }
 }
 
+/// Converts floats to bytes a vector at a time, as quantising needs. It stops before any that are too large to convert
+/// that way, and returns how many it has done.
+int store_bytes(const float* block, uint8_t* to, int count) {
+  constexpr int kStep = kLanes<int16_t>;
+  const Tag<float> d;
+  const auto limit = splat(d, 0x1p22F);
+  const auto low_byte = splat(Tag<int32_t>(), 0xff);
+  const auto wrapped = [&](Vector<float> x) { return round_to_integers(hn::Trunc(x)) & low_byte; };
+  int i = 0;
+  for (; i + kStep <= count; i += kStep) {
+    const auto first = load(block + i);
+    const auto second = load(block + i + kLanes<float>);
+    if (!hn::AllTrue(d, hn::Abs(first) + hn::Abs(second) < limit)) break;
+    const hn::Full64<uint8_t> bytes;
+    hn::StoreU(hn::DemoteTo(bytes, hn::OrderedDemote2To(Tag<int16_t>(), wrapped(first), wrapped(second))), bytes,
+               to + i);
+  }
+  return i;
+}
+
 template <class T, class Stored>
 void store_run(const T* __restrict block, std::byte* bytes, ptrdiff_t stride, int count) {
   auto* to = reinterpret_cast<Stored*>(bytes);
   if (stride == 1) {
-    for (int i = 0; i < count; ++i) to[i] = convert<Stored>(block[i]);
+    int i = 0;
+    if constexpr (std::is_same_v<T, float> && sizeof(Stored) == 1 && !std::is_same_v<Stored, bool>)
+      i = store_bytes(block, reinterpret_cast<uint8_t*>(bytes), count);
+    for (; i < count; ++i) to[i] = convert<Stored>(block[i]);
   } else {
     for (int i = 0; i < count; ++i) to[i * stride] = convert<Stored>(block[i]);
   }

@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "backend/cpu/kernels.h"
-#include "backend/cpu/simd/vectors.h"
+#include "backend/cpu/simd/conversions.h"
 #include "backend/cpu/thread_pool.h"
 
 namespace tw::cpu {
@@ -57,7 +57,7 @@ void run(const Random& command) {
     const Tag<uint32_t> d;
     const Tag<float> floats;
     const auto uniform = [&](Words bits) {
-      return hn::ConvertTo(floats, hn::BitCast(Tag<int32_t>(), hn::ShiftRight<8>(bits))) * splat(floats, 0x1p-24F);
+      return signed_to_floats(hn::ShiftRight<8>(bits)) * splat(floats, 0x1p-24F);
     };
     for (int64_t batch = begin; batch < end; ++batch) {
       const auto words = threefry({hn::Iota(d, 4 * batch), zero(d), splat(d, static_cast<uint32_t>(command.draw)),

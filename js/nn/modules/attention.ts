@@ -1,4 +1,5 @@
 import { type Arguments, flag, resolve, tensor } from '../../ops/parameters.js';
+import { QuantizedTensor } from '../../quantized.js';
 import { scope } from '../../runtime/lifetime.js';
 import { NativeFunction } from '../../runtime/message.js';
 import type { Tensor } from '../../tensor.js';
@@ -6,6 +7,7 @@ import { bias, configured, factoryOptions, filledWith, newBias, newParameter, pl
 import { linear } from '../functional/linear.js';
 import { xavierNormal_, xavierUniform_, zeros_ } from '../init.js';
 import { fraction, positive, toggle } from '../options.js';
+import { TAKES_QUANTIZED_WEIGHT } from '../slots.js';
 import type { Parameter } from '../state.js';
 import { Linear } from './basic.js';
 
@@ -37,6 +39,23 @@ const attend = new NativeFunction<[Tensor, Tensor | null]>('multi_head_attention
   ...INPUTS.map(({ name }) => name),
   'the module',
 ]);
+
+type Weight = Tensor | QuantizedTensor;
+
+/** The queries', the keys' or the values' rows of a stacked weight. */
+function thirdOf(weight: QuantizedTensor, index: number): QuantizedTensor {
+  const [codes, scales, offsets] = weight.handles.map((part) => part.chunk(3)[index]) as [Tensor, Tensor, Tensor];
+  return new QuantizedTensor({ codes, scales, offsets, bits: weight.bits });
+}
+
+/** The input projections, where a weight is quantised. The core applies any others itself. */
+function project(sequences: Tensor[], weights: Weight[], bias: Tensor | null): Tensor[] {
+  const biases = bias?.chunk(3);
+  return sequences.map((sequence, index) => {
+    const weight = weights.length === 1 ? thirdOf(weights[0] as QuantizedTensor, index) : (weights[index] as Weight);
+    return linear(sequence, weight, biases?.[index] ?? null);
+  });
+}
 
 /** Attention in several heads, between projections. Sequences are [length, batch, features] unless `batchFirst`. */
 export class MultiheadAttention extends configured(
@@ -76,15 +95,27 @@ export class MultiheadAttention extends configured(
    * bool one is true where attention is forbidden.
    */
   forward(...args: Arguments<typeof INPUTS>): [output: Tensor, weights: Tensor | null] {
+    const weights = (
+      this.in_proj_weight ? [this.in_proj_weight] : [this.q_proj_weight, this.k_proj_weight, this.v_proj_weight]
+    ) as Weight[];
+    const isQuantized = weights.some((weight) => weight instanceof QuantizedTensor);
     const layer = [
-      this.in_proj_weight ?? [this.q_proj_weight, this.k_proj_weight, this.v_proj_weight],
+      isQuantized ? [] : weights,
       ...[this.in_proj_bias, this.bias_k, this.bias_v],
       ...[this.numHeads, this.addZeroAttn, this.batchFirst, this.training ? this.dropout : 0],
     ];
     const inputs = resolve('MultiheadAttention', INPUTS, args);
     return scope(() => {
-      const [heads, weights] = attend.call([...inputs, layer]);
-      return [linear(heads, this.out_proj.weight, this.out_proj.bias), weights];
+      const sequences = isQuantized
+        ? project(inputs.slice(0, 3) as Tensor[], weights, this.in_proj_bias)
+        : inputs.slice(0, 3);
+      const [heads, attention] = attend.call([...sequences, ...inputs.slice(3), layer]);
+      return [linear(heads, this.out_proj.weight, this.out_proj.bias), attention];
     });
+  }
+
+  /** @internal */
+  override [TAKES_QUANTIZED_WEIGHT](): boolean {
+    return true;
   }
 }

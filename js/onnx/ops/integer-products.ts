@@ -4,6 +4,7 @@ import { nativeFunction } from '../../runtime/message.js';
 import type { Call } from '../call.js';
 import type { Operators } from '../operator.js';
 import { alongAxis } from './common.js';
+import { convolve } from './convolution.js';
 import { outputSize, windowsOf } from './windows.js';
 
 /** Integers that stand for (value - zero point) × scale. The zero point broadcasts to them, and the scale to a product. */
@@ -38,13 +39,19 @@ export const integerMatmul = (a: Quantised | Tensor, b: Quantised, bias: Tensor 
 export function integerConvolution(call: Call, x: Quantised | Tensor, weight: Quantised, bias: Tensor | null): Tensor {
   const [input, { values, zeroPoint, scale }] = [partsOf(x), weight];
   const windows = windowsOf(call, input[0].shape.slice(2), values.shape.slice(2));
+  const positions = windows.map((window) => outputSize(window));
+  if (Math.min(input[0].numel(), values.numel(), ...positions) <= 0) {
+    // With nothing to sum, the result is the bias, or the error, of any convolution.
+    const dtype = scale ? 'float32' : 'int32';
+    return convolve(call, input[0].to(dtype), values.to(dtype), bias?.flatten() ?? null);
+  }
   const along = (vector: Tensor | null | undefined, dim: number) =>
     vector ? alongAxis(vector, dim, values.ndim) : null;
   return nativeConvolution(
     input,
     [values, along(zeroPoint, 0), along(scale, 1)],
     along(bias, 1),
-    windows.map((window) => outputSize(window)),
+    positions,
     ...(['stride', 'before', 'dilation'] as const).map((field) => windows.map((window) => window[field])),
     call.number('group', 1),
   );

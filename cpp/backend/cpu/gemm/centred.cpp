@@ -1,8 +1,10 @@
 #include "backend/cpu/gemm/centred.h"
 
+#include <cfloat>
 #include <cmath>
 
-#include "backend/cpu/gemm/integer_dot.h"
+#include "backend/cpu/simd/conversions.h"
+#include "backend/cpu/simd/vector_math.h"
 #include "backend/cpu/thread_pool.h"
 #include "core/backend.h"
 
@@ -32,19 +34,23 @@ HWY_NOINLINE Range range_of(const float* values, int count) {
   return {hn::ReduceMin(d, low), hn::ReduceMax(d, high) + hn::ReduceSum(d, zero_if_finite)};
 }
 
-/// Like the next function, this writes whole vectors.
-HWY_NOINLINE void quantize_run(const float* from, int count, float scale, int zero_point, int16_t* to) {
+/// Divides by `scale`, and rounds to integers from `low` to `high`.
+HWY_NOINLINE void quantize_run(const float* from, int count, float scale, int low, int high, int16_t* to) {
   const Tag<int16_t> d;
   const Floats step = splat(F32(), scale);
-  const auto lowest = splat(d, static_cast<int16_t>(-zero_point));
-  const auto highest = splat(d, static_cast<int16_t>(255 - zero_point));
-  for (int i = 0; i < count; i += kStep) {
-    const auto levels = hn::OrderedDemote2To(d, round_to_integers(load(from + i) / step),
-                                             round_to_integers(load(from + i + kLanes<float>) / step));
-    store<int16_t>(hn::Min(hn::Max(levels, lowest), highest), to + i);
-  }
+  const auto lowest = splat(d, static_cast<int16_t>(low));
+  const auto highest = splat(d, static_cast<int16_t>(high));
+  const auto levels = [&](int i) {
+    const auto rounded = hn::OrderedDemote2To(d, round_to_integers(load(from + i) / step),
+                                              round_to_integers(load(from + i + kLanes<float>) / step));
+    return hn::Min(hn::Max(rounded, lowest), highest);
+  };
+  int i = 0;
+  for (; i + kStep <= count; i += kStep) store<int16_t>(levels(i), to + i);
+  if (i < count) hn::StoreN(levels(i), d, to + i, count - i);
 }
 
+/// It writes whole vectors.
 template <class Byte>
 HWY_NOINLINE void centre_run(const Byte* from, int count, int zero_point, int16_t* to) {
   const auto zeros = splat(Tag<int16_t>(), static_cast<int16_t>(zero_point));
@@ -87,8 +93,28 @@ CentredOperand centre(const IntegerOperand& operand) {
   }
   const float scale = whole.high == whole.low ? 1 : (whole.high - whole.low) / 255;
   const int zero_point = convert<int>(std::clamp(std::nearbyint(-whole.low / scale), 0.F, 255.F));
-  for_each_run([&](int64_t start, int count) { quantize_run(from + start, count, scale, zero_point, to + start); });
+  for_each_run([&](int64_t start, int count) {
+    quantize_run(from + start, count, scale, -zero_point, 255 - zero_point, to + start);
+  });
   return {centred, scale};
+}
+
+RoundedRows round_rows(const View& matrix, int magnitude_bits) {
+  RoundedRows rows{View::empty(matrix.shape, DType::Int16, Device::Cpu), std::vector<float>(matrix.shape[0])};
+  const auto length = static_cast<int>(matrix.shape[1]);
+  const int limit = 1 << magnitude_bits;
+  parallel_ranges(matrix.shape[0], length, [&](int64_t begin, int64_t end, Scratch&) {
+    for (int64_t row = begin; row < end; ++row) {
+      const float* from = matrix.data<float>() + row * length;
+      const auto [low, high] = range_of(from, length);
+      int exponent = 0;
+      std::frexp(std::max(high, -low), &exponent);
+      const float scale = std::ldexp(1.F, std::max(exponent - magnitude_bits, FLT_MIN_EXP));
+      quantize_run(from, length, scale, -limit, limit, rows.values.data<int16_t>() + row * length);
+      rows.scales[row] = std::isnan(high) ? high : scale;
+    }
+  });
+  return rows;
 }
 
 }  // namespace tw::cpu

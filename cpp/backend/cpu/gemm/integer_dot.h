@@ -1,42 +1,25 @@
 // The integer arithmetic of quantised products.
 //
-// A block is 32 weights of a row. Its codes are unpacked with shifts and masks alone, which leaves them out of order:
-// "plane" j of a vector holds the j-th code of each lane. Activations are stored in the same order, so nothing is
-// shuffled in the inner loops.
+// A block is 32 weights of a row, or 16. Its codes are unpacked with shifts and masks alone, which leaves them out of
+// order: "plane" j of a vector holds the j-th code of each lane. Activations are stored in the same order, so nothing
+// is shuffled in the inner loops.
 #pragma once
 
+#include "backend/cpu/simd/conversions.h"
 #include "backend/cpu/simd/vector_math.h"
 
 namespace tw::cpu {
 
-/// Eight bytes, each widened to 16 bits.
-template <class Byte>
-HWY_INLINE Vector<int16_t> load_bytes(const Byte* from) {
-#ifdef __wasm__
-  return Vector<int16_t>{std::is_signed_v<Byte> ? wasm_i16x8_load8x8(from) : wasm_u16x8_load8x8(from)};
-#else
-  return hn::PromoteTo(Tag<int16_t>(), hn::LoadU(hn::Full64<Byte>(), from));
-#endif
-}
-
-/// Rounds values under 2^22, with ties to even. Adding 1.5 × 2^23 leaves the integer in the low bits, where wasm's own
-/// conversion is slow.
-HWY_INLINE Vector<int32_t> round_to_integers(Floats values) {
-  const Floats magic = splat(F32(), 0x1.8p23F);
-  return hn::BitCast(Tag<int32_t>(), values + magic) - hn::BitCast(Tag<int32_t>(), magic);
-}
-
-/// Activations share a scale in blocks of this many.
-inline constexpr int kQuantizedBlock = 32;
-
-/// How codes of `kCodeBits` bits meet activations that are held in lanes of type `LaneType`.
-template <int kCodeBits, class LaneType>
+/// How codes of `kCodeBits` bits meet activations that are held in lanes of type `LaneType`, and that share a scale in
+/// blocks of `kBlockSize`.
+template <int kCodeBits, class LaneType, int kBlockSize = 32>
 struct IntegerDot {
   using Lane = LaneType;
   static constexpr int kBits = kCodeBits;
+  static constexpr int kBlock = kBlockSize;
   static constexpr int kPlanesPerVector = 8 * sizeof(Lane) / kBits;
   /// The vectors in a block: as it is stored, and once it is unpacked.
-  static constexpr int kPackedVectors = kBits / 4;
+  static constexpr int kPackedVectors = kBlock * kBits / 128;
   static constexpr int kPlanes = kPackedVectors * kPlanesPerVector;
 
   /// Products of bytes are summed in 16 bits, which hold a block's worth: 16 * 127 * 15 is under 2^15.
@@ -69,8 +52,8 @@ struct IntegerDot {
     }
   }
 
-  /// Stores a block of activations, given in order as four vectors, in the order of the planes.
-  HWY_INLINE static void store_planes(const std::array<Vector<int16_t>, 4>& values, Lane* to) {
+  /// Stores a block of activations, given in order as vectors, in the order of the planes.
+  HWY_INLINE static void store_planes(const std::array<Vector<int16_t>, kBlock / 8>& values, Lane* to) {
     const Tag<Lane> d;
     const auto deinterleave = [&](Vector<Lane> low, Vector<Lane> high) {
       return std::array{hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low)};
@@ -79,6 +62,8 @@ struct IntegerDot {
     if constexpr (sizeof(Lane) == 1) {
       planes =
           deinterleave(hn::OrderedDemote2To(d, values[0], values[1]), hn::OrderedDemote2To(d, values[2], values[3]));
+    } else if constexpr (kPlanes == 2) {
+      planes = deinterleave(values[0], values[1]);
     } else {
       const auto [even_low, odd_low] = deinterleave(values[0], values[1]);
       const auto [even_high, odd_high] = deinterleave(values[2], values[3]);
@@ -93,6 +78,8 @@ struct IntegerDot {
 
 // The relaxed product of bytes is portable only while its second operand is under 128, so 8-bit codes cannot use it.
 using EightBitDot = IntegerDot<8, int16_t>;
+/// For the groups of 16 in GGUF's Q6_K.
+using ShortEightBitDot = IntegerDot<8, int16_t, 16>;
 #ifdef __wasm_relaxed_simd__
 using FourBitDot = IntegerDot<4, int8_t>;
 #else
@@ -112,8 +99,8 @@ template <class Dot>
 HWY_NOINLINE void quantize_row(const float* from, int blocks, const QuantizedRow<Dot>& to) {
   const F32 d;
   const Tag<int32_t> integers;
-  constexpr int kVectors = kQuantizedBlock / kLanes<float>;
-  for (int block = 0; block < blocks; ++block, from += kQuantizedBlock) {
+  constexpr int kVectors = Dot::kBlock / kLanes<float>;
+  for (int block = 0; block < blocks; ++block, from += Dot::kBlock) {
     Floats largest = zero(d);
     Floats zero_if_finite = zero(d);
     for (int v = 0; v < kVectors; ++v) {
@@ -133,7 +120,7 @@ HWY_NOINLINE void quantize_row(const float* from, int blocks, const QuantizedRow
       values[v / 2] = hn::OrderedDemote2To(Tag<int16_t>(), rounded(v), rounded(v + 1));
       total = total + rounded(v) + rounded(v + 1);
     }
-    Dot::store_planes(values, to.codes + block * kQuantizedBlock);
+    Dot::store_planes(values, to.codes + block * Dot::kBlock);
     to.scales[block] = scale;
     to.sums[block] = scale * static_cast<float>(hn::ReduceSum(integers, total));
   }

@@ -43,15 +43,15 @@ struct QuantizedScratch {
 
 /// The dot products of a row of activations with `kStep` weight rows. Each starts from the lanes of its `initial`.
 template <class Dot>
-HWY_NOINLINE void gemv_kernel(const typename Dot::Lane* a, const RowPointers<uint32_t>& weight_rows,
-                              const float* factors, const Floats* initial, int blocks, float* sums) {
+HWY_NOINLINE Floats gemv_kernel(const typename Dot::Lane* a, const RowPointers<uint32_t>& weight_rows,
+                                const float* factors, const Floats* initial, int blocks) {
   const F32 d;
   const RowPointers<uint32_t> rows = weight_rows;
   Floats totals[kStep];
   for (int row = 0; row < kStep; ++row) totals[row] = initial[row];
   const int words = blocks * Dot::kPackedVectors * kStep;
 #pragma clang loop unroll(disable)
-  for (int word = 0; word != words; word += Dot::kPackedVectors * kStep, a += kQuantizedBlock, ++factors) {
+  for (int word = 0; word != words; word += Dot::kPackedVectors * kStep, a += Dot::kBlock, ++factors) {
     for (int row = 0; row < kStep; ++row) {
       typename Dot::Sums dot;
       for (int i = 0; i < Dot::kPlanes; ++i) {
@@ -63,7 +63,7 @@ HWY_NOINLINE void gemv_kernel(const typename Dot::Lane* a, const RowPointers<uin
       totals[row] = multiply_add(Dot::to_floats(dot), splat(d, factors[row * kMaxBlocks]), totals[row]);
     }
   }
-  store<float>(sums_of_lanes(totals), sums);
+  return sums_of_lanes(totals);
 }
 
 /// For `kStep` weight rows, writes the factors of `gemv_kernel`, and what the offsets add to each dot product. There
@@ -103,11 +103,11 @@ HWY_NOINLINE void tile_kernel(const QuantizedRow<Dot>& first_row, const PanelBlo
   constexpr int kLanesPerStep = sizeof(uint32_t) / sizeof(Lane);
   const F32 d;
   const QuantizedRow<Dot> a = first_row;
-  const int row_length = blocks * kQuantizedBlock;
+  const int row_length = blocks * Dot::kBlock;
   for (int block = 0; block < blocks; ++block, ++panel) {
     typename Dot::Sums dots[kRows][2];
     for (auto& row : dots) row[0] = row[1] = zero(hn::DFromV<typename Dot::Sums>());
-    const Lane* codes = a.codes + block * kQuantizedBlock;
+    const Lane* codes = a.codes + block * Dot::kBlock;
 #pragma clang loop unroll(disable)
     for (const auto& weights : panel->codes) {
       for (int row = 0; row < kRows; ++row) {
@@ -134,12 +134,12 @@ template <class Dot>
 class IntegerProduct {
  public:
   explicit IntegerProduct(const QuantizedGemm& command)
-      : weight_(command.weight),
-        epilogue_(command.epilogue, command.out, 0),
+      : command_(command),
+        weight_(command.weight),
         rows_(command.out.shape[0]),
         columns_(command.out.shape[1]),
-        blocks_(static_cast<int>(weight_.columns() / kQuantizedBlock)),
-        blocks_per_group_(static_cast<int>(weight_.group_size() / kQuantizedBlock)),
+        blocks_(static_cast<int>(weight_.columns() / Dot::kBlock)),
+        blocks_per_group_(static_cast<int>(weight_.group_size() / Dot::kBlock)),
         lookups_(blocks_per_group_ > 1 ? group_lookups(blocks_, blocks_per_group_) : std::vector<GroupLookup>()) {
     // The last tile reads whole rows of zeros beyond the real ones.
     const int64_t padded_rows = rows_ < kFewestRowsToUnpack ? rows_ : round_up(rows_, kRows);
@@ -154,6 +154,17 @@ class IntegerProduct {
   }
 
   void run() const {
+    if (rows_ >= kFewestRowsToUnpack) return run_tiles();
+    quantized_gemv(command_, [&](int64_t row, int64_t column, int spacing, Scratch& scratch) {
+      return visit_float32_storage(weight_.scales.dtype(), [&]<class Stored>(Stored) {
+        return dot_products<Stored>(row, column, spacing, scratch.as<QuantizedScratch<Dot>>().factors);
+      });
+    });
+  }
+
+ private:
+  void run_tiles() const {
+    const BlockEpilogue<float> epilogue(command_.epilogue, command_.out, 0);
     const int64_t row_blocks = ceil_div(rows_, kTaskRows);
     const int64_t width = std::min<int64_t>(kMaxTaskColumns, round_up(ceil_div(columns_, thread_count()), kColumns));
     const int64_t cost = std::min<int64_t>(rows_, kTaskRows) * width * weight_.columns() / 8;
@@ -165,34 +176,26 @@ class IntegerProduct {
         const OutputBlock block{0, row, static_cast<int>(std::min<int64_t>(kTaskRows, rows_ - row)), column,
                                 static_cast<int>(std::min(width, columns_ - column))};
         const auto pitch = static_cast<int>(round_up(block.columns, kColumns));
-        visit_float32_storage(weight_.scales.dtype(), [&]<class Stored>(Stored) {
-          rows_ < kFewestRowsToUnpack ? multiply_by_gemv<Stored>(block, pitch, memory)
-                                      : multiply_by_tiles<Stored>(block, pitch, memory);
-        });
-        epilogue_(block, memory.sums, pitch);
+        visit_float32_storage(weight_.scales.dtype(),
+                              [&]<class Stored>(Stored) { multiply_by_tiles<Stored>(block, pitch, memory); });
+        epilogue(block, memory.sums, pitch);
       }
     });
   }
 
- private:
   QuantizedRow<Dot> activations(int64_t row) const {
     float* scales = statistics_.data<float>() + row * blocks_;
     return {codes_.data<typename Dot::Lane>() + row * weight_.columns(), scales, scales + statistics_.strides[0]};
   }
 
   template <class Stored>
-  void multiply_by_gemv(const OutputBlock& block, int pitch, QuantizedScratch<Dot>& memory) const {
-    for (int row = 0; row < block.rows; ++row) {
-      const QuantizedRow<Dot> a = activations(row);
-      for (int j = 0; j < block.columns; j += kStep) {
-        const int64_t column = block.column + j;
-        Floats initial[kStep];
-        prepare_gemv(weight_rows<Stored>(weight_.scales, column), weight_rows<Stored>(weight_.offsets, column),
-                     lookups_.empty() ? nullptr : lookups_.data(), a.scales, a.sums, blocks_, memory.factors, initial);
-        gemv_kernel<Dot>(a.codes, weight_rows<uint32_t>(weight_.codes, column), memory.factors, initial, blocks_,
-                         memory.sums + row * pitch + j);
-      }
-    }
+  HWY_INLINE Floats dot_products(int64_t row, int64_t column, int spacing, float* factors) const {
+    const QuantizedRow<Dot> a = activations(row);
+    Floats initial[kStep];
+    prepare_gemv(weight_rows<Stored>(weight_.scales, column, spacing),
+                 weight_rows<Stored>(weight_.offsets, column, spacing), lookups_.empty() ? nullptr : lookups_.data(),
+                 a.scales, a.sums, blocks_, factors, initial);
+    return gemv_kernel<Dot>(a.codes, weight_rows<uint32_t>(weight_.codes, column, spacing), factors, initial, blocks_);
   }
 
   HWY_NOINLINE void unpack_codes(int64_t column, PanelBlock<Dot>* panel) const {
@@ -211,6 +214,14 @@ class IntegerProduct {
 
   template <class Stored>
   void unpack_scales(int64_t column, PanelBlock<Dot>* panel) const {
+    if (blocks_per_group_ == 1) {
+      constexpr int kPitch = sizeof(PanelBlock<Dot>) / sizeof(float);
+      for (int i = 0; i < kColumns; i += kStep) {
+        transpose_rows(weight_rows<Stored>(weight_.scales, column + i), 0, blocks_, panel->scales + i, kPitch);
+        transpose_rows(weight_rows<Stored>(weight_.offsets, column + i), 0, blocks_, panel->offsets + i, kPitch);
+      }
+      return;
+    }
     for (int i = 0; i < kColumns; ++i) {
       const Stored* scales = weight_rows<Stored>(weight_.scales, column + i)[0];
       const Stored* offsets = weight_rows<Stored>(weight_.offsets, column + i)[0];
@@ -235,8 +246,8 @@ class IntegerProduct {
     }
   }
 
+  const QuantizedGemm& command_;
   const QuantizedMatrix& weight_;
-  BlockEpilogue<float> epilogue_;
   int64_t rows_;
   int64_t columns_;
   int blocks_;
@@ -246,14 +257,23 @@ class IntegerProduct {
   View statistics_;  ///< Their scales, and then their sums.
 };
 
+template <class Dot>
+bool try_blocks(const QuantizedGemm& command) {
+  const QuantizedMatrix& weight = command.weight;
+  const bool suits = weight.bits == Dot::kBits && weight.group_size() % Dot::kBlock == 0 &&
+                     weight.columns() <= kMaxBlocks * Dot::kBlock;
+  if (suits) IntegerProduct<Dot>(command).run();
+  return suits;
+}
+
 }  // namespace
 
 void run(const QuantizedGemm& command) {
-  const QuantizedMatrix& weight = command.weight;
-  const bool has_whole_blocks =
-      weight.group_size() % kQuantizedBlock == 0 && weight.columns() <= kMaxBlocks * kQuantizedBlock;
-  if (!command.may_quantize_a || !has_whole_blocks || weight.bits == 2) return multiply_in_floats(command);
-  weight.bits == 4 ? IntegerProduct<FourBitDot>(command).run() : IntegerProduct<EightBitDot>(command).run();
+  if (command.may_quantize_a && (try_whole_rows(command) || try_blocks<FourBitDot>(command) ||
+                                 try_blocks<EightBitDot>(command) || try_blocks<ShortEightBitDot>(command))) {
+    return;
+  }
+  multiply_in_floats(command);
 }
 
 }  // namespace tw::cpu

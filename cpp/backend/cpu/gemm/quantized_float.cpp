@@ -1,10 +1,8 @@
 // Products with quantised weights that do not round the activations, for any group size.
-#include "backend/cpu/gemm/epilogue.h"
 #include "backend/cpu/gemm/micro_kernel.h"
 #include "backend/cpu/gemm/products.h"
 #include "backend/cpu/gemm/quantized.h"
-#include "backend/cpu/simd/transpose.h"
-#include "backend/cpu/thread_pool.h"
+#include "backend/cpu/simd/conversions.h"
 
 namespace tw::cpu {
 namespace {
@@ -12,7 +10,6 @@ namespace {
 constexpr int kStep = kLanes<float>;
 /// With more rows, it is quicker to dequantise the weight once, into the panels of the float32 GEMM.
 constexpr int kMostGemvRows = 2;
-constexpr int kTaskColumns = 64;
 
 /// Each lane of the kernel takes one word of codes, and masks them out where they lie, with no shift. So for every four
 /// words of a row, this has a vector of activations for each place in a word, divided by that place's value. A last
@@ -33,14 +30,13 @@ std::vector<float> arrange_activations(const float* row, int words, int bits) {
 }
 
 template <int kBits, class Stored>
-HWY_NOINLINE Floats widening_gemv(const float* a, const QuantizedMatrix& weight, int64_t first_row,
+HWY_NOINLINE Floats widening_gemv(const float* a, const QuantizedMatrix& weight, int64_t first_row, int spacing,
                                   std::span<const GroupLookup> lookups) {
   constexpr int kPerWord = 32 / kBits;
-  const RowPointers<uint32_t> codes = weight_rows<uint32_t>(weight.codes, first_row);
-  const RowPointers<Stored> scales = weight_rows<Stored>(weight.scales, first_row);
-  const RowPointers<Stored> offsets = weight_rows<Stored>(weight.offsets, first_row);
+  const RowPointers<uint32_t> codes = weight_rows<uint32_t>(weight.codes, first_row, spacing);
+  const RowPointers<Stored> scales = weight_rows<Stored>(weight.scales, first_row, spacing);
+  const RowPointers<Stored> offsets = weight_rows<Stored>(weight.offsets, first_row, spacing);
   const Tag<uint32_t> d;
-  const auto to_floats = [](Vector<uint32_t> bits) { return hn::ConvertTo(F32(), hn::BitCast(Tag<int32_t>(), bits)); };
   Floats totals[kStep];
   for (Floats& total : totals) total = zero(F32());
   int word = 0;
@@ -49,12 +45,15 @@ HWY_NOINLINE Floats widening_gemv(const float* a, const QuantizedMatrix& weight,
     Floats dots[kStep];
     for (int row = 0; row < kStep; ++row) {
       words[row] = load(codes[row] + word);
-      dots[row] = to_floats(hn::ShiftRight<32 - kBits>(words[row])) * load(a + (kPerWord - 1) * kStep);
+      dots[row] = signed_to_floats(hn::ShiftRight<32 - kBits>(words[row])) * load(a + (kPerWord - 1) * kStep);
     }
     auto mask = splat(d, (1U << kBits) - 1);
-    for (int place = 0; place + 1 < kPerWord; ++place, mask = hn::ShiftLeft<kBits>(mask)) {
+    // Unrolled, this keeps every mask and every vector of activations in a register, and spills.
+#pragma clang loop unroll(disable)
+    for (const float* place = a; place != a + (kPerWord - 1) * kStep; place += kStep) {
       for (int row = 0; row < kStep; ++row)
-        dots[row] = multiply_add(to_floats(words[row] & mask), load(a + place * kStep), dots[row]);
+        dots[row] = multiply_add(signed_to_floats(words[row] & mask), load(place), dots[row]);
+      mask = hn::ShiftLeft<kBits>(mask);
     }
     for (int row = 0; row < kStep; ++row) {
       const Floats shifted = multiply_add(lookup.load(offsets[row]), load(a + kPerWord * kStep), totals[row]);
@@ -95,8 +94,7 @@ HWY_NOINLINE void dequantize_half_panel(const QuantizedMatrix& weight, int64_t f
     for (const int end = std::min(words, (first_group + group + 1) * group_words - first_word); word < end; ++word) {
       auto bits = load(&codes[word * kStep]);
       for (int place = 0; place < kPerWord; ++place, bits = hn::ShiftRight<kBits>(bits), to += kTileColumns<float>) {
-        const auto code = hn::BitCast(Tag<int32_t>(), place + 1 < kPerWord ? bits & mask : bits);
-        store<float>(multiply_add(hn::ConvertTo(F32(), code), scale, offset), to);
+        store<float>(multiply_add(signed_to_floats(place + 1 < kPerWord ? bits & mask : bits), scale, offset), to);
       }
     }
   }
@@ -126,22 +124,12 @@ void multiply_in_floats(const QuantizedGemm& command) {
   const auto kernel = visit_float32_storage(weight.scales.dtype(), [&]<class Stored>(Stored) {
     return weight.bits == 4 ? widening_gemv<4, Stored> : widening_gemv<8, Stored>;
   });
-  const BlockEpilogue<float> epilogue(command.epilogue, command.out, 0);
-
-  for (int64_t row = 0; row < command.out.shape[0]; ++row) {
-    const std::vector<float> a =
-        arrange_activations(command.a.data<float>() + row * weight.columns(), words, weight.bits);
-    parallel_ranges(ceil_div(weight.rows(), kTaskColumns), kTaskColumns * weight.columns() / kStep,
-                    [&](int64_t begin, int64_t end, Scratch& scratch) {
-                      float* sums = scratch.as<std::array<float, kTaskColumns>>().data();
-                      for (int64_t column = begin * kTaskColumns; column < end * kTaskColumns; column += kTaskColumns) {
-                        const auto count = static_cast<int>(std::min<int64_t>(kTaskColumns, weight.rows() - column));
-                        for (int j = 0; j < count; j += kStep)
-                          store<float>(kernel(a.data(), weight, column + j, lookups), sums + j);
-                        epilogue({0, row, 1, column, count}, sums, static_cast<int>(round_up(count, kStep)));
-                      }
-                    });
-  }
+  std::vector<std::vector<float>> rows;
+  for (int64_t row = 0; row < command.out.shape[0]; ++row)
+    rows.push_back(arrange_activations(command.a.data<float>() + row * weight.columns(), words, weight.bits));
+  quantized_gemv(command, [&](int64_t row, int64_t column, int spacing, Scratch&) {
+    return kernel(rows[row].data(), weight, column, spacing, lookups);
+  });
 }
 
 }  // namespace tw::cpu
