@@ -25,13 +25,11 @@ fn over_threads(thread: i32, own: vec4f, takes_max: bool) -> vec4f {
   return total;
 }
 
-fn exp_each(x: vec4f) -> vec4f { return vec4(tw_exp(x.x), tw_exp(x.y), tw_exp(x.z), tw_exp(x.w)); }
-
 fn scores_of(start: i32) -> vec4f {
   var scores = vec4f();
   if (args.has_key_quads == 1) {
     for (var d = 0; d < args.depth; d += 4) {
-      let quad = key_quad(start + d);
+      let quad = key_at(start + d + LANES);
       scores += (quad.x * queries[d] + quad.y * queries[d + 1]) + (quad.z * queries[d + 2] + quad.w * queries[d + 3]);
     }
   } else {
@@ -68,8 +66,8 @@ fn run(group: i32, thread: i32) {
       scores = select(vec4f(LOWEST), scores_of(starts.y + own * args.key_stride) + select(masks, vec4f(), IS_MASK_BOOLEAN == 1), visible);
     }
     let new_peak = max(peak, over_threads(thread, scores, true));
-    let decay = exp_each(peak - new_peak);
-    let weight = select(vec4f(), exp_each(scores - new_peak), visible);
+    let decay = softmax_terms(peak - new_peak);
+    let weight = select(vec4f(), softmax_terms(scores - new_peak), visible);
     peak = new_peak;
     total = total * decay + weight;
     sums *= decay;

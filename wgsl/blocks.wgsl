@@ -7,6 +7,19 @@ alias Block = array<V4, 4>;
 // The offsets of four lanes. For a convolution's windows, also the image coordinates of their corners.
 struct Lanes { offsets: vec4i, y: vec4i, x: vec4i }
 
+// A block as it was read, with a bit for each element that counts. Using a loaded value waits for it, so all work on the
+// values is left until they are needed.
+struct Fetch { values: Block, mask: u32 }
+
+fn mask_of(lanes: vec4<bool>) -> u32 { return dot(vec4u(lanes), vec4(1u, 2, 4, 8)); }
+fn masked_lanes(lanes: V4, mask: u32) -> V4 { return select(V4(), lanes, (vec4(mask) & vec4(1u, 2, 4, 8)) != vec4u()); }
+
+fn masked(m: Block, mask: u32) -> Block {
+  if (mask == 0xffff) { return m; }
+  return Block(masked_lanes(m[0], mask), masked_lanes(m[1], mask >> 4), masked_lanes(m[2], mask >> 8),
+               masked_lanes(m[3], mask >> 12));
+}
+
 // Which way an operand's aligned quads run, if it has any. A scattered operand is read an element at a time.
 const ALONG_DEPTH = 0;
 const ALONG_LANES = 1;

@@ -85,4 +85,9 @@ fn exp_of_sum(high: f32, low: f32) -> f32 {
   return times_power_of_two(exp(no_reassociation(high - n * 0.693359375) + (n * 2.12194440e-4 + low)), i32(n));
 }
 
+// For the terms of a softmax, whose arguments are at most 0 and already carry as much error as the built-in adds.
+fn softmax_terms(a: vec4f) -> vec4f {
+  return select(exp(max(a, vec4(-104))), a, (bitcast<vec4u>(a) & vec4(0x7fffffffu)) > vec4(0x7f800000u));
+}
+
 fn tw_exp(a: f32) -> f32 { return propagate_nan(a, exp_of_sum(clamp(a, -104, 89), 0)); }

@@ -32,9 +32,25 @@ fn accumulate(a_index: i32, b_index: i32) {
   sums[3] = add_outer_product(sums[3], lower_a, right_b);
 }
 
-fn fetch(is_a: bool, lanes: Lanes, zero: V4, k: i32, end: i32) -> Block {
-  if (is_a) { return a_block(lanes, k, end); }
-  return less_zero_points(b_block(lanes, k, end), zero);
+fn accumulate_quad(depth_quad: i32, thread: i32) {
+  let a_index = panel_index(depth_quad, i32(u32(thread) / SIDE));
+  let b_index = PANEL + panel_index(depth_quad, thread & (SIDE - 1));
+  accumulate(a_index, b_index);
+  accumulate(a_index + LANE_QUADS, b_index + LANE_QUADS);
+  accumulate(a_index + 2 * LANE_QUADS, b_index + 2 * LANE_QUADS);
+  accumulate(a_index + 3 * LANE_QUADS, b_index + 3 * LANE_QUADS);
+}
+
+// Unrolling gains the largest tile a tenth. It gains the others nothing, and they compile sooner without it.
+fn accumulate_panels(thread: i32) {
+  if (LANE_QUADS == 32) {
+    accumulate_quad(0, thread);
+    accumulate_quad(1, thread);
+    accumulate_quad(2, thread);
+    accumulate_quad(3, thread);
+  } else {
+    for (var quad = 0; quad < DEPTH_QUADS; quad++) { accumulate_quad(quad, thread); }
+  }
 }
 
 fn run(group: i32, thread: i32) {
@@ -55,18 +71,13 @@ fn run(group: i32, thread: i32) {
 
   // The loop starts a step early, so that each fetch is under way while the step before it is summed.
   for (var k = task.begin - 4 * DEPTH_QUADS; k < task.end; k += 4 * DEPTH_QUADS) {
-    let next = fetch(is_a, lanes, zero, k + 4 * (DEPTH_QUADS + depth_quad), task.end);
-    if (k >= task.begin) {
-      for (var quad = 0; quad < DEPTH_QUADS; quad++) {
-        let a_index = panel_index(quad, i32(u32(thread) / SIDE));
-        let b_index = PANEL + panel_index(quad, thread & (SIDE - 1));
-        accumulate(a_index, b_index);
-        accumulate(a_index + LANE_QUADS, b_index + LANE_QUADS);
-        accumulate(a_index + 2 * LANE_QUADS, b_index + 2 * LANE_QUADS);
-        accumulate(a_index + 3 * LANE_QUADS, b_index + 3 * LANE_QUADS);
-      }
-    }
+    let next_k = k + 4 * (DEPTH_QUADS + depth_quad);
+    var fetch: Fetch;
+    if (is_a) { fetch = a_fetch(lanes, next_k, task.end); } else { fetch = b_fetch(lanes, next_k, task.end); }
+    if (k >= task.begin) { accumulate_panels(thread); }
     workgroupBarrier();
+    var next: Block;
+    if (is_a) { next = a_block(fetch); } else { next = less_zero_points(b_block(fetch), zero); }
     panels[slot] = next[0];
     panels[slot + LANE_QUADS] = next[1];
     panels[slot + 2 * LANE_QUADS] = next[2];

@@ -15,8 +15,9 @@ fn run(group: i32, thread: i32) {
 
   var sum = V4();
   for (var k = task.begin + 4 * slice; k < task.end; k += 4 * SLICES) {
-    let a = a_block(row, k, task.end);
-    let b = less_zero_points(b_block(columns, k, task.end), zero);
+    let a_fetched = a_fetch(row, k, task.end);
+    let b = less_zero_points(b_block(b_fetch(columns, k, task.end)), zero);
+    let a = a_block(a_fetched);
     sum += (a[0].x * b[0] + a[1].x * b[1]) + (a[2].x * b[2] + a[3].x * b[3]);
   }
 

@@ -1,9 +1,10 @@
-// The functions that read an operand. Indices count elements from the start of its view.
+// The functions that read an operand. Indices count elements from the start of its view. WebGPU makes a read outside a
+// buffer harmless, so kernels read first and discard afterwards, which keeps branches from delaying their loads.
 fn $name(i: i32) -> $type { return $type($decode($name_load(u32(args.$name_offset + i)))); }
-fn $name_at(i: vec4i) -> vec4<$type> { return vec4($name(i.x), $name(i.y), $name(i.z), $name(i.w)); }
 
-// Four adjacent elements, from a multiple of four in the buffer.
-fn $name_quad(i: i32) -> vec4<$type> {
-  let bits = $name_load_quad(u32(args.$name_offset + i) >> 2);
+// For an operand in quads, the four indices must be one aligned quad.
+fn $name_at(i: vec4i) -> vec4<$type> {
+  if (!$is_in_quads) { return vec4($name(i.x), $name(i.y), $name(i.z), $name(i.w)); }
+  let bits = $name_load_quad(u32(args.$name_offset + i.x) >> 2);
   return vec4<$type>(vec4($decode(bits.x), $decode(bits.y), $decode(bits.z), $decode(bits.w)));
 }

@@ -7,7 +7,9 @@ fn run(group: i32, thread: i32) {
   let zero = zero_points(task.column);
   var sum = V4();
   for (var k = 0; k < args.depth; k++) {
-    sum += a_across_lanes(row, k, args.depth).x * (b_across_lanes(columns, k, args.depth) - zero);
+    let depth = a_depth(k);
+    let a = select(V4(), a_across_lanes(row, depth), a_inside(row, depth)).x;
+    sum += a * (b_across_lanes(columns, b_depth(k)) - zero);
   }
   finish(vec4(task.first_line + task.row), task.column + LANES, sum, task.column + LANES < vec4(args.columns));
 }

@@ -3,10 +3,8 @@ struct Total { peak: f32, sum: f32 }
 
 fn merge(a: Total, b: Total) -> Total {
   let peak = max(a.peak, b.peak);
-  return Total(peak, a.sum * tw_exp(a.peak - peak) + b.sum * tw_exp(b.peak - peak));
+  return Total(peak, dot(vec2(a.sum, b.sum), softmax_terms(vec4(a.peak, b.peak, peak, peak) - peak).xy));
 }
-
-fn exp_each(x: vec4f) -> vec4f { return vec4(tw_exp(x.x), tw_exp(x.y), tw_exp(x.z), tw_exp(x.w)); }
 
 fn run(group: i32, thread: i32) {
   let member = join_team(group, thread);
@@ -19,7 +17,7 @@ fn run(group: i32, thread: i32) {
   var sums = vec4f();
   for (var position = member.first; position < member.end; position += stride_of_four()) {
     let positions = four_positions(position);
-    sums += select(vec4f(), exp_each(source_at(offsets_of(member, positions)) - peak), positions < vec4(member.end));
+    sums += select(vec4f(), softmax_terms(source_at(offsets_of(member, positions)) - peak), positions < vec4(member.end));
   }
 
   let total = team_total(member, Total(peak, sum_of(sums)));
@@ -31,7 +29,7 @@ fn run(group: i32, thread: i32) {
     if (IS_LOGARITHMIC == 1) {
       values = no_reassociation4(values) - tw_log(sum);
     } else {
-      values = exp_each(values) / sum;
+      values = softmax_terms(values) / sum;
     }
     set_out_at(offsets, values, positions < vec4(member.end));
   }

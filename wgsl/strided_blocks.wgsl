@@ -17,26 +17,28 @@ fn $name_inside(lanes: Lanes, depth: vec3i) -> vec4<bool> {
   return (vec4u(lanes.y + depth.y) < vec4(u32(args.height$number))) & (vec4u(lanes.x + depth.z) < vec4(u32(args.width$number)));
 }
 
-fn $name_across_lanes(lanes: Lanes, k: i32, end: i32) -> V4 {
-  if (k >= end) { return V4(); }
-  let depth = $name_depth(k);
-  if (LAYOUT$number == ALONG_LANES) { return $name_quad(lanes.offsets.x + depth.x); }
-  return select(V4(), $name_at(lanes.offsets + depth.x), $name_inside(lanes, depth));
+// Four lanes at one depth.
+fn $name_across_lanes(lanes: Lanes, depth: vec3i) -> V4 { return $name_at(lanes.offsets + depth.x); }
+
+// Starts to read the block at depth `k`. Depths from `end` on are zero.
+fn $name_fetch(lanes: Lanes, k: i32, end: i32) -> Fetch {
+  let first = $name_depth(k);
+  if (LAYOUT$number == ALONG_DEPTH) {
+    let at = lanes.offsets + first.x;
+    let quads = Block($name_at(at.x + LANES), $name_at(at.y + LANES), $name_at(at.z + LANES), $name_at(at.w + LANES));
+    return Fetch(quads, 0x1111 * mask_of($name_inside(lanes, first) & vec4(k < end)));
+  }
+  let second = $name_depth(k + 1);
+  let third = $name_depth(k + 2);
+  let fourth = $name_depth(k + 3);
+  let inside = mask_of($name_inside(lanes, first)) | (mask_of($name_inside(lanes, second)) << 4) |
+               (mask_of($name_inside(lanes, third)) << 8) | (mask_of($name_inside(lanes, fourth)) << 12);
+  return Fetch(Block($name_across_lanes(lanes, first), $name_across_lanes(lanes, second),
+                     $name_across_lanes(lanes, third), $name_across_lanes(lanes, fourth)),
+               inside & ((1u << u32(4 * clamp(end - k, 0, 4))) - 1));
 }
 
-// Depths from `end` on are zero.
-fn $name_block(lanes: Lanes, k: i32, end: i32) -> Block {
-  if (LAYOUT$number != ALONG_DEPTH) {
-    return Block($name_across_lanes(lanes, k, end), $name_across_lanes(lanes, k + 1, end),
-                 $name_across_lanes(lanes, k + 2, end), $name_across_lanes(lanes, k + 3, end));
-  }
-  let depth = $name_depth(k);
-  let offsets = lanes.offsets + depth.x;
-  let inside = $name_inside(lanes, depth) & vec4(k < end);
-  var quads = Block();
-  if (inside.x) { quads[0] = $name_quad(offsets.x); }
-  if (inside.y) { quads[1] = $name_quad(offsets.y); }
-  if (inside.z) { quads[2] = $name_quad(offsets.z); }
-  if (inside.w) { quads[3] = $name_quad(offsets.w); }
-  return transposed(quads);
+fn $name_block(fetch: Fetch) -> Block {
+  if (LAYOUT$number == ALONG_DEPTH) { return masked(transposed(fetch.values), fetch.mask); }
+  return masked(fetch.values, fetch.mask);
 }

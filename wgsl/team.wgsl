@@ -8,7 +8,7 @@ struct Member {
   slot: i32,      // The chunk's index in [outer, chunks, inner].
   line: i32,      // The line's index in [outer, inner].
   start: i32,     // The offset of the line's first element.
-  first: i32,     // The positions that this member visits are `first`, `first + team_size` and so on, up to `end`.
+  first: i32,     // The member's first position along the line.
   end: i32,
 }
 
@@ -28,11 +28,11 @@ fn join_team(group: i32, thread: i32) -> Member {
   let is_live = slot < args.slots;
   let end = select(0, min(begin + args.chunk_size, args.size), is_live);
   let start = outer * args.size * args.inner + across;
-  return Member(thread, rank, is_live, slot, outer * args.inner + across, start, begin + rank, end);
+  return Member(thread, rank, is_live, slot, outer * args.inner + across, start, begin + select(rank, 4 * rank, HAS_QUADS == 1), end);
 }
 
 // A member's next four positions, and the step to the four after them.
-fn four_positions(position: i32) -> vec4i { return position + LANES * args.team_size; }
+fn four_positions(position: i32) -> vec4i { return position + LANES * select(args.team_size, 1, HAS_QUADS == 1); }
 fn stride_of_four() -> i32 { return 4 * args.team_size; }
 
 fn offsets_of(member: Member, positions: vec4i) -> vec4i { return member.start + positions * args.inner; }

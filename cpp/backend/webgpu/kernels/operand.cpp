@@ -5,21 +5,23 @@
 namespace tw::webgpu {
 namespace {
 
-/// How a binding is declared. A shader may write only a whole element of its array, so only a buffer that is not
-/// written can be an array of vectors.
-struct Declaration {
+/// How a binding is declared. A shader may write only a whole element of its array, so a buffer whose elements are
+/// written singly cannot be an array of vectors.
+struct BufferType {
   bool is_written = false;
   bool is_atomic = false;
   int words_per_element = 1;
 
-  Declaration(std::span<const Operand> operands, int binding) {
+  BufferType(std::span<const Operand> operands, int binding) {
+    bool is_written_singly = false;
     for (const Operand& operand : operands) {
       if (operand.binding != binding) continue;
-      is_written |= operand.use == Operand::Use::Write;
-      is_atomic |= operand.use == Operand::Use::Write && is_packed(operand.dtype);
-      if (operand.use == Operand::Use::ReadQuads) words_per_element = stored_size(operand.dtype);
+      is_written |= operand.is_written();
+      is_written_singly |= operand.use == Operand::Use::Write;
+      is_atomic |= operand.is_written() && is_packed(operand.dtype);
+      if (operand.is_in_quads()) words_per_element = stored_size(operand.dtype);
     }
-    if (is_written) words_per_element = 1;
+    if (is_written_singly) words_per_element = 1;
   }
 
   std::string source(int binding) const {
@@ -39,11 +41,11 @@ struct Declaration {
 };
 
 /// The functions that give the bits of an element, and of a quad.
-std::string loads_source(const Operand& operand, const Declaration& declaration) {
+std::string loads_source(const Operand& operand, const BufferType& buffer_type) {
   const int size = stored_size(operand.dtype);
   const std::string_view element = size == 4 ? "word$buffer(i)" : "unpack(word$buffer(i / (32 / $bits)), i, $bits)";
   std::string_view quad = "unpack_bytes(word$buffer(i))";
-  if (size > 1 && size == declaration.words_per_element) {
+  if (size > 1 && size == buffer_type.words_per_element) {
     quad = size == 4 ? "buffer$buffer[i]" : "unpack_halves(buffer$buffer[i])";
   } else if (size > 1) {
     quad = "vec4($name_load(4 * i), $name_load(4 * i + 1), $name_load(4 * i + 2), $name_load(4 * i + 3))";
@@ -64,11 +66,12 @@ std::string encoded_value(const Operand& operand) {
   return is_floating(operand.type) ? "wrap_to_integer(value)" : "u32(value)";
 }
 
-std::string operand_source(const Operand& operand, const Declaration& declaration) {
+std::string operand_source(const Operand& operand, const BufferType& buffer_type) {
   std::string text(wgsl::absent);
-  if (operand.buffer) text = concat(loads_source(operand, declaration), wgsl::input);
-  if (operand.buffer && operand.use == Operand::Use::Write) {
-    text += concat(declaration.is_atomic ? wgsl::store_packed : wgsl::store_words, wgsl::output);
+  if (operand.buffer) text = concat(loads_source(operand, buffer_type), wgsl::input);
+  if (operand.buffer && operand.is_written()) {
+    const std::string_view single = buffer_type.is_atomic ? wgsl::store_packed : wgsl::store_words;
+    text += concat(operand.is_in_quads() ? wgsl::store_quads : single, wgsl::output);
   }
   return gpu::fill_template(text, {{"$name", operand.name.text()},
                                    {"$type", concat(wgsl_type(operand.type))},
@@ -76,7 +79,8 @@ std::string operand_source(const Operand& operand, const Declaration& declaratio
                                    {"$bits", concat(8 * stored_size(operand.dtype))},
                                    {"$decode", concat("decode_", decoded_as(operand.dtype))},
                                    {"$encode", encoded_value(operand)},
-                                   {"$fallback", concat(operand.fallback)}});
+                                   {"$is_in_quads", operand.is_in_quads() ? "true" : "false"},
+{"$fallback", concat(operand.fallback)}});
 }
 
 }  // namespace
@@ -108,7 +112,7 @@ std::vector<Launch::Binding> assign_bindings(std::span<Operand> operands) {
     if (!operand.buffer) continue;
     auto binding = std::ranges::find(bindings, operand.buffer.get(), &Launch::Binding::storage);
     if (binding == bindings.end()) binding = bindings.insert(binding, {operand.buffer.get(), false});
-    binding->is_written |= operand.use == Operand::Use::Write;
+    binding->is_written |= operand.is_written();
     operand.binding = static_cast<int>(binding - bindings.begin()) + 1;
   }
   return bindings;
@@ -118,9 +122,9 @@ std::string operands_source(std::span<const Operand> operands) {
   std::string text;
   int declared = 0;
   for (const Operand& operand : operands) {
-    const Declaration declaration(operands, operand.binding);
-    if (operand.binding > declared) text += declaration.source(++declared);
-    text += operand_source(operand, declaration);
+    const BufferType buffer_type(operands, operand.binding);
+    if (operand.binding > declared) text += buffer_type.source(++declared);
+    text += operand_source(operand, buffer_type);
   }
   return text;
 }

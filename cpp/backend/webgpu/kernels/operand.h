@@ -23,7 +23,7 @@ constexpr bool is_packed(DType dtype) { return stored_size(dtype) < 4; }
 bool has_quads_along(const View& view, int dim);
 
 struct Operand {
-  enum class Use : uint8_t { Read, ReadQuads, Write };
+  enum class Use : uint8_t { Read, ReadQuads, Write, WriteQuads };
 
   gpu::Name name;
   Ref<Storage> buffer;  ///< Null for an absent operand.
@@ -36,6 +36,8 @@ struct Operand {
 
   Operand(gpu::Name name, const View& view, DType type, Use use);
 
+  bool is_written() const { return use >= Use::Write; }
+  bool is_in_quads() const { return use == Use::ReadQuads || use == Use::WriteQuads; }
   /// All that the operand's WGSL depends on, but for its name.
   int32_t signature() const;
 };
