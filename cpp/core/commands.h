@@ -422,6 +422,25 @@ struct SampledProduct {
   void declare(Uses& uses) { uses.reads(a, b, a_rows, b_rows).writes(out); }
 };
 
+/// `scale` times the discrete Fourier transform along `size` of a contiguous [outer, size, inner, parts] of float32 or
+/// float64, into a whole storage of the same form. `parts` is 2 for complex numbers and 1 for real ones. size > 0.
+///
+/// If one side is real, the other has only the first size / 2 + 1 frequencies, of which the rest are conjugates. As an
+/// input, those that are their own conjugates have their imaginary parts ignored.
+struct Fourier {
+  bool inverse;  ///< Whether the exponent is positive.
+  double scale;
+  View input;
+  View out;
+
+  bool is_from_real() const { return input.shape[3] == 1; }
+  bool is_to_real() const { return out.shape[3] == 1; }
+  int64_t size() const { return (is_to_real() ? out : input).shape[1]; }
+
+  static constexpr std::string_view kName = "Fourier";
+  void declare(Uses& uses) { uses.reads(input).writes(out); }
+};
+
 /// An assertion: raises an error if the single int32 in `violated` is not zero. See `Capabilities::defers_errors`.
 struct Require {
   View violated;
@@ -435,7 +454,7 @@ struct Require {
 using Command = std::variant<Map, Transfer, Iota, Random, Reduce, FindExtreme, Softmax, Moments, Normalize, Scan, Sort,
                              Gemm, Dequantize, QuantizedGemm, Attention, AttentionGradient, Convolution,
                              ConvolutionInputGradient, ConvolutionWeightGradient, IntegerGemm, IntegerConvolution,
-                             Resample, Gather, Scatter, ReduceSegments, SampledProduct, Require>;
+                             Resample, Gather, Scatter, ReduceSegments, SampledProduct, Fourier, Require>;
 
 std::string_view name_of(const Command& command);
 /// The views point into `command`, so a caller may rebind its operands through them.

@@ -25,6 +25,7 @@ void run(const Gather& command);
 void run(const Scatter& command);
 void run(const ReduceSegments& command);
 void run(const SampledProduct& command);
+void run(const Fourier& command);
 void run(const Convolution& command);
 void run(const Dequantize& command);
 void run(const QuantizedGemm& command);
