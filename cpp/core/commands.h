@@ -441,6 +441,20 @@ struct Fourier {
   void declare(Uses& uses) { uses.reads(input).writes(out); }
 };
 
+/// A routine of dense linear algebra. core/routines.h lists them, with their operands.
+enum class Routine : uint8_t;
+
+/// Runs a routine, such as a decomposition, on each matrix of a batch. The batch is every operand's first dimension,
+/// and the outputs are whole storages. Only a back end with host memory has this command.
+struct MatrixRoutine {
+  Routine routine;
+  std::array<View, 2> inputs;
+  std::array<View, 3> outputs;
+
+  static constexpr std::string_view kName = "MatrixRoutine";
+  void declare(Uses& uses) { uses.reads(inputs[0], inputs[1]).writes(outputs[0], outputs[1], outputs[2]); }
+};
+
 /// An assertion: raises an error if the single int32 in `violated` is not zero. See `Capabilities::defers_errors`.
 struct Require {
   View violated;
@@ -451,10 +465,11 @@ struct Require {
   void declare(Uses& uses) { uses.reads(violated); }
 };
 
-using Command = std::variant<Map, Transfer, Iota, Random, Reduce, FindExtreme, Softmax, Moments, Normalize, Scan, Sort,
-                             Gemm, Dequantize, QuantizedGemm, Attention, AttentionGradient, Convolution,
-                             ConvolutionInputGradient, ConvolutionWeightGradient, IntegerGemm, IntegerConvolution,
-                             Resample, Gather, Scatter, ReduceSegments, SampledProduct, Fourier, Require>;
+using Command =
+    std::variant<Map, Transfer, Iota, Random, Reduce, FindExtreme, Softmax, Moments, Normalize, Scan, Sort, Gemm,
+                 Dequantize, QuantizedGemm, Attention, AttentionGradient, Convolution, ConvolutionInputGradient,
+                 ConvolutionWeightGradient, IntegerGemm, IntegerConvolution, Resample, Gather, Scatter, ReduceSegments,
+                 SampledProduct, Fourier, MatrixRoutine, Require>;
 
 std::string_view name_of(const Command& command);
 /// The views point into `command`, so a caller may rebind its operands through them.

@@ -26,6 +26,7 @@ void run(const Scatter& command);
 void run(const ReduceSegments& command);
 void run(const SampledProduct& command);
 void run(const Fourier& command);
+void run(const MatrixRoutine& command);
 void run(const Convolution& command);
 void run(const Dequantize& command);
 void run(const QuantizedGemm& command);

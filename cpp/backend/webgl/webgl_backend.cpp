@@ -24,6 +24,8 @@ static void run(const Transfer& command) {
   source.device() == Device::Cpu ? upload(source, out) : copy(download(source), out);
 }
 
+static void run(const MatrixRoutine& /*command*/) { fail(kInternalError, "a matrix routine must run on the CPU"); }
+
 static void run(const Require& command) { context().deferred_checks.add(command); }
 
 namespace {

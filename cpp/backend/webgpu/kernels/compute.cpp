@@ -8,6 +8,7 @@ namespace tw::webgpu {
 static void run(const ProductCommand auto& command) { kLowering(command); }
 static void run(const Decomposable auto& command) { decompose(command); }
 static void run(const AttentionGradient& command) { decompose(command, kChunkElements); }
+static void run(const MatrixRoutine& /*command*/) { fail(kInternalError, "a matrix routine must run on the CPU"); }
 
 void compute(const Command& command) {
   std::visit(
