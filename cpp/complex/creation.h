@@ -1,0 +1,17 @@
+#pragma once
+
+#include "complex/tensor.h"
+
+namespace tw::any_field {
+
+FieldTensor empty(const Dims& shape, FieldType type, Device device);
+FieldTensor zeros(const Dims& shape, FieldType type, Device device);
+FieldTensor ones(const Dims& shape, FieldType type, Device device);
+FieldTensor eye(int64_t rows, std::optional<int64_t> columns, FieldType type, Device device);
+/// A complex normal has a variance of 1/2 in each part.
+FieldTensor randn(const Dims& shape, FieldType type, Device device);
+
+/// magnitude * exp(i angle).
+FieldTensor polar(const Tensor& magnitude, const Tensor& angle);
+
+}  // namespace tw::any_field
