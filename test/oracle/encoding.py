@@ -26,9 +26,11 @@ def encode_number(value, digits=17):
 
 
 def encode_values(tensor, digits=17):
+    """Each complex element is two numbers in `data`."""
     if tensor._is_zerotensor():  # A gradient that is known to be zero has no storage.
-        tensor = torch.zeros(tensor.shape)
-    return {"shape": list(tensor.shape), "data": [encode_number(v, digits) for v in tensor.flatten().tolist()]}
+        tensor = torch.zeros(tensor.shape, dtype=tensor.dtype)
+    reals = torch.view_as_real(tensor.resolve_conj()) if tensor.is_complex() else tensor
+    return {"shape": list(tensor.shape), "data": [encode_number(v, digits) for v in reals.flatten().tolist()]}
 
 
 def encode_argument(value, encode_tensor):
@@ -44,6 +46,8 @@ def encode_argument(value, encode_tensor):
         return ":".join("" if part is None else str(part) for part in (value.start, value.stop, value.step))
     if value is Ellipsis:
         return "..."
+    if isinstance(value, complex):
+        return {"complex": [encode_number(value.real), encode_number(value.imag)]}
     if isinstance(value, (int, float)) and not isinstance(value, bool):
         return encode_number(value)
     return value
@@ -65,6 +69,8 @@ def outputs_of(result):
 
 def probe(tensor):
     """Fixed weights for a tensor's elements, so that one scalar tests the whole Jacobian."""
+    if tensor.is_complex():
+        return torch.view_as_complex(probe(torch.empty(*tensor.shape, 2, dtype=tensor.dtype.to_real())))
     return ((torch.arange(tensor.numel()) * 7 % 5 - 1.5) / 2).reshape(tensor.shape).to(tensor.dtype)
 
 

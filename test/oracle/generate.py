@@ -16,7 +16,7 @@ from graph_network import write_graph_run
 from module_tools import module_tool_records
 from modules import module_records, starting_values
 from ports import port_records
-from samples import FLOATS, T
+from samples import COMPLEXES, FLOATS, T
 from torch_files import torch_file_records
 from training import lbfgs_records, muon_records, schedule_records, training_runs, update_records
 from transforms import transform_records
@@ -35,7 +35,7 @@ def function_for(case):
     if case.op.startswith("."):
         return lambda self, *args, **kwargs: getattr(self, case.op[1:])(*args, **kwargs)
     owner, _, name = case.op.rpartition(".")
-    return getattr({"": torch, "F": F, "linalg": torch.linalg}[owner], name)
+    return getattr({"": torch, "F": F}.get(owner) or getattr(torch, owner), name)
 
 
 def run(case, dtype):
@@ -55,7 +55,7 @@ def run(case, dtype):
             torch.int64 if dtype in ("uint16", "uint32") else getattr(torch, dtype)
         )
         description = encode_values(tensor)
-        if dtype in FLOATS and value.grad:
+        if dtype in FLOATS + COMPLEXES and value.grad:
             leaves.append(tensor.requires_grad_())
             tensor, description["leaf"] = tensor.clone(), True
         encoded[id(tensor)] = description
@@ -99,10 +99,11 @@ def result_dtypes(case, dtype):
 
 
 def records(case):
-    """Dtypes with the same values share a record. All the floats are judged against float64."""
+    """Dtypes with the same values share a record. All the floats are judged against the widest of their kind."""
+    widest = dict.fromkeys(FLOATS, "float64") | dict.fromkeys(COMPLEXES, "complex128")
     shared = {}
     for dtype in case.dtypes:
-        record = expectation(case, "float64" if dtype in FLOATS else dtype)
+        record = expectation(case, widest.get(dtype, dtype))
         entry = shared.setdefault(json.dumps(record), {"op": camel_case(case.op), "dtypes": {}} | record)
         entry["dtypes"][dtype] = result_dtypes(case, dtype)
     return shared.values()

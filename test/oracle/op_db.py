@@ -27,7 +27,16 @@ from encoding import (
     tensors_in,
 )
 
-DTYPES = [torch.float32, torch.float64, torch.int32, torch.int64, torch.uint8, torch.bool]
+DTYPES = [
+    torch.float32,
+    torch.float64,
+    torch.complex64,
+    torch.complex128,
+    torch.int32,
+    torch.int64,
+    torch.uint8,
+    torch.bool,
+]
 LARGEST_SAMPLE = 5000
 RANDOM_OR_UNDEFINED = ("rand", "bernoulli", "multinomial", "empty", "dropout", "normal", "uniform")
 # The first needs the storage around a tensor, which a record lacks. The second only repeats logspace's many samples.
@@ -87,7 +96,10 @@ def records():
             for seed in (torch.default_generator.manual_seed, numpy.random.seed, random.seed):
                 seed(0)
             # Not `op.sample_inputs`, which inspects the call stack and reseeds every device for each sample.
-            samples = op.sample_inputs_func(op, "cpu", dtype, dtype.is_floating_point and op.supports_autograd)
+            is_differentiable = op.supports_autograd and (
+                dtype.is_floating_point or (dtype.is_complex and dtype in op.supported_backward_dtypes("cpu"))
+            )
+            samples = op.sample_inputs_func(op, "cpu", dtype, is_differentiable)
             for index, sample in enumerate(samples):
                 is_large = sum(tensor.numel() for tensor in tensors_in([sample.input, sample.args])) > LARGEST_SAMPLE
                 if is_large or sample.kwargs.get("dropout_p"):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import torch
 
 FLOATS = ["float32", "float16", "float64"]
+COMPLEXES = ["complex64", "complex128"]
 INTEGERS = ["int32", "int64", "int16", "int8", "uint8", "uint16", "uint32"]
 NUMBERS = FLOATS + INTEGERS
 ALL = NUMBERS + ["bool"]
@@ -19,6 +20,10 @@ class T:
         self.shape, self.low, self.high, self.data, self.distinct, self.grad = shape, low, high, data, distinct, grad
 
     def values(self, dtype, generator):
+        if dtype in COMPLEXES and self.data is not None:
+            return torch.tensor(self.data, dtype=torch.complex128)
+        if dtype in COMPLEXES:
+            return torch.complex(self.values("float64", generator), self.values("float64", generator))
         scale = 8 if dtype in FLOATS else 1
         if self.data is not None:
             return torch.tensor(self.data, dtype=torch.float64 if scale > 1 else torch.int64)
@@ -55,7 +60,7 @@ class Case:
 
 
 def case(op, *args, dtypes=FLOATS, reference=None, order=2, **kwargs):
-    """`op` is a function of torch, "F.name" or ".method"."""
+    """`op` is a function of torch or of one of its modules ("fft.name"), "F.name" or ".method"."""
     return Case(op, args, kwargs, dtypes, reference, order)
 
 

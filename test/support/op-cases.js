@@ -11,9 +11,14 @@ const TOLERANCES = {
   float16: { relative: 2e-3, absolute: { output: 6e-8, gradient: 1e-3 } },
 };
 
+const PARTS = { complex64: 'float32', complex128: 'float64' };
+
+/** The dtype of a complex dtype's parts. Any other dtype is its own. */
+export const partOf = (dtype) => PARTS[dtype] ?? dtype;
+
 /** The tolerance for an 'output', a 'gradient' or a 'second gradient'. Nothing cancels in an edge case's gradient. */
 export function toleranceFor(dtype, kind, record) {
-  const { relative, absolute } = TOLERANCES[dtype];
+  const { relative, absolute } = TOLERANCES[partOf(dtype)];
   return { relative, absolute: absolute[record?.isEdgeCase && kind === 'gradient' ? 'output' : kind] };
 }
 
@@ -29,7 +34,7 @@ const LAYOUTS = {
   /** Every second element of a larger buffer, from an odd offset, with values in between that must not be read. */
   offset(tw, x) {
     const { dtype, device } = x;
-    const buffer = tw.full([2 * x.numel() + 3], dtype.startsWith('float') ? Number.NaN : 1, { dtype, device });
+    const buffer = tw.full([2 * x.numel() + 3], partOf(dtype).startsWith('float') ? Number.NaN : 1, { dtype, device });
     return buffer.at('3::2').view(x.shape).copy_(x);
   },
 };
@@ -40,32 +45,39 @@ const parseNumber = (value) => {
 };
 
 export function makeTensor(tw, { shape, data, dtype }, fallbackDtype, device) {
-  return tw.tensor(data.map(parseNumber), { shape, dtype: dtype ?? fallbackDtype, device });
+  const options = { shape, dtype: dtype ?? fallbackDtype, device };
+  return tw.tensor(options.dtype in PARTS ? Float64Array.from(data, parseNumber) : data.map(parseNumber), options);
 }
 
-/** How `actual` differs from the expected shape and data, or null. Integers need no tolerance. */
+/**
+ * How `actual` differs from the expected shape and data, or null. Integers need no tolerance. The error in either part
+ * of a complex element is relative to that element's modulus.
+ */
 export function difference(actual, { shape, data }, tolerance) {
   if (String(actual.shape) !== String(shape)) return `shape [${actual.shape}], expected [${shape}]`;
-  const largest = LARGEST[actual.dtype] ?? Number.POSITIVE_INFINITY;
+  const dtype = partOf(actual.dtype);
+  const largest = LARGEST[dtype] ?? Number.POSITIVE_INFINITY;
   const expected = data
     .map(parseNumber)
     .map((value) => (value > largest || value < -largest ? Number(value) / 0 : value));
   const values = actual.toTypedArray();
+  const otherPart = (i) => (actual.dtype in PARTS && Number.isFinite(expected[i ^ 1]) ? expected[i ^ 1] : 0);
   const index = expected.findIndex((wanted, i) => {
-    if (!actual.dtype.startsWith('float')) return BigInt(values[i]) !== BigInt(wanted);
+    if (!dtype.startsWith('float')) return BigInt(values[i]) !== BigInt(wanted);
     if (!Number.isFinite(wanted)) return !Object.is(values[i], wanted);
-    return !(Math.abs(values[i] - wanted) <= tolerance.absolute + tolerance.relative * Math.abs(wanted));
+    return !(
+      Math.abs(values[i] - wanted) <=
+      tolerance.absolute + tolerance.relative * Math.hypot(wanted, otherPart(i))
+    );
   });
   return index < 0 ? null : `element ${index} is ${values[index]}, expected ${expected[index]}`;
 }
 
 /** The same weights as `probe` in test/oracle/encoding.py. */
 function probe(tw, { shape, dtype, device }) {
-  const count = shape.reduce((a, b) => a * b, 1);
-  return tw.tensor(
-    Array.from({ length: count }, (_, i) => (((i * 7) % 5) - 1.5) / 2),
-    { shape, dtype, device },
-  );
+  const count = shape.reduce((a, b) => a * b, dtype in PARTS ? 2 : 1);
+  const data = Array.from({ length: count }, (_, i) => (((i * 7) % 5) - 1.5) / 2);
+  return makeTensor(tw, { shape, data }, dtype, device);
 }
 
 /** A gradient that is absent counts as zeros, unless `expected` shows that PyTorch has one. */
@@ -81,11 +93,16 @@ function gradientsOf(tw, outputs, leaves, createGraph, expected) {
   return leaves.map((leaf, i) => found[i] ?? tw.zerosLike(leaf));
 }
 
+/** The function that a record names, unless that is a method. */
+function functionOf(tw, op) {
+  const [owner, name] = op.split('.');
+  if (name === undefined) return tw[op];
+  return (owner === 'F' ? tw.nn.functional : tw[owner])?.[name];
+}
+
 export function callOp(tw, op, args, named) {
   const all = Object.keys(named).length > 0 ? [...args, named] : args;
-  const [owner, name] = op.includes('.') ? op.split('.') : ['tw', op];
-  if (owner === '') return all[0][name](...all.slice(1));
-  return { tw, F: tw.nn.functional, linalg: tw.linalg }[owner][name](...all);
+  return op.startsWith('.') ? all[0][op.slice(1)](...all.slice(1)) : functionOf(tw, op)(...all);
 }
 
 export function decodeArguments(tw, record, dtype, device, layout) {
@@ -93,6 +110,7 @@ export function decodeArguments(tw, record, dtype, device, layout) {
   const decode = (value) => {
     if (Array.isArray(value)) return value.map(decode);
     if (value?.number) return parseNumber(value);
+    if (value?.complex) return new tw.Complex(...value.complex.map(parseNumber));
     if (!value?.shape) return value;
     const tensor = makeTensor(tw, value, dtype, device);
     if (value.leaf) leaves.push(tensor.requiresGrad_());
@@ -100,7 +118,9 @@ export function decodeArguments(tw, record, dtype, device, layout) {
   };
   const args = record.args.map(decode);
   const named = Object.fromEntries(Object.entries(record.named).map(([name, value]) => [name, decode(value)]));
-  const isFactory = tw[record.op]?.parameters?.some(({ name, fallback }) => name === 'device' && fallback === 'cpu');
+  const isFactory = functionOf(tw, record.op)?.parameters?.some(
+    ({ name, fallback }) => name === 'device' && fallback === 'cpu',
+  );
   return { args, named: isFactory ? { ...named, device } : named, leaves };
 }
 
@@ -134,7 +154,7 @@ export function runCase(tw, record, dtype, device, layout, tolerance = tolerance
   if (String(dtypes) !== String(record.dtypes[dtype])) return `dtypes ${dtypes}, expected ${record.dtypes[dtype]}`;
   for (const [kind, i, actual, expected] of checks) {
     if (actual.device !== device) return `${kind} ${i}: on ${actual.device}`;
-    const precision = dtype === 'float16' ? dtype : actual.dtype;
+    const precision = dtype === 'float16' ? dtype : partOf(actual.dtype);
     const problem = difference(actual, expected, precision in TOLERANCES && tolerance(precision, kind, record));
     if (problem) return `${kind} ${i}: ${problem}`;
   }
@@ -160,7 +180,7 @@ function runBroadcast(tw, record, dtype, device) {
   const valuesOf = (x) =>
     Array.from(x.toTypedArray(), (value) => (typeof value === 'bigint' ? { number: `${value}` } : value));
   // Both sides are rounded here, and may sum in different orders.
-  const tolerance = (x) => x.dtype in TOLERANCES && toleranceFor(x.dtype, 'gradient');
+  const tolerance = (x) => partOf(x.dtype) in TOLERANCES && toleranceFor(x.dtype, 'gradient');
   return actual
     .map((each, i) => difference(each, { shape: expected[i].shape, data: valuesOf(expected[i]) }, tolerance(each)))
     .find(Boolean);
@@ -174,7 +194,7 @@ export function fitsOnGpu(record, dtype) {
   const hasWideIntegers = [...tensors, ...record.outputs].some(
     (tensor, i) => dtypes[i] === 'int64' && tensor.data.some(isWide),
   );
-  return ![dtype, ...dtypes].includes('float64') && !hasWideIntegers;
+  return ![dtype, ...dtypes].map(partOf).includes('float64') && !hasWideIntegers;
 }
 
 const updatesStatistics = ({ op }) => /(batch|instance)Norm$/.test(op);

@@ -45,7 +45,7 @@ export function opNames(tw) {
   return [
     ...prefixed('', tw),
     ...prefixed('F.', tw.nn.functional),
-    ...prefixed('linalg.', tw.linalg),
+    ...['linalg', 'fft', 'special'].flatMap((owner) => prefixed(`${owner}.`, tw[owner] ?? {})),
     ...['view', 'expand', 'expandAs', 'repeat', 'unfold', 'contiguous', 'sumToSize'].map((name) => `.${name}`),
   ];
 }
