@@ -18,11 +18,15 @@ Ref<Storage> Storage::packed(int64_t offset, const Dims& shape, const Dims& stri
   for (; held >= count && !cache.empty(); cache.erase(cache.begin())) held -= cache.front().elements->count;
 
   const Ref<Storage> elements = pack();
-  live_bytes(device) -= elements->bytes_;
-  packed_bytes(device) += elements->bytes_;
-  elements->is_packed_copy_ = true;
+  elements->count_as_packed();
   cache.push_back({std::move(key), elements});
   return elements;
+}
+
+void Storage::count_as_packed() {
+  live_bytes(device) -= bytes_;
+  packed_bytes(device) += bytes_;
+  is_packed_copy_ = true;
 }
 
 }  // namespace tw

@@ -85,6 +85,8 @@ class Storage : public RefCounted {
   Ref<Storage> packed(int64_t offset, const Dims& shape, const Dims& strides, int64_t layout,
                       const std::function<Ref<Storage>()>& pack);
   void forget_packed() { owner_->packed_.clear(); }
+  /// Counts this storage in `packed_bytes` and not in `live_bytes`, since only a cache holds it.
+  void count_as_packed();
 
   const Device device;
   const DType dtype;
