@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backend/cpu/copy.h"
+#include "backend/cpu/simd/division.h"
 #include "backend/cpu/simd/special_functions.h"
 #include "backend/cpu/simd/widened.h"
 #include "elementwise/op.h"

@@ -87,11 +87,6 @@ HWY_INLINE hn::Vec<D> tw_acosh(D d, hn::Vec<D> a) {
   return within(d, a, 1, 1e18, [d](auto x) { return hn::Acosh(d, x); }, exact);
 }
 
-template <class D>
-hn::Vec<D> tw_atan2(D d, hn::Vec<D> y, hn::Vec<D> x) {
-  return map_lanes(d, [](auto rise, auto run) { return std::atan2(rise, run); }, y, x);
-}
-
 /// log(a / (1 - a)). Near a half that would round to nothing, so the series of 2 atanh(2a - 1) takes over.
 HWY_INLINE Floats tw_logit(F32 d, Floats a) {
   const Floats one = splat(d, 1);

@@ -127,32 +127,4 @@ HWY_INLINE hn::Vec<D> tw_round(D /*d*/, hn::Vec<D> a) {
   return a;
 }
 
-/// Division that rounds towards zero. On integers it never traps: dividing by zero gives zero, and by -1 wraps.
-template <class D>
-hn::Vec<D> tw_trunc_div(D d, hn::Vec<D> a, hn::Vec<D> b) {
-  using T = hn::TFromD<D>;
-  if constexpr (FloatingTag<D>) return hn::Trunc(a / b);
-  return map_lanes(d, [](T x, T y) -> T { return y == 0 ? 0 : std::is_signed_v<T> && y + 1 == 0 ? -x : x / y; }, a, b);
-}
-
-/// The remainder with the sign of `a`.
-template <class D>
-hn::Vec<D> tw_fmod(D d, hn::Vec<D> a, hn::Vec<D> b) {
-  if constexpr (FloatingTag<D>) return map_lanes(d, [](auto x, auto y) { return std::fmod(x, y); }, a, b);
-  return a - tw_trunc_div(d, a, b) * b;
-}
-
-/// A negative shift, like one past the width, shifts everything out.
-template <class D>
-hn::Vec<D> tw_shift_left(D d, hn::Vec<D> a, hn::Vec<D> b) {
-  return map_lanes(
-      d, [](auto x, auto by) { return static_cast<uint64_t>(by) < 8 * sizeof(x) ? static_cast<uint64_t>(x) << by : 0; },
-      a, b);
-}
-
-template <class D>
-hn::Vec<D> tw_shift_right(D d, hn::Vec<D> a, hn::Vec<D> b) {
-  return map_lanes(d, [](int64_t x, int64_t by) { return x >> std::min<uint64_t>(by, 63); }, a, b);
-}
-
 }  // namespace tw

@@ -87,4 +87,34 @@ hn::Vec<D> tw_hypot(D d, hn::Vec<D> a, hn::Vec<D> b) {
   return map_lanes(d, exact, a, b);
 }
 
+/// The angle from the nearer axis is taken from the diagonal if that is nearer still, and is then within ±π/8.
+HWY_INLINE Floats tw_atan2(F32 d, Floats y, Floats x) {
+  const Floats high = at_least(hn::Abs(x), hn::Abs(y));
+  const Floats low = at_most(hn::Abs(x), hn::Abs(y));
+  const auto is_diagonal = low > high * splat(d, std::numbers::sqrt2_v<float> - 1);
+  // The result is a number of eighths of a turn, plus or minus that angle.
+  Floats eighths = from_mask(d, is_diagonal);
+  const auto is_steep = hn::Abs(y) > hn::Abs(x);
+  const auto is_behind = tw_signbit(d, x);
+  eighths = select(is_steep, splat(d, 2) - eighths, eighths);
+  eighths = select(is_behind, splat(d, 4) - eighths, eighths);
+  const Floats side = select(hn::Xor(is_steep, is_behind), splat(d, -1), splat(d, 1));
+  const auto angle = [&](auto half) {
+    const Doubles above = half(low * side) - half(hn::IfThenElseZero(is_diagonal, high * side));
+    const Doubles r = above / (half(at_least(high, splat(d, 0x1p-149F))) + half(hn::IfThenElseZero(is_diagonal, low)));
+    const Doubles series =
+        r * polynomial(r * r, 1, -1. / 3, 1. / 5, -1. / 7, 1. / 9, -1. / 11, 1. / 13, -1. / 15, 1. / 17);
+    return hn::DemoteTo(hn::Half<F32>(), multiply_add(half(eighths), splat(F64(), std::numbers::pi / 4), series));
+  };
+  const Floats value = hn::CopySign(hn::Combine(d, angle([](Floats a) { return hn::PromoteUpperTo(F64(), a); }),
+                                                angle([](Floats a) { return hn::PromoteLowerTo(F64(), a); })),
+                                    y);
+  const auto ordinary = hn::IsFinite(x + y);
+  const auto exact = [](float rise, float run) { return std::atan2(rise, run); };
+  return hn::AllTrue(d, ordinary) ? value : with_libm_lanes(value, y, x, ordinary, exact);
+}
+inline Doubles tw_atan2(F64 d, Doubles y, Doubles x) {
+  return map_lanes(d, [](double rise, double run) { return std::atan2(rise, run); }, y, x);
+}
+
 }  // namespace tw
