@@ -123,6 +123,7 @@ EMSCRIPTEN_BINDINGS(tensorweft) {
   define_quantized_ops();
   define_onnx_ops();
   define_custom_functions();
+  define_probability();
   define_programs();
   emscripten::function("findFunction", find_function);
   emscripten::function("reserveMessage", reserve_message);

@@ -109,6 +109,7 @@ void define_callbacks();
 void define_custom_functions();
 void define_onnx_ops();
 void define_ops();
+void define_probability();
 void define_programs();
 void define_quantized_ops();
 void define_runtime();

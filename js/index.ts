@@ -31,6 +31,7 @@ export { setPrintoptions } from './print-options.js';
 export { type Bits, type QuantizedParts, QuantizedTensor, quantize } from './quantized.js';
 export * from './runtime/index.js';
 export * as sparse from './sparse.js';
+export * as special from './special.js';
 export { type Destination, Tensor } from './tensor.js';
 export type { Device, DType, Ints, Layout, Nested, Operand, Scalar, TypedArray } from './types.js';
 export * as utils from './utils/index.js';

@@ -81,6 +81,23 @@ TW_ELEMENTWISE(where,       3, Any,        select(a != zero(d), b, c),        "t
 TW_ELEMENTWISE(clip,        3, Any,        clip(a, b, c),                     "tw_clip(a, b, c)")
 // `clip` passes the gradient on at the bounds themselves, as `clamp` does. This one does not, as `hardtanh` does not.
 TW_ELEMENTWISE(bounded,     3, Any,        clip(a, b, c),                     "tw_clip(a, b, c)")
+
+// The higher functions. They come last, from `lgamma`, and only a shader that has one includes their helpers.
+TW_ELEMENTWISE(lgamma,      1, ToFloating, tw_lgamma(d, a),                   "tw_lgamma(a)")
+TW_ELEMENTWISE(digamma,     1, ToFloating, tw_digamma(d, a),                  "tw_digamma(a)")
+TW_ELEMENTWISE(erfcx,       1, ToFloating, tw_erfcx(d, a),                    "tw_erfcx(a)")
+TW_ELEMENTWISE(erfinv,      1, ToFloating, tw_erfinv(d, a),                   "tw_erfinv(a)")
+TW_ELEMENTWISE(ndtri,       1, ToFloating, tw_ndtri(d, a),                    "tw_ndtri(a)")
+TW_ELEMENTWISE(i0,          1, ToFloating, tw_i0(d, a),                       "tw_i0(a)")
+TW_ELEMENTWISE(i0e,         1, ToFloating, tw_i0e(d, a),                      "tw_i0e(a)")
+TW_ELEMENTWISE(i1,          1, ToFloating, tw_i1(d, a),                       "tw_i1(a)")
+TW_ELEMENTWISE(i1e,         1, ToFloating, tw_i1e(d, a),                      "tw_i1e(a)")
+TW_ELEMENTWISE(igamma,      2, ToFloating, incomplete_gamma(d, a, b, false),  "tw_igamma(a, b)")
+TW_ELEMENTWISE(igammac,     2, ToFloating, incomplete_gamma(d, a, b, true),   "tw_igammac(a, b)")
+// The `a`th derivative of digamma at `b`, where `a` is a whole number from 1, and the same for every element.
+TW_ELEMENTWISE(digamma_derivative, 2, ToFloating, tw_polygamma(d, a, b),      "tw_polygamma(a, b)")
+// How `b` must change with `a` for igamma(a, b) to stay the same.
+TW_ELEMENTWISE(gamma_quantile_slope, 2, ToFloating, tw_gamma_quantile_slope(d, a, b), "tw_gamma_quantile_slope(a, b)")
 // clang-format on
 
 #undef TW_ELEMENTWISE

@@ -28,6 +28,19 @@ Gradients atan2_gradients(Term g, Term y, Term x) {
   return {g * x / divisor, -g * y / divisor};
 }
 
+/// I₁(x) / x, which is a half at 0, for the plain functions and for the scaled ones.
+Term bessel_ratio(Term i1, Term x) { return where(x, i1 / where(x, x, 1), 0.5); }
+
+Gradients igamma_gradients(Term g, Term a, Term x) {
+  const Term weighted = g * exp((a - 1) * log(where(logical_and(eq(a, 1), eq(x, 0)), 1, x)) - x - lgamma(a));
+  return {where(x, -weighted * gamma_quantile_slope(a, x), 0), weighted};
+}
+
+/// The derivative for `a` has no closed form, and NaN is safer than a zero that looks right.
+Gradients quantile_slope_gradients(Term g, Term y, Term a, Term x) {
+  return {g * NAN, g * (digamma(a) - log(x) + y * (1 - (a - 1) / x))};
+}
+
 /// The gradients for the operands of y = op(a, b, c), given the gradient g for y. Other ops have a zero gradient.
 Gradients gradients(Op op, Term g, Term y, Term a, Term b, Term c) {
   // clang-format off
@@ -75,6 +88,19 @@ Gradients gradients(Op op, Term g, Term y, Term a, Term b, Term c) {
     case Op::where:      return {std::nullopt, where(a, g, 0), where(a, 0, g)};
     case Op::clip:       return {where(logical_and(ge(a, b), le(a, c)), g, 0)};  // The bounds are constants.
     case Op::bounded:    return {where(logical_and(gt(a, b), lt(a, c)), g, 0)};
+    case Op::lgamma:     return {g * digamma(a)};
+    case Op::digamma:    return {g * digamma_derivative(1, a)};
+    case Op::erfcx:      return {g * 2 * (a * y - std::numbers::inv_sqrtpi)};
+    case Op::erfinv:     return {g * exp(y * y) * (0.5 / std::numbers::inv_sqrtpi)};
+    case Op::ndtri:      return {g * exp(y * 0.5 * y) * (std::numbers::sqrt2 / std::numbers::inv_sqrtpi)};
+    case Op::i0:         return {g * i1(a)};
+    case Op::i0e:        return {g * (i1e(a) - sign(a) * y)};
+    case Op::i1:         return {g * (i0(a) - bessel_ratio(y, a))};
+    case Op::i1e:        return {g * (i0e(a) - sign(a) * y - bessel_ratio(y, a))};
+    case Op::igamma:     return igamma_gradients(g, a, b);
+    case Op::igammac:    return igamma_gradients(-g, a, b);
+    case Op::digamma_derivative:   return {std::nullopt, g * digamma_derivative(a + 1, b)};
+    case Op::gamma_quantile_slope: return quantile_slope_gradients(g, y, a, b);
     default:             return {};
   }
   // clang-format on

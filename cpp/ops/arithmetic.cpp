@@ -166,11 +166,10 @@ Tensor logaddexp(const Tensor& input, const Tensor& other) {
   return pointwise("logaddexp", Typing::ToFloating, formula, input, other);
 }
 
+Term times_log(Term x, Term y) { return x * log(where(logical_and(eq(x, 0), logical_or(le(y, 0), isinf(y))), 1, y)); }
+
 Tensor xlogy(const Operand& input, const Operand& other, Into into) {
-  const auto formula = [](Term x, Term y) {
-    return x * log(where(logical_and(eq(x, 0), logical_or(le(y, 0), isinf(y))), 1, y));
-  };
-  return pointwise("xlogy", Typing::ToFloating, into, formula, input, other);
+  return pointwise("xlogy", Typing::ToFloating, into, times_log, input, other);
 }
 
 Tensor addcmul(const Tensor& input, const Tensor& tensor1, const Tensor& tensor2, Scalar value, Into into) {

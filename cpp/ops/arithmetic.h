@@ -28,6 +28,8 @@ Tensor bitwise_not(const Tensor& input, Into into);
 /// The logarithm of a sum, from those of its terms: the larger, plus the `excess` of the smaller minus the larger.
 Term add_logarithms(Term a, Term b, Term (*excess)(Term gap));
 Tensor logaddexp(const Tensor& input, const Tensor& other);
+/// x log(y), or zero where x is zero.
+Term times_log(Term x, Term y);
 Tensor xlogy(const Operand& input, const Operand& other, Into into = Into::New);
 Tensor addcmul(const Tensor& input, const Tensor& tensor1, const Tensor& tensor2, Scalar value, Into into);
 Tensor addcdiv(const Tensor& input, const Tensor& tensor1, const Tensor& tensor2, Scalar value, Into into);

@@ -13,17 +13,11 @@ namespace {
 /// The dtype in which the numbers for a tensor are worked out.
 DType sampling_type(const Tensor& tensor) { return tensor.dtype() == DType::Float64 ? DType::Float64 : DType::Float32; }
 
-/// Half of the spacing of `rand`'s values.
-double half_step(const Tensor& tensor) { return tensor.dtype() == DType::Float64 ? 0x1p-49 : 0x1p-25; }
-
 /// Fills `self` with `formula` of a uniform number.
 template <class Formula>
 Tensor fill_by_inversion(const Tensor& self, const Formula& formula) {
   return copy_(self, pointwise("random", Typing::Any, formula, rand_like(self, sampling_type(self))));
 }
-
-/// A unit exponential. It is never 0, since callers go on to divide by it or take its logarithm.
-Term waiting_time(Term uniform, double smallest) { return -log1p(-maximum(uniform, smallest)); }
 
 /// As in PyTorch, a sample has a gradient of zero for its parameters.
 Tensor with_zero_gradient(std::string_view name, const Tensor& sample, const Tensor& first, const Tensor& second = {}) {
@@ -62,13 +56,7 @@ Tensor poisson_by_rejection(const Tensor& rate) {
   const auto propose = [&](Term u, Term lambda, Term b) {
     return floor((2 * a_of(b) / (0.5 - abs(u)) + b) * u + 0.43 + lambda);
   };
-  // Stirling's series, arranged so that the large terms cancel before they are rounded.
-  const auto log_probability = [](Term k, Term lambda) {
-    const Term excess = k - lambda;
-    const Term correction = (1.0 / 12 - 1 / (360 * k * k)) / k;
-    return where(eq(k, 0), -lambda,
-                 excess - k * log1p(excess / lambda) - 0.5 * log(2 * std::numbers::pi * k) - correction);
-  };
+  const auto log_probability = [](Term k, Term lambda) { return poisson_log_probability(k, lambda, k - lambda); };
   const auto accept = [&](Term earlier, Term k, Term log_p, Term u, Term v, Term b) {
     const Term margin = 0.5 - abs(u);
     const Term height = (1 - v) * (1.1239 + 1.1328 / (b - 3.4)) / (a_of(b) / (margin * margin) + b);
@@ -87,6 +75,16 @@ Tensor poisson_by_rejection(const Tensor& rate) {
 }
 
 }  // namespace
+
+double half_step(const Tensor& tensor) { return tensor.dtype() == DType::Float64 ? 0x1p-49 : 0x1p-25; }
+
+Term waiting_time(Term uniform, double smallest) { return -log1p(-maximum(uniform, smallest)); }
+
+Term poisson_log_probability(Term k, Term rate, Term excess) {
+  // Stirling's series, arranged so that the large terms cancel before they are rounded.
+  const Term correction = (1.0 / 12 - 1 / (360 * k * k)) / k;
+  return where(eq(k, 0), -rate, excess - k * log1p(excess / rate) - 0.5 * log(2 * std::numbers::pi * k) - correction);
+}
 
 Tensor normal(const Operand& mean, const Operand& std) {
   const Tensor& model = mean.is_number() ? std : mean;

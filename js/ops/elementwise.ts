@@ -99,6 +99,16 @@ export const rad2deg = unary('rad2deg');
 export const erf = unary('erf');
 /** 1 - erf(input), accurate for large input. */
 export const erfc = unary('erfc');
+/** The inverse of `erf`. */
+export const erfinv = unary('erfinv');
+/** The logarithm of the absolute value of the gamma function. */
+export const lgamma = unary('lgamma');
+/** The derivative of `lgamma`. */
+export const digamma = unary('digamma');
+/** The logarithm of the multivariate gamma function of dimension `p`. */
+export const mvlgamma = op('mvlgamma', [input, number('p')]);
+/** The modified Bessel function of the first kind and order 0. */
+export const i0 = unary('i0');
 /** Zero in place of values within `lambd` of it. */
 export const hardshrink = op('hardshrink', [input, number('lambd', 0.5)]);
 /** Replaces NaN and the infinities; by default with 0 and the dtype's extremes. */
@@ -182,6 +192,10 @@ export const gcd = ofTensors('gcd');
 export const lcm = ofTensors('lcm');
 /** input × log(other), or zero where input is zero. */
 export const xlogy = binary('xlogy');
+/** The regularised lower incomplete gamma function of shape `input`, from 0 to `other`. */
+export const igamma = ofTensors('igamma');
+/** 1 - igamma(input, other), accurate where that is small. */
+export const igammac = ofTensors('igammac');
 /** Whether each pair differs by at most atol + rtol × abs(other). */
 export const isclose = op('isclose', [
   input,

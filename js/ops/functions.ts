@@ -104,6 +104,10 @@ export const trapezoid = op('trapezoid', samples);
 /** The running integrals of `trapezoid`. */
 export const cumulativeTrapezoid = op('cumulativeTrapezoid', samples);
 
+const nativePolygamma = nativeOp('polygamma', [input, number('n')]);
+/** The `n`th derivative of `digamma`. */
+export const polygamma = customOp('polygamma', [number('n'), input], ([n, self]) => nativePolygamma.call([self, n]));
+
 /** The number of elements. */
 export const numel = customOp('numel', [input], ([self]): number =>
   self instanceof Tensor ? self.numel() : refuse('numel', `input is ${describe(self)}, but must be a tensor`),

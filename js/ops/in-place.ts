@@ -36,6 +36,7 @@ const BY_COPY = [
   'cumprod',
   'cumsum',
   'maskedScatter',
+  'mvlgamma',
   'renorm',
   'tril',
   'triu',

@@ -48,6 +48,11 @@ export const contiguous = op('contiguous', [input, memoryFormat]);
 /** Whether the elements lie in row-major order, or in another format. */
 export const isContiguous = opReturning<boolean>()('isContiguous', [input, memoryFormat]);
 
+/** The `n`th derivative of `digamma`. */
+export const polygamma = op('polygamma', [input, number('n')]);
+/** `polygamma`, in place. */
+export const polygamma_ = inPlaceOp('polygamma_', polygamma.parameters);
+
 /** Overwrites the elements with `src`, broadcast, from any device and dtype. */
 export const copy_ = inPlaceOp('copy_', [input, tensor('src')]);
 /** Sets every element to `value`. */

@@ -26,7 +26,7 @@ FIXTURES = HERE.parent / "fixtures"
 DIGITS = 10
 # What test/support/op-cases.js must know about all the cases of a table.
 FLAGS = {"counting": {"mayReadBack": True}, "edges": {"isEdgeCase": True}}
-FLAGS |= {table: {"isComposite": True} for table in ("formulas", "layers", "stacking", "statistics")}
+FLAGS |= {table: {"isComposite": True} for table in ("formulas", "layers", "special", "stacking", "statistics")}
 
 
 def function_for(case):

@@ -10,12 +10,14 @@ function erfSeries(x) {
   return (2 / Math.sqrt(Math.PI)) * Math.exp(-x * x) * sum;
 }
 
-/** Laplace's continued fraction. It serves for x ≥ 2. */
-function erfcFraction(x) {
+/** e^(x²) erfc(x), by Laplace's continued fraction. It serves for x ≥ 2. */
+function erfcxFraction(x) {
   let denominator = x;
   for (let n = 80; n > 0; n--) denominator = x + n / 2 / denominator;
-  return Math.exp(-x * x) / Math.sqrt(Math.PI) / denominator;
+  return 1 / Math.sqrt(Math.PI) / denominator;
 }
+
+const erfcFraction = (x) => Math.exp(-x * x) * erfcxFraction(x);
 
 export const erf = (x) => (Math.abs(x) < 2 ? erfSeries(x) : Math.sign(x) * (1 - erfcFraction(Math.abs(x))));
 
@@ -23,6 +25,8 @@ export function erfc(x) {
   if (Math.abs(x) < 2) return 1 - erfSeries(x);
   return x > 0 ? erfcFraction(x) : 2 - erfcFraction(-x);
 }
+
+export const erfcx = (x) => (x < 2 ? Math.exp(x * x) * erfc(x) : erfcxFraction(x));
 
 export const sigmoid = (x) => (x < 0 ? Math.exp(x) / (1 + Math.exp(x)) : 1 / (1 + Math.exp(-x)));
 export const logit = (x) => (x < 0.25 ? Math.log(x / (1 - x)) : Math.log1p((2 * x - 1) / (1 - x)));

@@ -1,11 +1,13 @@
 // The error that each elementwise function may have in float32. docs/accuracy.md's table is made from this one.
 import * as exact from './reference-math.js';
+import * as special from './reference-special.js';
 
 /**
  * Each row has:
  * - `reference`: the function in float64. Its number of parameters is the number of operands.
  * - `cpu` and `webgl`: the bounds, in units in the last place (ULP). 0.5 means correctly rounded.
  * - `call`: how to run it, if it is not the function of this name in `tw` or `tw.nn.functional`.
+ * - `morePoints`: further operands, as a function of one that gives a uniform number from -1 to 1.
  * - `flushesBelow`: results smaller than this may be zero.
  * - `scale`: where terms cancel, the error is counted in ULP of this size, if the result is smaller.
  * - `note`: those two exceptions in words, for the docs.
@@ -24,6 +26,25 @@ const ifRemainderFlushes = (result) => ({
 const SELU = { scale: 1.0507009873554805, alpha: 1.6732632423543772 };
 const gelu = (x) => x * (exact.erfc(-x / Math.SQRT2) / 2);
 const tanhGelu = (x) => x * exact.sigmoid(Math.sqrt(8 / Math.PI) * (x + 0.044715 * x ** 3));
+
+const belowZero = (scale) => (x) => (x < 0 ? scale(x) : 0);
+const normalTail = (x) => (special.ndtr(-Math.abs(x)) * x ** 2) / 8;
+/** A point at any of float32's distances from `centre`. */
+const around = (centre, uniform) => centre + uniform() * 2 ** (11 * (uniform() - 1));
+
+function incompleteGammaRow(name, side) {
+  const reference = (a, x) => special.incompleteGamma(a, x)[side];
+  const growth = (y) => Math.max(-y * Math.log(y) || 0, 2 ** -104);
+  return row(name, reference, 16, 24, {
+    note: 'For a result y, in ULP of −y log y or of 2⁻¹⁰⁴, if y is smaller.',
+    scale: (a, x) => growth(reference(a, x)),
+    // The function rises within a few deviations of x = a.
+    morePoints(uniform) {
+      const a = 10 ** (2 + 3 * uniform());
+      return [a, a * Math.exp((6 * uniform()) / Math.sqrt(a + 1))];
+    },
+  });
+}
 
 export const ULP_BOUNDS = [
   row('abs', Math.abs, 0, 0),
@@ -104,6 +125,44 @@ export const ULP_BOUNDS = [
     note: `${SUBNORMAL.note} Above √8, the bound is multiplied by x² / 8.`,
     scale: (x) => (x > 0 ? (exact.erfc(x) * x ** 2) / 8 : 0),
   }),
+  row('special.erfcx', exact.erfcx, 12, 12),
+  row('erfinv', special.erfinv, 4, 6, { morePoints: (uniform) => [around(1, uniform)] }),
+  row('special.ndtr', special.ndtr, 12, 12, {
+    ...SUBNORMAL,
+    note: `${SUBNORMAL.note} Below −√8, the bound is multiplied by x² / 8.`,
+    scale: belowZero(normalTail),
+  }),
+  row('special.logNdtr', special.logNdtr, 12, 12, {
+    ...SUBNORMAL,
+    note: `${SUBNORMAL.note} Above √8, the bound is multiplied by x² / 8.`,
+    scale: normalTail,
+  }),
+  row('special.ndtri', special.ndtri, 5, 6, { morePoints: (uniform) => [around(uniform() < 0 ? 0.5 : 1, uniform)] }),
+  row('special.entr', (x) => (x < 0 ? -1 / 0 : x === 0 ? 0 : -x * Math.log(x)), 3, 5, ANY_ZERO),
+  row('special.xlog1py', (x, y) => (x === 0 && !Number.isNaN(y) ? 0 : x * Math.log1p(y)), 4, 6, ANY_ZERO),
+  row('i0', (x) => special.bessel(0, x), 8, 16),
+  row('special.i0e', (x) => special.scaledBessel(0, x), 8, 10),
+  row('special.i1', (x) => special.bessel(1, x), 8, 16),
+  row('special.i1e', (x) => special.scaledBessel(1, x), 8, 10),
+  row('lgamma', special.lgamma, 8, 8, {
+    morePoints: (uniform) => [around(uniform() < 0 ? 1 : 2, uniform)],
+    note: 'Below 0, in ULP of 1 + lgamma(1 − x), if the result is smaller.',
+    scale: belowZero((x) => 1 + special.lgamma(1 - x)),
+  }),
+  row('digamma', special.digamma, 8, 8, {
+    morePoints: (uniform) => [around(1.4616321, uniform)],
+    note: 'Below 0, in ULP of 1 + digamma(2 − x), if the result is smaller.',
+    scale: belowZero((x) => 1 + special.digamma(2 - x)),
+  }),
+  row('polygamma, n: 1', special.trigamma, 8, 8, { call: (tw, x) => tw.polygamma(1, x) }),
+  row('polygamma, n: 2', special.tetragamma, 12, 12, {
+    ...SUBNORMAL,
+    note: `${SUBNORMAL.note} Below 0, in ULP of 16, if the result is smaller. The error grows in proportion to n.`,
+    scale: belowZero(() => 16),
+    call: (tw, x) => tw.polygamma(2, x),
+  }),
+  incompleteGammaRow('igamma', 0),
+  incompleteGammaRow('igammac', 1),
 
   row('sigmoid', exact.sigmoid, 4, 6, SUBNORMAL),
   row('F.logsigmoid', (x) => -exact.softplus(-x), 4, 8, ANY_ZERO),

@@ -79,7 +79,8 @@ function errorOf(actual, operands, { reference, scale, anyZero, flushesBelow = 0
 
 function run(tw, { name, call }, operands) {
   if (call) return call(tw, ...operands);
-  return (name.startsWith('F.') ? tw.nn.functional[name.slice(2)] : tw[name])(...operands);
+  const [last, owner] = name.split('.').reverse();
+  return ({ F: tw.nn.functional, special: tw.special }[owner] ?? tw)[last](...operands);
 }
 
 /**
@@ -96,7 +97,12 @@ export function sweep(tw, device, { dtype = 'float32', count = 4096, names } = {
   const inputs = inputsOf(count).map((operands) => operands.map(rounded));
 
   return ULP_BOUNDS.filter(({ name }) => names?.includes(name) ?? true).map((row) => {
-    const columns = inputs[row.reference.length - 1];
+    const word = randomWords(0x85ebca6b);
+    const points = row.morePoints ? times(count, () => row.morePoints(() => word() / 2 ** 31 - 1)) : [];
+    const columns = inputs[row.reference.length - 1].map((shared, i) => [
+      ...shared,
+      ...rounded(points.map((point) => point[i])),
+    ]);
     const upload = (values) => tw.tensor(values, { dtype, device });
     const results = tw.scope(() => run(tw, row, columns.map(upload)).toTypedArray());
     // The narrower and the wider type are held to one unit: float16 is rounded once, from float32.

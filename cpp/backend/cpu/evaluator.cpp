@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "backend/cpu/copy.h"
+#include "backend/cpu/simd/bessel_functions.h"
 #include "backend/cpu/simd/division.h"
+#include "backend/cpu/simd/incomplete_gamma.h"
 #include "backend/cpu/simd/special_functions.h"
 #include "backend/cpu/simd/widened.h"
 #include "elementwise/op.h"

@@ -41,6 +41,11 @@ bool ShaderExpression::needs_special_functions() const {
   });
 }
 
+bool ShaderExpression::needs_higher_functions() const {
+  return std::ranges::any_of(
+      steps, [](const Expression::Step& step) { return step.kind == StepKind::Apply && step.op >= Op::lgamma; });
+}
+
 std::string ShaderExpression::functions(const Syntax& syntax) const {
   std::string text;
   std::array<bool, kOps.size()> defined{};

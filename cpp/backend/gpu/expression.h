@@ -36,6 +36,8 @@ struct ShaderExpression {
   }
   /// Most shaders need none of the transcendental functions, and compile sooner without them.
   bool needs_special_functions() const;
+  /// Fewer still need the gamma, Bessel and inverse error functions.
+  bool needs_higher_functions() const;
   /// A function for each op that the expression uses.
   std::string functions(const Syntax& syntax) const;
   /// A statement for each step, and one that returns the last.

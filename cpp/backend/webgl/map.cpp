@@ -22,9 +22,12 @@ constexpr gpu::Syntax kGlslSyntax{
 };
 
 std::string expression_source(const gpu::ShaderExpression& expression, DType compute) {
-  const bool needs_special = is_floating(compute) && expression.needs_special_functions();
-  return concat(glsl::math, needs_special ? glsl::special_functions : "", expression.functions(kGlslSyntax),
-                "V evaluate() {\n", expression.body(kGlslSyntax), "}\n");
+  std::string helpers(glsl::math);
+  if (is_floating(compute) && expression.needs_special_functions()) helpers += glsl::special_functions;
+  if (expression.needs_higher_functions()) {
+    helpers += concat(glsl::gaussian_functions, glsl::bessel_functions, glsl::gamma_functions);
+  }
+  return concat(helpers, expression.functions(kGlslSyntax), "V evaluate() {\n", expression.body(kGlslSyntax), "}\n");
 }
 
 /// With a `fused_cost`, the shader already has a function for the first input.
@@ -47,7 +50,9 @@ void draw_map(Shader& shader, const Map& command, std::optional<int64_t> fused_c
   }
   shader.locate(plan, out).variant("WHOLE_TEXELS", has_whole_texels);
   shader.code(expression.key(), [&] { return expression_source(expression, command.compute); });
-  draw(shader, out, int64_t{4} * std::ssize(expression.steps) + fused_cost.value_or(0));
+  // A higher function may loop over dozens of terms.
+  const int64_t step_cost = expression.needs_higher_functions() ? 256 : 4;
+  draw(shader, out, step_cost * std::ssize(expression.steps) + fused_cost.value_or(0));
 }
 
 }  // namespace

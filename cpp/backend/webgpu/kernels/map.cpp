@@ -49,6 +49,9 @@ void add_finish(Shader& shader, const Map& command, const Dims& order, bool is_e
   gpu::ShaderExpression expression(command);
   shader.include(wgsl::math);
   if (is_floating(command.compute) && expression.needs_special_functions()) shader.include(wgsl::special_functions);
+  if (expression.needs_higher_functions()) {
+    shader.include(wgsl::gaussian_functions).include(wgsl::bessel_functions).include(wgsl::gamma_functions);
+  }
   for (const auto& [step, bits] : expression.constants) shader.argument({"constant", step}, bits);
 
   const auto ordered = [&](const Dims& dims) {
