@@ -2,8 +2,9 @@
 #include <map>
 
 #include "bindings/callback.h"
-#include "bindings/registry.h"
+#include "bindings/complex_forms.h"
 #include "compile/vmap.h"
+#include "complex/backward.h"
 #include "ops/backward.h"
 
 namespace tw::bindings {
@@ -25,12 +26,15 @@ class HookListing {
   static inline int64_t last_id = 0;
 };
 
-int64_t register_callback_hook(const Tensor& tensor) {
+int64_t register_callback_hook(const FieldTensor& tensor) {
   const auto listing = std::make_shared<HookListing>();
-  const auto function = [listing, callback = take_tensor_function()](const Tensor& gradient) {
-    return callback({gradient})[0];
+  const auto function = [listing, callback = take_tensor_function(),
+                         is_complex = tensor.is_complex](const Tensor& gradient) {
+    const FieldTensor result = callback({FieldTensor(gradient, is_complex)})[0];
+    check_gradient_kind(result, is_complex);
+    return result.data;
   };
-  live_hooks[listing->id] = register_hook(tensor, function).get();
+  live_hooks[listing->id] = register_hook(tensor.data, function).get();
   return listing->id;
 }
 
@@ -48,10 +52,30 @@ std::vector<bool> set_anomaly_mode(bool is_on, bool check_nan) {
   return {was_on, std::exchange(checks_for_nan, is_on && check_nan)};
 }
 
-Tensors vmap_callback(const Tensors& inputs, std::string_view randomness) {
-  const TensorFunction function = take_tensor_function();
+/// Runs a transform of real functions, such as `vmap`, on JavaScript's function, whose tensors may be complex.
+FieldTensors transform_callback(const FieldTensors& inputs,
+                                const std::function<Tensors(const TensorFunction&, const Tensors&)>& transform) {
+  const auto output_kinds = std::make_shared<any_field::Kinds>();
+  const auto on_data = [=, callback = take_tensor_function(), kinds = kinds_of(inputs)](const Tensors& data) {
+    const FieldTensors outputs = callback(any_field::with_kinds(data, kinds));
+    *output_kinds = kinds_of(outputs);
+    return data_of(outputs);
+  };
+  const Tensors outputs = transform(on_data, data_of(inputs));
+  return any_field::with_kinds(outputs, *output_kinds);
+}
+
+FieldTensors checkpoint_callback(const FieldTensors& inputs, bool preserves_random_state) {
+  return transform_callback(inputs, [&](const TensorFunction& function, const Tensors& data) {
+    return checkpoint_closure(function, data, preserves_random_state);
+  });
+}
+
+FieldTensors vmap_callback(const FieldTensors& inputs, std::string_view randomness) {
   const int choice = choose("randomness", randomness, {"error", "same", "different"});
-  return compile::vmap(function, inputs, static_cast<compile::Randomness>(choice));
+  return transform_callback(inputs, [&](const TensorFunction& function, const Tensors& data) {
+    return compile::vmap(function, data, static_cast<compile::Randomness>(choice));
+  });
 }
 
 }  // namespace
@@ -65,9 +89,7 @@ void define_autograd_tools() {
   define("assign_data", assign_data);
   define("backward_from_all", backward_from_all);
   define("set_anomaly_mode", set_anomaly_mode);
-  define("checkpoint", [](const Tensors& inputs, bool preserves_random_state) {
-    return checkpoint_closure(take_tensor_function(), inputs, preserves_random_state);
-  });
+  define("checkpoint", checkpoint_callback);
   define("depends_on_others", depends_on_others);
   define("vmap", vmap_callback);
   define("is_batching", compile::is_batching);

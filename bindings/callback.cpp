@@ -2,18 +2,16 @@
 
 #include <emscripten/bind.h>
 
-#include "bindings/registry.h"
+#include "bindings/complex_forms.h"
 #include "core/override.h"
 
 namespace tw::bindings {
 namespace {
 
-using MaybeTensors = std::vector<OptionalTensor>;
-
 /// What crosses to JavaScript while a callback runs, and what comes back.
 struct Exchange {
-  MaybeTensors arguments;
-  MaybeTensors results;
+  FieldTensors arguments;
+  FieldTensors results;
 };
 
 Exchange* exchange = nullptr;
@@ -23,12 +21,12 @@ emscripten::val next_callback;
 
 emscripten::val take_callback() { return std::exchange(next_callback, {}); }
 
-TensorFunction take_tensor_function() {
-  return [callback = take_callback()](const Tensors& arguments) {
-    Exchange mine{{arguments.begin(), arguments.end()}, {}};
+std::function<FieldTensors(const FieldTensors&)> take_tensor_function() {
+  return [callback = take_callback()](const FieldTensors& arguments) {
+    Exchange mine{arguments, {}};
     const Override current(exchange, &mine);
     check(callback().isTrue(), kAutogradError, "a callback failed");
-    return Tensors(mine.results.begin(), mine.results.end());
+    return mine.results;
   };
 }
 
@@ -38,7 +36,10 @@ EMSCRIPTEN_BINDINGS(callbacks) {
 
 void define_callbacks() {
   define("callback_arguments", [] { return std::move(exchange->arguments); });
-  define("callback_results", [](const MaybeTensors& results) { exchange->results = results; });
+  define("callback_results", [](const std::vector<std::optional<FieldTensor>>& results) {
+    for (const std::optional<FieldTensor>& result : results)
+      exchange->results.push_back(result.value_or(FieldTensor()));
+  });
 }
 
 }  // namespace tw::bindings

@@ -3,7 +3,7 @@
 
 #include <emscripten/val.h>
 
-#include "ops/checkpoint.h"
+#include "complex/tensor.h"
 
 namespace tw::bindings {
 
@@ -11,6 +11,6 @@ namespace tw::bindings {
 emscripten::val take_callback();
 
 /// The same, as a function of tensors, any of which may be undefined. It throws if the JavaScript function does.
-TensorFunction take_tensor_function();
+std::function<FieldTensors(const FieldTensors&)> take_tensor_function();
 
 }  // namespace tw::bindings

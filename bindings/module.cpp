@@ -6,27 +6,30 @@
 #include "backend/cpu/thread_pool.h"
 #include "backend/webgl/faults.h"
 #include "backend/webgpu/webgpu_backend.h"
-#include "bindings/registry.h"
+#include "bindings/complex_forms.h"
 #include "ops/backward.h"
 
 namespace tw::bindings {
 namespace {
 
-struct Function {
-  std::string name;
-  Invoker invoker;
-  const void* callable;
-};
-
 std::vector<Function> functions;
+/// For each function that JavaScript has found, the position of its complex form, or -1.
+std::vector<int> complex_forms;
 Message message;
 
 enum class Status : uint8_t { Returned, Failed, BadArgument };
 
 /// The position of the function called `name`, or -1 unless there is exactly one.
-int find_function(const std::string& name) {
+int position_of(const std::string& name) {
   if (std::ranges::count(functions, name, &Function::name) != 1) return -1;
   return static_cast<int>(std::ranges::find(functions, name, &Function::name) - functions.begin());
+}
+
+int find_function(const std::string& name) {
+  const int position = position_of(name);
+  complex_forms.resize(functions.size(), -1);
+  if (position >= 0) complex_forms[position] = position_of(complex_form_of(name));
+  return position;
 }
 
 int report(Status status, std::string_view code, std::string_view text) {
@@ -38,13 +41,13 @@ int report(Status status, std::string_view code, std::string_view text) {
 
 // Nothing may escape to JavaScript: there a C++ exception is not an Error, and it would leave the stack unwound
 // wrongly.
-int invoke(int function) {
+int invoke(int function, size_t length) {
   try {
     check(function >= 0, kInternalError, "the binary must define this function exactly once");
-    message.rewind();
-    const auto& [name, invoker, callable] = functions[function];
-    Call call(message, name.ends_with('_'));
-    invoker(callable, call);
+    message.open(length);
+    if (complex_forms[function] >= 0 && message.has_complex_argument()) function = complex_forms[function];
+    Call call(message, functions[function].name.ends_with('_'));
+    functions[function].invoke(call);
     return static_cast<int>(Status::Returned);
   } catch (const BadArgument& bad) {
     return report(Status::BadArgument, concat(bad.index), bad.expected);
@@ -91,13 +94,19 @@ void add_function(std::string_view name, Invoker invoker, const void* callable, 
   if (has_in_place_form) functions.push_back({concat(name, "_"), invoker, callable});
 }
 
+const Function& defined(std::string_view name) {
+  const auto found = std::ranges::find(functions, name, &Function::name);
+  check(found != functions.end(), kInternalError, "there is no function called ", name);
+  return *found;
+}
+
 // Every op makes these two calls, so they are plain exports: embind would add a tenth to the cost of a small op.
 
-/// The status, plus `kMoved` if the reply outgrew the message.
-extern "C" EMSCRIPTEN_KEEPALIVE int call_function(int function) {
+/// The arguments fill `length` slots. Gives the status, plus `kMoved` if the reply outgrew the message.
+extern "C" EMSCRIPTEN_KEEPALIVE int call_function(int function, size_t length) {
   constexpr int kMoved = 4;
   const size_t capacity = message.capacity();
-  const int status = invoke(function);
+  const int status = invoke(function, length);
   return status + (message.capacity() != capacity ? kMoved : 0);
 }
 
@@ -125,6 +134,7 @@ EMSCRIPTEN_BINDINGS(tensorweft) {
   define_custom_functions();
   define_probability();
   define_programs();
+  define_complex_ops();
   emscripten::function("findFunction", find_function);
   emscripten::function("reserveMessage", reserve_message);
   emscripten::function("messageCapacity", +[] { return static_cast<double>(message.capacity()); });

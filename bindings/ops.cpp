@@ -69,6 +69,7 @@ void define_elementwise() {
     const auto op = static_cast<Op>(index);
     if (std::ranges::count(kWrapped, op) == 0) add_function(info(op).name, invoke_primitive, &info(op), true);
   }
+  add_function("sgn", invoke_primitive, &info(Op::sign), true);
   define("add", any_layout::add);
   define("sub", any_layout::sub);
   define("mul", any_layout::mul);

@@ -2,7 +2,7 @@
 #include <map>
 #include <unordered_set>
 
-#include "bindings/registry.h"
+#include "bindings/complex_forms.h"
 #include "compile/profiler.h"
 #include "compile/program.h"
 #include "compile/tracer.h"
@@ -19,11 +19,16 @@ using Captures = std::vector<std::pair<int, Tensor>>;
 /// A trace in progress. A tensor whose handle existed before tracing began is a captured input.
 class Tracing final : HandleWatcher {
  public:
-  Tracing(const Tensors& arguments, bool defers) : tracer(arguments, defers) { handles().watcher = this; }
+  Tracing(const FieldTensors& arguments, bool defers)
+      : tracer(data_of(arguments), defers), argument_kinds(kinds_of(arguments)) {
+    handles().watcher = this;
+  }
   ~Tracing() override { handles().watcher = nullptr; }
 
   compile::Tracer tracer;
   Captures captures;
+  any_field::Kinds argument_kinds;
+  any_field::Kinds output_kinds;
 
  private:
   void added(int handle) override { own_.insert(handle); }
@@ -37,6 +42,8 @@ class Tracing final : HandleWatcher {
 struct Compiled {
   compile::Program program;
   Captures captures;
+  any_field::Kinds argument_kinds;
+  any_field::Kinds output_kinds;
 
   bool is_outdated() const {
     return std::ranges::any_of(captures, [](const auto& each) { return !handles().holds(each.first, each.second); });
@@ -54,32 +61,40 @@ std::vector<std::variant<int64_t, std::string, bool>> end_trace() {
   std::unique_ptr<Tracing> ended = std::move(tracing);
   compile::Trace trace = ended->tracer.finish();
   Captures captures = std::move(ended->captures);
+  const std::array kinds{ended->argument_kinds, ended->output_kinds};
   ended = nullptr;
   const std::string fallback_reason(trace.fallback_reason);
   const bool made_state = trace.made_state;
-  programs.emplace(++last_id, Compiled{compile::Program(std::move(trace)), std::move(captures)});
+  programs.emplace(++last_id, Compiled{compile::Program(std::move(trace)), std::move(captures), kinds[0], kinds[1]});
   return {last_id, fallback_reason, made_state};
 }
 
 /// Runs the first of the programs that suits the call. Gives its position, or -1, and its outputs.
-std::vector<std::variant<int64_t, Tensors>> replay(const std::vector<int64_t>& candidates, const Tensors& arguments) {
+std::vector<std::variant<int64_t, FieldTensors>> replay(const std::vector<int64_t>& candidates,
+                                                        const FieldTensors& arguments) {
+  const Tensors data = data_of(arguments);
   for (int64_t i = 0; i < std::ssize(candidates); ++i) {
     Compiled& compiled = programs.at(candidates[i]);
-    if (compiled.is_outdated()) continue;
-    if (std::optional<Tensors> outputs = compiled.program.try_run(arguments)) return {i, std::move(*outputs)};
+    const bool has_same_kinds = std::ranges::equal(arguments, compiled.argument_kinds, {}, &FieldTensor::is_complex);
+    if (!has_same_kinds || compiled.is_outdated()) continue;
+    if (const auto outputs = compiled.program.try_run(data))
+      return {i, any_field::with_kinds(*outputs, compiled.output_kinds)};
   }
-  return {int64_t{-1}, Tensors()};
+  return {int64_t{-1}, FieldTensors()};
 }
 
 void define_compile() {
-  define("begin_trace", [](const Tensors& arguments, bool defers) {
+  define("begin_trace", [](const FieldTensors& arguments, bool defers) {
     tracing = std::make_unique<Tracing>(arguments, defers);
     return arguments;
   });
   define("give_up_trace", [](std::string_view reason) {
     if (tracing) tracing->tracer.fall_back(reason);
   });
-  define("seal_trace", [](const Tensors& outputs) { return tracing->tracer.seal(outputs); });
+  define("seal_trace", [](const FieldTensors& outputs) {
+    tracing->output_kinds = kinds_of(outputs);
+    return any_field::with_kinds(tracing->tracer.seal(data_of(outputs)), tracing->output_kinds);
+  });
   define("end_trace", end_trace);
   define("abandon_trace", [] {
     if (const std::unique_ptr<Tracing> ended = std::move(tracing)) ended->tracer.fall_back("throws");

@@ -39,6 +39,8 @@ class Call {
     in_place_ ? message_.put(Tag::Null) : write(message_, result);
   }
 
+  Message& message() const { return message_; }
+
  private:
   Message& message_;
   bool in_place_;
@@ -48,6 +50,17 @@ class Call {
 /// Runs a call of the function that `callable` points to. A plain pointer and not a std::function, whose code for each
 /// of some two hundred signatures would be a tenth of the binary.
 using Invoker = void (*)(const void* callable, Call& call);
+
+struct Function {
+  std::string name;
+  Invoker invoker;
+  const void* callable;
+
+  void invoke(Call& call) const { invoker(callable, call); }
+};
+
+/// The function that was exposed under this name.
+const Function& defined(std::string_view name);
 
 /// `callable` must live for ever. With `has_in_place_form`, the function is also exposed as `name_`.
 void add_function(std::string_view name, Invoker invoker, const void* callable, bool has_in_place_form);

@@ -4,7 +4,7 @@
 #include "backend/gpu/statistics.h"
 #include "backend/webgl/webgl_backend.h"
 #include "backend/webgpu/external.h"
-#include "bindings/registry.h"
+#include "bindings/complex_forms.h"
 #include "core/override.h"
 #include "ops/copying.h"
 #include "ops/transfer.h"
@@ -33,11 +33,13 @@ DType readable(DType dtype) { return is_16_bit_float(dtype) ? DType::Float32 : d
 
 Tensor host_copy(const Tensor& self) { return Tensor(read_values(self, readable(self.dtype()))); }
 
+using ReadResult = std::variant<AnyTensor, FieldTensor>;
+
 /// A read that is under way, by its ticket.
 struct AwaitedRead {
   std::unique_ptr<PendingRead> read;
   /// Makes the result from the elements.
-  std::function<AnyTensor(const View&)> finish;
+  std::function<ReadResult(const View&)> finish;
 };
 std::map<int64_t, AwaitedRead> awaited_reads;
 
@@ -51,21 +53,32 @@ int64_t begin_host_copy(const Tensor& self) {
   return ticket_for({begin_read(self), [](const View& elements) { return AnyTensor{host_copy(Tensor(elements))}; }});
 }
 
-/// `to`, from a GPU. The result has the values and the history that it would have had at this call.
-int64_t begin_conversion(const AnyTensor& self, DType dtype, Device device) {
-  const Tensor& values = self.values;
+/// `convert` of a copy from a GPU. The copy has the values and the history that it would have had at this call.
+int64_t begin_download(const Tensor& values, std::function<ReadResult(const Tensor& host)> convert) {
   const Tensor host = History("to")
                           .input(values, [](const Tensor& gradient) { return gradient; })
                           .output(Tensor(View::empty(values.shape(), values.dtype(), Device::Cpu)));
-  const auto finish = [=, pattern = self.pattern, layout = self.layout](const View& elements) {
+  const auto finish = [host, convert = std::move(convert)](const View& elements) {
     host.set_view(elements);
     const Override<bool> as_at_call(GradMode::enabled, host.requires_grad());
-    return AnyTensor{to(host, dtype, device), pattern, layout};
+    return convert(host);
   };
   return ticket_for({begin_read(values), finish});
 }
 
-AnyTensor poll_read(int64_t ticket) {
+int64_t begin_conversion(const AnyTensor& self, DType dtype, Device device) {
+  return begin_download(self.values, [=, pattern = self.pattern, layout = self.layout](const Tensor& host) {
+    return AnyTensor{to(host, dtype, device), pattern, layout};
+  });
+}
+
+int64_t begin_complex_conversion(const FieldTensor& self, FieldType type, Device device) {
+  return begin_download(self.data, [=, is_complex = self.is_complex](const Tensor& host) {
+    return to(FieldTensor(host, is_complex), type, device);
+  });
+}
+
+ReadResult poll_read(int64_t ticket) {
   if (!awaited_reads.at(ticket).read->ready()) return {};
   const AwaitedRead done = std::move(awaited_reads.extract(ticket).mapped());
   return done.finish(done.read->take());
@@ -76,6 +89,7 @@ void define_transfers() {
   define("host_copy", host_copy);
   define("begin_read", begin_host_copy);
   define("begin_conversion", begin_conversion);
+  define_complex("begin_conversion", begin_complex_conversion);
   define("poll_read", poll_read);
   define("copy_from_lent_buffer", [](const Dims& shape, DType dtype, int64_t available) {
     return Tensor(webgpu::copy_from_lent_buffer(shape, dtype, available));

@@ -3,13 +3,14 @@ import { grad } from './backward.js';
 import { describe, TensorweftError } from './errors.js';
 import { enableGrad } from './grad-mode.js';
 import { amount, options, toggle } from './nn/options.js';
+import { viewAsReal } from './ops/complex-parts.js';
 import { eye, randLike, zerosLike } from './ops/creation.js';
 import { cat, stack } from './ops/functions.js';
 import { refuse } from './ops/parameters.js';
 import { scope } from './runtime/lifetime.js';
 import { warn } from './runtime/warnings.js';
 import { Tensor } from './tensor.js';
-import { isFloating } from './types.js';
+import { isDifferentiable, partOf } from './types.js';
 
 /** The step of the differences, the tolerances of `allclose`, and whether a mismatch throws or only gives false. */
 export interface GradcheckOptions {
@@ -28,10 +29,14 @@ const OPTIONS = [
 
 const listOf = <T>(value: unknown): T[] => (Array.isArray(value) ? value : [value as T]);
 const isVariable = (value: unknown): value is Tensor => value instanceof Tensor && value.requiresGrad;
-const isCompared = (output: unknown): output is Tensor => output instanceof Tensor && isFloating(output.dtype);
+const isCompared = (output: unknown): output is Tensor => output instanceof Tensor && isDifferentiable(output.dtype);
+
+/** A complex element counts as two real ones. */
+const realView = (tensor: Tensor) => (tensor.isComplex() ? viewAsReal(tensor) : tensor);
 
 /** All the elements of the floating results, as one `float64` vector on the CPU. */
-const flatten = (tensors: Tensor[]) => cat(tensors.map((each) => each.to('cpu', 'float64').flatten().clone()));
+const flatten = (tensors: Tensor[]) =>
+  cat(tensors.map((each) => realView(each).to('cpu', 'float64').flatten().clone()));
 
 /** A view of the element at a row-major position. */
 function elementOf(tensor: Tensor, position: number): Tensor {
@@ -86,7 +91,7 @@ function check(caller: string, func: unknown, args: unknown[], given: GradcheckO
   const inputs = args.filter(isVariable).filter((input) => input.numel() > 0);
   if (inputs.some((input) => input.shape.some((size, dim) => size > 1 && input.stride(dim) === 0)))
     refuse(caller, 'an input is expanded, so its elements cannot be changed one at a time; use contiguous()');
-  if (inputs.some((input) => input.dtype !== 'float64'))
+  if (inputs.some((input) => partOf(input.dtype) !== 'float64'))
     warn(`${caller}: an input is not float64, so the finite differences will probably be too rough to pass`);
 
   const evaluate = () => {
@@ -96,7 +101,7 @@ function check(caller: string, func: unknown, args: unknown[], given: GradcheckO
   const output = evaluate();
   if (output.numel() === 0 || inputs.length === 0) return true;
   return analyticalJacobians(output, inputs).every((analytical, i) => {
-    const numerical = numericalJacobian(evaluate, inputs[i] as Tensor, eps);
+    const numerical = numericalJacobian(evaluate, realView(inputs[i] as Tensor), eps);
     if (analytical.allclose(numerical, rtol, atol)) return true;
     if (!raiseException) return false;
     throw new TensorweftError(

@@ -3,7 +3,7 @@ import { printOptions } from './print-options.js';
 import { defaults } from './runtime/defaults.js';
 import { scope } from './runtime/lifetime.js';
 import type { Tensor } from './tensor.js';
-import { isFloating } from './types.js';
+import { complexOf, isComplexType, isFloating } from './types.js';
 
 const PREFIX = 'tensor(';
 
@@ -44,17 +44,39 @@ function shownValues(tensor: Tensor, elided: boolean[]): Value[] {
   });
 }
 
-function layOut(texts: string[], shape: number[], elided: boolean[], margin: number, dim = 0): string {
+/** The text of each element, and the columns to allow for one. */
+interface Cells {
+  texts: string[];
+  width: number;
+}
+
+function aligned(values: number[], format: (value: number) => string): Cells {
+  const texts = values.map((value) => format(value));
+  const width = texts.reduce((widest, text) => Math.max(widest, text.length), 0);
+  return { texts: texts.map((text) => text.padStart(width)), width };
+}
+
+/** Each part has a notation of its own, and only the real parts are aligned. */
+function complexCells(interleaved: number[]): Cells {
+  const [real, imag] = [0, 1].map((part) => {
+    const values = interleaved.filter((_, i) => i % 2 === part);
+    return aligned(values, floatFormat(values));
+  }) as [Cells, Cells];
+  const signed = (text = '') => text.trim().replace(/^(?!-)/, '+');
+  return { texts: real.texts.map((text, i) => `${text}${signed(imag.texts[i])}j`), width: real.width + imag.width + 1 };
+}
+
+function layOut({ texts, width }: Cells, shape: number[], elided: boolean[], margin: number, dim = 0): string {
   const size = shape[dim];
   if (size === undefined) return texts[0] ?? '';
   const count = elided[dim] ? 2 * printOptions.edgeitems : size;
   const each = texts.length / count;
   const items = Array.from({ length: count }, (_, i) =>
-    layOut(texts.slice(i * each, (i + 1) * each), shape, elided, margin, dim + 1),
+    layOut({ texts: texts.slice(i * each, (i + 1) * each), width }, shape, elided, margin, dim + 1),
   );
   const indent = ' '.repeat(margin + dim + 1);
   const isLast = dim === shape.length - 1;
-  const perLine = Math.max(1, Math.floor((printOptions.linewidth - indent.length + 1) / ((items[0]?.length ?? 0) + 2)));
+  const perLine = Math.max(1, Math.floor((printOptions.linewidth - indent.length + 1) / (width + 2)));
   if (elided[dim]) items.splice(printOptions.edgeitems, 0, isLast ? ' ...' : '...');
   if (!isLast) return `[${items.join(`,${'\n'.repeat(shape.length - dim - 1)}${indent}`)}]`;
   const lines = Array.from({ length: Math.ceil(items.length / perLine) }, (_, i) =>
@@ -68,16 +90,14 @@ function formatElements(tensor: Tensor, margin: number): string {
   if (tensor.numel() === 0) return '[]';
   const { shape, dtype } = tensor;
   const elided = shape.map((size) => tensor.numel() > printOptions.threshold && size > 2 * printOptions.edgeitems);
-  const values = shownValues(tensor, elided);
+  const values = shownValues(tensor, elided) as number[];
+  if (isComplexType(dtype)) return layOut(complexCells(values), shape, elided, margin);
   const format = isFloating(dtype)
-    ? floatFormat(values as number[])
+    ? floatFormat(values)
     : dtype === 'bool'
       ? (value: number) => String(value !== 0)
       : String;
-  const texts = (values as number[]).map((value) => format(value));
-  const width = texts.reduce((widest, text) => Math.max(widest, text.length), 0);
-  const padded = texts.map((text) => text.padStart(width));
-  return layOut(padded, shape, elided, margin);
+  return layOut(aligned(values, format), shape, elided, margin);
 }
 
 /** A sparse tensor's indices and values, each on its own line, followed by its shape, nnz and layout. */
@@ -103,7 +123,8 @@ export function formatTensor(tensor: Tensor): string {
   const parts = [isDense ? formatElements(tensor, PREFIX.length) : formatSparse(tensor)];
   if (isDense && isEmpty && shape.length > 1) parts.push(`shape=[${shape.join(', ')}]`);
   if (device !== defaults.device) parts.push(`device='${device}'`);
-  if (dtype !== defaults.dtype && (isEmpty || (dtype !== 'int64' && dtype !== 'bool'))) parts.push(`dtype='${dtype}'`);
+  const isImplied = !isEmpty && ['int64', 'bool', complexOf(defaults.dtype)].includes(dtype);
+  if (dtype !== defaults.dtype && !isImplied) parts.push(`dtype='${dtype}'`);
   if (requiresGrad) parts.push('requiresGrad=true');
   return `${PREFIX}${parts.join(', ')})`;
 }

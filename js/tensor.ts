@@ -1,3 +1,4 @@
+import { Complex } from './complex.js';
 import { describe, TensorweftError } from './errors.js';
 import { type RemovableHandle, registerHook } from './hooks.js';
 import type { TensorMethods } from './ops/methods.js';
@@ -5,9 +6,18 @@ import { type Arguments, flag, number, refuse, resolve } from './ops/parameters.
 import { formatTensor } from './printing.js';
 import { disposerOf, endLoan, Handle, isPlainObject, lend, renewLoan, track } from './runtime/lifetime.js';
 import { NativeFunction, nativeFunction, wrapHandlesWith } from './runtime/message.js';
-import { convertLater, readLater, readNow, STORAGE_ARRAYS } from './runtime/transfer.js';
+import { convertLater, itemSize, readLater, readNow } from './runtime/transfer.js';
 import { warnOnce } from './runtime/warnings.js';
-import { type Device, type DType, isDevice, isFloating, type Layout, type Nested, type TypedArray } from './types.js';
+import {
+  type Device,
+  type DType,
+  isComplexType,
+  isDevice,
+  isFloating,
+  type Layout,
+  type Nested,
+  type TypedArray,
+} from './types.js';
 import { toGpuBuffer } from './webgpu/buffers.js';
 import type { GpuBuffer } from './webgpu/types.js';
 
@@ -25,6 +35,9 @@ const dtype = property<DType>('dtype');
 const device = property<Device>('device');
 const layout = property<Layout>('layout');
 const nnz = property<number>('nnz');
+const real = property<Tensor>('real');
+const imag = property<Tensor>('imag');
+const adjoint = property<Tensor>('adjoint', 'mH');
 const requiresGrad = property<boolean>('requires_grad', 'requiresGrad');
 const isLeaf = property<boolean>('is_leaf', 'isLeaf');
 const grad = property<Tensor | null>('grad');
@@ -44,7 +57,7 @@ export function resolveDestination(targets: Destination[]): { dtype: DType | nul
   for (const target of targets) {
     if (isDevice(target)) wanted.device = target;
     else if (target instanceof Tensor) Object.assign(wanted, { dtype: target.dtype, device: target.device });
-    else if (typeof target === 'string' && /^(bool|u?int|b?float)/.test(target)) wanted.dtype = target;
+    else if (typeof target === 'string' && /^(bool|u?int|b?float|complex)/.test(target)) wanted.dtype = target;
     else if (isPlainObject(target) && Object.keys(target).every((key) => key in wanted)) {
       wanted.dtype = (target.dtype as DType | undefined) ?? wanted.dtype;
       wanted.device = (target.device as Device | undefined) ?? wanted.device;
@@ -71,6 +84,16 @@ function along(caller: string, values: number[], args: unknown[]): number | numb
 function exactNumber(caller: string, value: number | bigint): number {
   if (typeof value === 'number' || (value <= 2n ** 53n && value >= -(2n ** 53n))) return Number(value);
   throw new TensorweftError('LIMIT_EXCEEDED', `${caller}: ${value} is not exact as a number; use toTypedArray()`);
+}
+
+function readOnlyElement(caller: string, tensor: Tensor): TypedArray {
+  if (tensor.numel() === 1 || tensor.layout !== 'strided') return readNow(caller, tensor);
+  const message = `${caller}: shape [${tensor.shape.join(', ')}] is not one element; use tolist()`;
+  throw new TensorweftError('SHAPE_MISMATCH', message);
+}
+
+function refuseComplex(caller: string, advice: string): never {
+  throw new TensorweftError('INVALID_DTYPE', `${caller}: a complex element is not a number; use ${advice}`);
 }
 
 export interface Tensor extends TensorMethods {}
@@ -133,6 +156,21 @@ export class Tensor extends Handle {
   get mT(): Tensor {
     if (this.ndim !== 1) return this.transpose(this.ndim === 0 ? 0 : -2, -1);
     throw new TensorweftError('SHAPE_MISMATCH', 'mT: expected a matrix or a batch of them, but got a 1-d tensor');
+  }
+
+  /** The conjugate, with the last two dimensions swapped. */
+  get mH(): Tensor {
+    return adjoint(this);
+  }
+
+  /** A view of the real parts. A real tensor is its own. */
+  get real(): Tensor {
+    return real(this);
+  }
+
+  /** A view of a complex tensor's imaginary parts. */
+  get imag(): Tensor {
+    return imag(this);
   }
 
   /** `detach()`. Setting it makes this tensor share another's elements, and leaves its history and identity alone. */
@@ -217,9 +255,14 @@ export class Tensor extends Handle {
     return isFloating(this.dtype);
   }
 
+  /** Whether the dtype is complex. */
+  isComplex(): boolean {
+    return isComplexType(this.dtype);
+  }
+
   /** The bytes that one element takes on the CPU. */
   elementSize(): number {
-    return STORAGE_ARRAYS[this.dtype].BYTES_PER_ELEMENT;
+    return itemSize(this.dtype);
   }
 
   /** The number of dimensions. */
@@ -270,17 +313,20 @@ export class Tensor extends Handle {
 
   /** The only element, as a number. */
   item(): number {
-    if (this.numel() !== 1 && this.layout === 'strided') {
-      throw new TensorweftError(
-        'SHAPE_MISMATCH',
-        `item: shape [${this.shape.join(', ')}] is not one element; use tolist()`,
-      );
-    }
-    return exactNumber('item', readNow('item', this)[0] as number | bigint);
+    const parts = readOnlyElement('item', this);
+    if (parts.length > 1) refuseComplex('item', 'complexItem()');
+    return exactNumber('item', parts[0] as number | bigint);
+  }
+
+  /** The only element, as a complex number. */
+  complexItem(): Complex {
+    const [real = 0, imag = 0] = readOnlyElement('complexItem', this);
+    return new Complex(exactNumber('complexItem', real), Number(imag));
   }
 
   /** The elements as nested arrays of numbers. `List` is their type, which is not checked against the shape. */
   tolist<List extends Nested<number> = Nested<number>>(): List {
+    if (this.isComplex()) refuseComplex('tolist', 'tw.viewAsReal(x).tolist(), or toTypedArray()');
     const elements = readNow('tolist', this);
     let next = 0;
     const nest = ([size, ...inner]: number[]): Nested<number> =>
@@ -290,7 +336,10 @@ export class Tensor extends Handle {
     return nest(this.shape) as List;
   }
 
-  /** A copy of the elements in row-major order. `int64` gives a BigInt64Array, `bool` bytes, 16-bit floats 32-bit ones. */
+  /**
+   * A copy of the elements in row-major order. `int64` gives a BigInt64Array, `bool` bytes, 16-bit floats 32-bit ones, and
+   * a complex dtype each element's real and imaginary parts in turn.
+   */
   toTypedArray<Elements extends TypedArray = TypedArray>(): Elements {
     return readNow('toTypedArray', this) as Elements;
   }

@@ -13,10 +13,28 @@ export type DType =
   | 'float16'
   | 'bfloat16'
   | 'float32'
-  | 'float64';
+  | 'float64'
+  | 'complex64'
+  | 'complex128';
 
 /** @internal */
 export const isFloating = (dtype: string): boolean => /^b?float/.test(dtype);
+
+/** @internal */
+export type RealDType = Exclude<DType, 'complex64' | 'complex128'>;
+
+/** @internal */
+export const isComplexType = (dtype: unknown): boolean => dtype === 'complex64' || dtype === 'complex128';
+
+/** @internal Whether a tensor of this dtype can have a gradient. */
+export const isDifferentiable = (dtype: string): boolean => isFloating(dtype) || isComplexType(dtype);
+
+/** @internal The dtype of a complex dtype's parts. Any other dtype is its own. */
+export const partOf = (dtype: DType): RealDType =>
+  dtype === 'complex64' ? 'float32' : dtype === 'complex128' ? 'float64' : dtype;
+
+/** @internal The complex dtype that holds the values of a floating one. */
+export const complexOf = (dtype: DType): DType => (partOf(dtype) === 'float64' ? 'complex128' : 'complex64');
 
 /** Where a tensor's elements live. */
 export type Device = 'cpu' | 'webgl' | 'webgpu';

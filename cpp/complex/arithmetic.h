@@ -12,6 +12,8 @@ FieldTensor div(const FieldTensor& a, const FieldTensor& b);
 FieldTensor neg(const FieldTensor& input);
 /// A copy, if `input` is complex.
 FieldTensor conj(const FieldTensor& input);
+/// input * factor, or `input` itself if the factor is the number 1.
+FieldTensor scaled(const FieldTensor& input, const FieldTensor& factor);
 
 Tensor abs(const FieldTensor& input);
 Tensor angle(const FieldTensor& input);
@@ -21,6 +23,7 @@ FieldTensor sgn(const FieldTensor& input);
 Tensor eq(const FieldTensor& a, const FieldTensor& b);
 Tensor ne(const FieldTensor& a, const FieldTensor& b);
 FieldTensor where(const Tensor& condition, const FieldTensor& a, const FieldTensor& b);
+FieldTensor lerp(const FieldTensor& input, const FieldTensor& end, const FieldTensor& weight);
 
 inline FieldTensor operator-(const FieldTensor& a) { return neg(a); }
 

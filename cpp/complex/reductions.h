@@ -2,6 +2,7 @@
 
 #include "complex/tensor.h"
 #include "ops/reductions.h"
+#include "ops/statistics.h"
 
 namespace tw::any_field {
 
@@ -12,5 +13,12 @@ FieldTensor prod(const FieldTensor& input, const ReducedDims& dims = {}, bool ke
                  MaybeFieldType type = {});
 FieldTensor cumsum(const FieldTensor& input, int64_t dim, MaybeFieldType type = {});
 FieldTensor cumprod(const FieldTensor& input, int64_t dim, MaybeFieldType type = {});
+
+Tensor vector_norm(const FieldTensor& input, double order, const ReducedDims& dims, bool keepdim,
+                   MaybeFieldType type = {});
+Tensor var(const FieldTensor& input, const DimsOrUnbiased& dims, bool unbiased, bool keepdim,
+           std::optional<double> correction);
+Tensor standard_deviation(const FieldTensor& input, const DimsOrUnbiased& dims, bool unbiased, bool keepdim,
+                          std::optional<double> correction);
 
 }  // namespace tw::any_field

@@ -5,6 +5,12 @@
 
 namespace tw::any_field {
 
+/// [..., 2] as complex numbers, and back.
+FieldTensor view_as_complex(const Tensor& input);
+Tensor view_as_real(const FieldTensor& input);
+FieldTensor as_strided(const FieldTensor& input, const Dims& shape, const Dims& strides,
+                       std::optional<int64_t> storage_offset);
+
 FieldTensor reshape(const FieldTensor& input, const Dims& shape);
 FieldTensor expand(const FieldTensor& input, const Dims& sizes);
 FieldTensor unsqueeze(const FieldTensor& input, int64_t dim);

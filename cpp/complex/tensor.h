@@ -22,6 +22,9 @@ struct FieldType {
 
 void append(std::string& text, FieldType type);
 
+/// The complex dtype that holds the values of a real one.
+inline FieldType complex_type(DType dtype) { return {compute_type(is_floating(dtype) ? dtype : default_float), true}; }
+
 /// A real or complex tensor, or a number that stands for one. It may be undefined.
 struct FieldTensor {
   FieldTensor() = default;
@@ -40,6 +43,8 @@ struct FieldTensor {
   int64_t numel() const { return data.numel() / (is_complex ? 2 : 1); }
   FieldType type() const { return {data.dtype(), is_complex}; }
   Device device() const { return data.device(); }
+  /// The number, if this is one.
+  std::optional<std::complex<double>> as_number() const;
 
   /// The tensor itself if real. If complex, its pairs: [shape..., 2] of float32 or float64, with any strides.
   Tensor data;
@@ -54,7 +59,9 @@ struct FieldOperand : FieldTensor {};
 
 /// The complex tensor over these pairs, which it trusts.
 inline FieldTensor from_pairs(Tensor pairs) { return {std::move(pairs), true}; }
-/// real + i imag, for parts of one shape and dtype. It is a view if they lie side by side, and otherwise a copy.
+/// real + i imag, for parts of one shape, dtype and device.
+FieldTensor make_complex(const Tensor& real, const Tensor& imag);
+/// The same, but a view if the parts already lie side by side.
 FieldTensor from_parts(const Tensor& real, const Tensor& imag);
 
 /// Views of the parts. A real tensor is its own real part, and its imaginary part is new zeros.
@@ -78,7 +85,19 @@ FieldTensor clone(const FieldTensor& input);
 FieldTensor contiguous(const FieldTensor& input);
 FieldTensor detach(const FieldTensor& input);
 FieldTensor copy_(const FieldTensor& self, const FieldTensor& source);
+/// `copy_` for the result of an in-place op, which was computed from `self`.
+FieldTensor update(const FieldTensor& self, const FieldTensor& value);
+/// Puts a result in an op's `out`.
+FieldTensor deliver_(const FieldTensor& out, const FieldTensor& result);
 
+/// Which of some tensors are complex. Code that takes only real tensors is given their data, and its results get
+/// their kinds back.
+using Kinds = std::vector<bool>;
+Kinds kinds_of(const FieldTensors& tensors);
+Tensors data_of(const FieldTensors& tensors);
+FieldTensors with_kinds(std::span<const Tensor> data, const Kinds& kinds);
+
+void check_complex(const FieldTensor& tensor);
 /// Requires the defined tensors to have one dtype and one device.
 void check_alike(std::initializer_list<FieldTensor> tensors);
 

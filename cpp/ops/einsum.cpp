@@ -5,6 +5,7 @@
 #include "ops/copying.h"
 #include "ops/pointwise.h"
 #include "ops/products.h"
+#include "ops/rearranging.h"
 #include "ops/reductions.h"
 #include "ops/views.h"
 
@@ -92,9 +93,28 @@ Labelled multiply(Labelled a, Labelled b, const std::string& needed) {
           batch + rows + columns};
 }
 
+/// The labels of the (real, imaginary) dimension, and of the second operand's while two are multiplied.
+constexpr char kParts = '#';
+constexpr char kOtherParts = '$';
+
+/// `multiply` for two complex operands: it gives the four products of their parts, which are then combined.
+Labelled multiply_pairs(const Labelled& a, Labelled b, const std::string& needed) {
+  std::ranges::replace(b.labels, kParts, kOtherParts);
+  const Labelled products = multiply(a, b, needed + kOtherParts);
+  std::string labels = products.labels;
+  std::erase_if(labels, [](char label) { return label == kParts || label == kOtherParts; });
+  const Tensor grid = products.ordered(labels + kParts + kOtherParts);
+  const auto product = [&](int i, int j) { return select(select(grid, -1, j), -1, i); };
+  return {stack({product(0, 0) - product(1, 1), product(0, 1) + product(1, 0)}, -1), labels + kParts};
+}
+
 }  // namespace
 
 Tensor einsum(std::string_view equation, const Tensors& operands) {
+  return einsum_of_pairs(equation, operands, std::vector<bool>(operands.size()));
+}
+
+Tensor einsum_of_pairs(std::string_view equation, const Tensors& operands, const std::vector<bool>& are_complex) {
   std::string text(equation);
   std::erase_if(text, [](char letter) { return letter <= ' '; });
   const size_t arrow = text.find("->");
@@ -109,11 +129,14 @@ Tensor einsum(std::string_view equation, const Tensors& operands) {
   for (const Tensor& operand : operands) {
     const std::string term = inputs.substr(start, inputs.find(',', start) - start);
     start += term.size() + 1;
-    const int64_t unnamed = term.find("...") == std::string::npos ? 0 : operand.rank() - (std::ssize(term) - 3);
+    const bool is_complex = are_complex[terms.size()];
+    const int rank = operand.rank() - (is_complex ? 1 : 0);
+    const int64_t unnamed = term.find("...") == std::string::npos ? 0 : rank - (std::ssize(term) - 3);
     terms.push_back({operand, parse_labels(term, unnamed)});
-    check(std::ssize(terms.back().labels) == operand.rank(), kShapeMismatch, "'", term, "' does not describe shape ",
-          operand.shape());
+    check(std::ssize(terms.back().labels) == rank, kShapeMismatch, "'", term, "' does not describe shape ",
+          operand.shape().first(rank));
     all_labels += terms.back().labels;
+    if (is_complex) terms.back().labels += kParts;
     terms.back().merge_repeats();
     widest_ellipsis = std::max(widest_ellipsis, unnamed);
   }
@@ -126,11 +149,13 @@ Tensor einsum(std::string_view equation, const Tensors& operands) {
           "each output label of '", equation, "' must appear once, and in an input");
   }
 
+  if (std::ranges::count(are_complex, true) > 0) output += kParts;
   Labelled result = terms[0];
   for (size_t i = 1; i < terms.size(); ++i) {
     std::string needed = output;
     for (size_t later = i + 1; later < terms.size(); ++later) needed += terms[later].labels;
-    result = multiply(result, terms[i], needed);
+    const bool are_both_complex = result.has(kParts) && terms[i].has(kParts);
+    result = are_both_complex ? multiply_pairs(result, terms[i], needed) : multiply(result, terms[i], needed);
   }
   result.sum_all_but(output, {});
   return result.ordered(output);

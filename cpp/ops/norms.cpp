@@ -10,12 +10,16 @@
 
 namespace tw {
 
-Tensor norm(const Tensor& input, const NormOrder& p, const ReducedDims& dims, bool keepdim, MaybeDType dtype) {
+double vector_order(const NormOrder& p) {
   if (const auto* name = std::get_if<std::string>(&p)) {
     check(*name == "fro", kInvalidArgument, "p must be a number or 'fro', but is '", *name, "'");
   }
   const auto* order = std::get_if<double>(&p);
-  return vector_norm(input, order != nullptr ? *order : 2, dims, keepdim, dtype);
+  return order != nullptr ? *order : 2;
+}
+
+Tensor norm(const Tensor& input, const NormOrder& p, const ReducedDims& dims, bool keepdim, MaybeDType dtype) {
+  return vector_norm(input, vector_order(p), dims, keepdim, dtype);
 }
 
 Tensor renorm(const Tensor& input, double p, int64_t dim, double max_norm) {

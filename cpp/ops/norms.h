@@ -9,6 +9,8 @@ namespace tw {
 
 /// A number, or the name of a matrix norm.
 using NormOrder = std::variant<std::monostate, double, std::string>;
+/// The order of the vector norm that `p` stands for.
+double vector_order(const NormOrder& p);
 Tensor norm(const Tensor& input, const NormOrder& p, const ReducedDims& dims, bool keepdim, MaybeDType dtype);
 /// Scales down each slice along `dim` whose norm is above `max_norm`.
 Tensor renorm(const Tensor& input, double p, int64_t dim, double max_norm);

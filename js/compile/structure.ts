@@ -1,4 +1,5 @@
 // Flattens arguments and results into a list of tensors, and the structure around them.
+import { Complex } from '../complex.js';
 import { describe, TensorweftError } from '../errors.js';
 import { areSame, GUARDED } from '../runtime/guards.js';
 import { HandleGroup, isMap, isPlainObject } from '../runtime/lifetime.js';
@@ -94,6 +95,8 @@ export class Structure<T> {
           this.incomparable ??= `${describe(item)} of over ${MAX_COMPARED_BYTES} bytes`;
         this.typedArrays.push(item);
         this.tokens.push(ArrayBuffer, item.constructor);
+      } else if (item instanceof Complex) {
+        this.tokens.push(Complex, item.real, item.imag);
       } else {
         this.addToken(item);
       }

@@ -7,7 +7,7 @@ import { refuse } from '../ops/parameters.js';
 import { requireSynchronous } from '../runtime/lifetime.js';
 import { nativeFunction } from '../runtime/message.js';
 import type { Tensor } from '../tensor.js';
-import { isFloating } from '../types.js';
+import { isDifferentiable } from '../types.js';
 import { leavesOf, withLeaves } from './tree.js';
 
 const dependsOnOthers = nativeFunction<[outputs: Tensor[], leaves: Tensor[]], boolean>('depends_on_others', 'grad');
@@ -63,7 +63,7 @@ export class Recording {
 
   /** A tensor with a node of its own, so that its gradient is apart from that of any other use of `primal`. */
   private track(primal: Tensor): Tensor {
-    if (!isFloating(primal.dtype))
+    if (!isDifferentiable(primal.dtype))
       throw new TensorweftError(
         'INVALID_DTYPE',
         `${this.caller}: cannot differentiate for a tensor of ${primal.dtype}`,

@@ -3,7 +3,7 @@ import { describe } from '../errors.js';
 import { keep, scope } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
 import { native } from '../runtime/native.js';
-import { STORAGE_ARRAYS } from '../runtime/transfer.js';
+import { itemSize } from '../runtime/transfer.js';
 import type { Tensor } from '../tensor.js';
 import { type DType, isFloating } from '../types.js';
 import { type ByteReader, fail, type Reading } from './source.js';
@@ -41,8 +41,7 @@ export const sumOf = <Item>(items: Item[], size: (item: Item) => number): number
   items.reduce((total, item) => total + size(item), 0);
 
 /** The bytes that a tensor takes once loaded. */
-export const loadedBytes = (info: TensorInfo): number =>
-  countOf(info.shape) * STORAGE_ARRAYS[loadedDtype(info)].BYTES_PER_ELEMENT;
+export const loadedBytes = (info: TensorInfo): number => countOf(info.shape) * itemSize(loadedDtype(info));
 /** The bytes that it takes in the file. */
 export const storedBytes = (info: TensorInfo): number => loadedBytes({ ...info, floatDtype: null });
 
@@ -121,7 +120,7 @@ export async function readTensor(reader: ByteReader, info: TensorInfo, onBytes: 
 export function bytesOf(caller: string, tensor: Tensor, asBfloat16 = false): Uint8Array {
   const host = encode.call([tensor, asBfloat16], caller);
   try {
-    return memoryOf(host, host.numel() * STORAGE_ARRAYS[host.dtype].BYTES_PER_ELEMENT).slice();
+    return memoryOf(host, host.numel() * itemSize(host.dtype)).slice();
   } finally {
     host.dispose();
   }

@@ -36,6 +36,8 @@ const CODES = {
   float16: 'f2',
   float32: 'f4',
   float64: 'f8',
+  complex64: 'c8',
+  complex128: 'c16',
 } satisfies Partial<Record<Stored, string>>;
 const TYPES = new Map(Object.entries(CODES).map(([stored, code]) => [code, stored as Stored]));
 

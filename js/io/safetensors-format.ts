@@ -9,7 +9,7 @@ import { type ByteReader, fail, type Reading } from './source.js';
 export const MAX_HEADER_BYTES = 100_000_000;
 export const METADATA_KEY = '__metadata__';
 
-const CODES: Record<Stored, string> = {
+const CODES: Partial<Record<Stored, string>> = {
   bool: 'BOOL',
   uint8: 'U8',
   int8: 'I8',
@@ -23,6 +23,7 @@ const CODES: Record<Stored, string> = {
   bfloat16: 'BF16',
   float32: 'F32',
   float64: 'F64',
+  complex64: 'C64',
 };
 const TYPES = new Map<unknown, Stored>(Object.entries(CODES).map(([stored, code]) => [code, stored as Stored]));
 

@@ -1,4 +1,4 @@
-import { describe } from '../errors.js';
+import { describe, TensorweftError } from '../errors.js';
 import { aFunction, oneOf, options, positive, ruled } from '../nn/options.js';
 import { savedEntries } from '../nn/quantized-state.js';
 import { type StateDict, toStateDict, type WeightsLike, weightsOf } from '../nn/state-dict.js';
@@ -120,6 +120,13 @@ function encodeEntry(key: string, tensor: Tensor, dtype: DType | null): Encoded 
   const caller = 'saveSafetensors';
   if (key === METADATA_KEY) refuse(caller, `a tensor cannot be named ${METADATA_KEY}`);
   const stored = dtype && isFloating(tensor.dtype) ? dtype : tensor.dtype;
+  if (stored === 'complex128') {
+    const advice = "convert it with to('complex64'), or save tw.viewAsReal() of it";
+    throw new TensorweftError(
+      'INVALID_DTYPE',
+      `${caller}: ${describe(key)} is complex128, which the format lacks; ${advice}`,
+    );
+  }
   const bytes = stored === 'bfloat16' ? bytesOf(caller, tensor, true) : bytesOf(caller, tensor.detach().to(stored));
   return { key, stored, shape: tensor.shape, bytes };
 }

@@ -17,6 +17,7 @@ const DESCRIPTIVE_METHODS = [
   'numel',
   'size',
   'elementSize',
+  'isComplex',
   'isFloatingPoint',
   'registerHook',
   'requiresGrad_',

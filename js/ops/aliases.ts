@@ -45,8 +45,6 @@ export const multiply = alias('multiply', elementwise.mul);
 export const negative = alias('negative', elementwise.neg);
 /** The same as `ne`. */
 export const notEqual = alias('notEqual', elementwise.ne);
-/** The same as `sign`. */
-export const sgn = alias('sgn', elementwise.sign);
 /** The same as `sub`. */
 export const subtract = alias('subtract', elementwise.sub);
 /** The same as `transpose`. */

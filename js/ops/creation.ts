@@ -1,9 +1,10 @@
+import { Complex } from '../complex.js';
 import { describe } from '../errors.js';
 import { defaultGenerator, type Generator, withGenerator } from '../generator.js';
 import { getDefaultDevice, getDefaultDtype } from '../runtime/defaults.js';
 import { scope } from '../runtime/lifetime.js';
 import { Tensor } from '../tensor.js';
-import type { DType } from '../types.js';
+import { complexOf, type DType } from '../types.js';
 import { customOp, factory, nativeOp, op, opReturning } from './op.js';
 import {
   anyDevice,
@@ -45,13 +46,15 @@ const nativeFull = nativeOp('full', fullParameters);
 /** A tensor of one value. A number makes the default dtype, a boolean `bool` and a bigint `int64`. */
 export const full = factory('full', fullParameters, ([size, value, dtype, device]): Tensor => {
   const implied = typeof value === 'boolean' ? 'bool' : typeof value === 'bigint' ? 'int64' : getDefaultDtype();
-  return nativeFull.call([size, value, dtype ?? implied, device]);
+  return nativeFull.call([size, value, dtype ?? (value instanceof Complex ? complexOf(implied) : implied), device]);
 });
+
+const point = kind<number | Complex>();
 
 /** The values from `start` up to but not including `end`; a single argument is `end`. Integers give `int64`. */
 export const arange = factory('arange', [scalar('start', 0), scalar('end', null), scalar('step', 1), dtype, device]);
 /** `steps` evenly spaced values from `start` to `end`, both included. */
-export const linspace = factory('linspace', [number('start'), number('end'), number('steps'), floatDtype, device]);
+export const linspace = factory('linspace', [point('start'), point('end'), number('steps'), floatDtype, device]);
 /** An `n` by `m` matrix with ones on its diagonal. */
 export const eye = factory('eye', [number('n'), number('m', null), floatDtype, device]);
 

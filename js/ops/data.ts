@@ -1,16 +1,19 @@
 // Makes tensors from JavaScript numbers, arrays and buffers.
+import { Complex } from '../complex.js';
 import { describe, type ErrorCode, TensorweftError } from '../errors.js';
 import { getDefaultDevice, getDefaultDtype } from '../runtime/defaults.js';
 import { scope } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
-import { fromBytes, STORAGE_ARRAYS } from '../runtime/transfer.js';
+import { fromBytes, itemSize, STORAGE_ARRAYS } from '../runtime/transfer.js';
 import { Tensor } from '../tensor.js';
-import type { DType, Nested, Scalar, TypedArray } from '../types.js';
+import { complexOf, type DType, isComplexType, type Nested, partOf, type Scalar, type TypedArray } from '../types.js';
 import { customOp, factory } from './op.js';
 import { anyDevice, dtype, kind, number } from './parameters.js';
 
 /** Single values, typed arrays, or arrays of either nested to any depth; or a tensor to copy. */
 export type TensorData = Nested<Scalar | TypedArray | Uint8ClampedArray> | Tensor;
+
+const dataParameter = kind<TensorData | Nested<Scalar | Complex>>()('data');
 
 /** Each typed array's dtype. The keys are `Symbol.toStringTag`s, because `instanceof` fails across realms. */
 const ARRAY_DTYPES: Record<string, DType | undefined> = {
@@ -41,7 +44,7 @@ function refuse(code: ErrorCode, problem: string): never {
 }
 
 /** The values of nested arrays in row-major order, their shape, and the dtype that they suggest. */
-function flatten(data: unknown): { values: Scalar[]; shape: number[]; dtype: DType } {
+function flatten(data: unknown): { values: (Scalar | Complex)[]; shape: number[]; dtype: DType } {
   const shape: number[] = [];
   for (let level = data; isList(level); level = level[0]) {
     if (shape.push(level.length) > MAX_RANK)
@@ -54,9 +57,9 @@ function flatten(data: unknown): { values: Scalar[]; shape: number[]; dtype: DTy
     );
   }
 
-  const values: Scalar[] = [];
+  const values: (Scalar | Complex)[] = [];
   const path: number[] = [];
-  const found = { number: false, bigint: false, boolean: false };
+  const found = { number: false, bigint: false, boolean: false, complex: false };
   // The dtypes of the innermost arrays. A plain array contributes `undefined`.
   const dtypes = new Set<DType | undefined>();
   const visit = (value: unknown, depth: number): void => {
@@ -65,6 +68,9 @@ function flatten(data: unknown): { values: Scalar[]; shape: number[]; dtype: DTy
     if (size === undefined && (type === 'number' || type === 'bigint' || type === 'boolean')) {
       found[type] = true;
       values.push(value as Scalar);
+    } else if (size === undefined && value instanceof Complex) {
+      found.complex = true;
+      values.push(value);
     } else if (isList(value) && value.length === size) {
       if (depth === shape.length - 1) dtypes.add(arrayDtype(value));
       for (let i = 0; i < size; i++) {
@@ -82,6 +88,7 @@ function flatten(data: unknown): { values: Scalar[]; shape: number[]; dtype: DTy
     }
   };
   visit(data, 0);
+  if (found.complex) return { values, shape, dtype: complexOf(getDefaultDtype()) };
   const suggested = found.number || values.length === 0 ? getDefaultDtype() : found.bigint ? 'int64' : 'bool';
   const [shared] = dtypes.size === 1 ? dtypes : [];
   return { values, shape, dtype: shared ?? suggested };
@@ -101,8 +108,14 @@ function checkRange(values: Scalar[], dtype: DType): void {
 }
 
 function fromNested(data: unknown, wanted: DType | null, wantedShape: number[] | null): [Tensor, DType] {
-  const { values, shape, dtype: suggested } = flatten(data);
+  const { values: mixed, shape, dtype: suggested } = flatten(data);
   const dtype = wanted ?? suggested;
+  if (isComplexType(suggested)) {
+    if (!isComplexType(dtype)) refuse('INVALID_DTYPE', `complex values do not fit in ${describe(dtype)}`);
+    const parts = mixed.flatMap((value) => (value instanceof Complex ? [value.real, value.imag] : [Number(value), 0]));
+    return [fromBytes('tensor', Float64Array.from(parts), wantedShape ?? shape, 'complex128'), dtype];
+  }
+  const values = mixed as Scalar[];
   checkRange(values, dtype);
   if (dtype === 'int64') {
     const integers = BigInt64Array.from(values, (value) =>
@@ -115,13 +128,20 @@ function fromNested(data: unknown, wanted: DType | null, wantedShape: number[] |
   return [fromBytes('tensor', numbers, wantedShape ?? shape, 'float64'), dtype];
 }
 
+function fromTypedArray(data: TypedArray, own: DType, wanted: DType | null, shape: number[] | null): Tensor {
+  const count = Array.isArray(shape) ? shape.reduce((product, size) => product * size, 1) : null;
+  const isInterleaved = isComplexType(wanted) && own === partOf(complexOf(own)) && data.length / 2 === count;
+  return fromBytes('tensor', data, shape ?? [data.length], isInterleaved ? complexOf(own) : own);
+}
+
 /**
  * A copy of `data`. Numbers make the default dtype, booleans `bool` and bigints `int64`; a typed array gives its own dtype.
- * If `shape` is given, the values are reshaped to it.
+ * If `shape` is given, the values are reshaped to it. With a complex `dtype`, an array of floats that has two for each
+ * element of `shape` holds their real and imaginary parts in turn.
  */
 export const tensor = factory(
   'tensor',
-  [kind<TensorData>()('data'), dtype, anyDevice, kind<readonly number[]>()('shape', null)],
+  [dataParameter, dtype, anyDevice, kind<readonly number[]>()('shape', null)],
   (values): Tensor =>
     scope(() => {
       const [data, wanted, device, shape] = values as [TensorData, DType | null, unknown, number[] | null];
@@ -136,7 +156,7 @@ export const tensor = factory(
         ]);
       const own = arrayDtype(data);
       const [host, dtype] = own
-        ? [fromBytes('tensor', data as TypedArray, shape ?? [(data as TypedArray).length], own), wanted]
+        ? [fromTypedArray(data as TypedArray, own, wanted, shape), wanted]
         : fromNested(data, wanted, shape);
       return convert.call([host, dtype, device ?? getDefaultDevice()]);
     }),
@@ -145,7 +165,7 @@ export const tensor = factory(
 /** `tensor`, except that a tensor is converted as by `to`: it keeps its history, and is copied only if need be. */
 export const asTensor = customOp(
   'asTensor',
-  [kind<TensorData>()('data'), dtype, anyDevice],
+  [dataParameter, dtype, anyDevice],
   (values): Tensor =>
     values[0] instanceof Tensor ? convert.call(values, 'asTensor') : tensor(...(values as [TensorData])),
 );
@@ -165,7 +185,7 @@ export const frombuffer = factory(
   (values) => {
     const [source, dtype, count, offset] = values as [ArrayBufferLike | ArrayBufferView, DType, number, number];
     const stored = dtype === 'bool' ? 'uint8' : dtype;
-    const size = STORAGE_ARRAYS[stored]?.BYTES_PER_ELEMENT;
+    const size = Object.hasOwn(STORAGE_ARRAYS, partOf(stored)) && itemSize(stored);
     if (!size || typeof source?.byteLength !== 'number') {
       throw new TensorweftError(
         'INVALID_ARGUMENT',

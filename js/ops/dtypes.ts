@@ -2,9 +2,9 @@
 import { describe, TensorweftError } from '../errors.js';
 import { defaults, getDefaultDtype } from '../runtime/defaults.js';
 import { NativeFunction } from '../runtime/message.js';
-import { STORAGE_ARRAYS } from '../runtime/transfer.js';
+import { itemSize, STORAGE_ARRAYS } from '../runtime/transfer.js';
 import { Tensor } from '../tensor.js';
-import { type Device, type DType, isFloating } from '../types.js';
+import { type Device, type DType, isFloating, partOf } from '../types.js';
 import { opReturning } from './op.js';
 import { kind, operand, refuse } from './parameters.js';
 
@@ -45,10 +45,11 @@ function refuseDtype(caller: string, dtype: unknown, expected: string): never {
   throw new TensorweftError('INVALID_DTYPE', `${caller}: ${describe(dtype)} is not ${expected} dtype`);
 }
 
-const bitsOf = (dtype: DType) => 8 * STORAGE_ARRAYS[dtype].BYTES_PER_ELEMENT;
+const bitsOf = (dtype: DType) => 8 * itemSize(dtype);
 
-/** The precision and range of a floating dtype, or of the default one. */
+/** The precision and range of a floating dtype, of a complex one's parts, or of the default one. */
 export function finfo(dtype: DType = getDefaultDtype()): FloatInfo {
+  if (dtype !== partOf(dtype)) return finfo(partOf(dtype));
   const fraction = FRACTION_BITS.get(dtype) ?? refuseDtype('finfo', dtype, 'a floating');
   const bits = bitsOf(dtype);
   const bias = 2 ** (bits - fraction - 2) - 1;
@@ -74,6 +75,12 @@ export const isTensor = (obj: unknown): obj is Tensor => obj instanceof Tensor;
 export function isFloatingPoint(input: Tensor): boolean {
   if (!isTensor(input)) refuse('isFloatingPoint', `input is ${describe(input)}, but must be a tensor`);
   return isFloating(input.dtype);
+}
+
+/** Whether a tensor's dtype is complex. */
+export function isComplex(input: Tensor): boolean {
+  if (!isTensor(input)) refuse('isComplex', `input is ${describe(input)}, but must be a tensor`);
+  return input.isComplex();
 }
 
 /** The smallest dtype that holds the values of both. */

@@ -13,6 +13,8 @@ export const abs = unary('abs');
 export const neg = unary('neg');
 /** -1, 0 or 1. */
 export const sign = unary('sign');
+/** input / abs(input), or 0. For a real tensor it is `sign`. */
+export const sgn = unary('sgn');
 /** The input itself. */
 export const positive = unary('positive');
 /** Whether the sign bit is set, as it is in -0. */

@@ -1,6 +1,7 @@
 // The ops that are both functions and methods of their first argument.
 
 export * from './aliases.js';
+export * from './complex.js';
 export * from './diagonals.js';
 export * from './elementwise.js';
 export * from './indexing.js';

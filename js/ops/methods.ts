@@ -1,4 +1,5 @@
 // Turns ops into Tensor's methods, both at run time and in its type.
+import type { Complex } from '../complex.js';
 import { Tensor } from '../tensor.js';
 import type { Operand } from '../types.js';
 import * as families from './families.js';
@@ -44,7 +45,7 @@ export interface TensorMethods
   /** Python's square brackets: `x[1:, -1]` is `x.at('1:', -1)`. */
   at(...subscripts: Subscript[]): Tensor;
   /** Assignment to square brackets: `x[1:, -1] = y` is `x.setAt(['1:', -1], y)`. It returns this tensor. */
-  setAt(indices: Subscript | readonly Subscript[], value: Operand): this;
+  setAt(indices: Subscript | readonly Subscript[], value: Operand | Complex): this;
   /** This tensor where `condition` is true, and `other` elsewhere. */
   where(...args: Arguments<typeof WHERE_PARAMETERS>): Tensor;
 }

@@ -1,4 +1,5 @@
 // Ops' parameters. One declaration gives a parameter's name and default at run time, and also its static type.
+import type { Complex } from '../complex.js';
 import { TensorweftError } from '../errors.js';
 import { followingDefault } from '../runtime/defaults.js';
 import { Handle, isPlainObject } from '../runtime/lifetime.js';
@@ -72,8 +73,8 @@ export function kind<Type>(): Kind<Type> {
 
 export const tensor = kind<Tensor>();
 export const tensors = kind<readonly Tensor[]>();
-export const operand = kind<Operand>();
-export const scalar = kind<Scalar>();
+export const operand = kind<Operand | Complex>();
+export const scalar = kind<Scalar | Complex>();
 export const number = kind<number>();
 export const ints = kind<Ints>();
 export const flag = kind<boolean>();

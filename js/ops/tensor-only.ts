@@ -5,7 +5,7 @@ import { scope } from '../runtime/lifetime.js';
 import { Tensor } from '../tensor.js';
 import type { DType, Ints } from '../types.js';
 import { empty, full, ones, zeros } from './creation.js';
-import { tensor as fromData, type TensorData } from './data.js';
+import { tensor as fromData } from './data.js';
 import { customOp, factory, inPlaceOp, nativeOp, op, opReturning } from './op.js';
 import {
   anyDevice,
@@ -155,4 +155,4 @@ export const newOnes = newFactory('newOnes', [spread('size')], ones);
 /** `full`, by default in this tensor's dtype and on its device. */
 export const newFull = newFactory('newFull', [ints('size'), scalar('fillValue')], full);
 /** `tensor`, by default in this tensor's dtype and on its device. */
-export const newTensor = newFactory('newTensor', [kind<TensorData>()('data')], fromData);
+export const newTensor = newFactory('newTensor', [fromData.parameters[0]], fromData);

@@ -4,6 +4,7 @@ import type { DType, Tensor, TypedArray } from '../index.js';
 import { bytesOf } from '../io/elements.js';
 import { fail } from '../onnx/errors.js';
 import { convertLater, fromBytes, STORAGE_ARRAYS } from '../runtime/transfer.js';
+import { partOf } from '../types.js';
 
 export function dtypeOf(type: string): DType {
   return Object.hasOwn(STORAGE_ARRAYS, type) ? (type as DType) : fail('UNSUPPORTED', `${type} is not supported`);
@@ -36,7 +37,7 @@ export async function downloadElements(tensor: Tensor): Promise<TypedArray> {
 export class UnreadTensor extends (OrtTensor as unknown as new (type: string, data: TypedArray) => OrtTensorFields) {
   constructor(tensor: Tensor) {
     const { dtype, shape } = tensor;
-    super(dtype, new STORAGE_ARRAYS[dtype](new ArrayBuffer(0), 0, 0));
+    super(dtype, new STORAGE_ARRAYS[partOf(dtype)](new ArrayBuffer(0), 0, 0));
     Object.assign(this, { dims: shape, size: tensor.numel(), cpuData: undefined });
   }
 }

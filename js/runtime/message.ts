@@ -1,4 +1,5 @@
 // Calls into C++. Arguments and results are tagged values in one shared array; bindings/message.h is the other end.
+import { Complex } from '../complex.js';
 import { describe, type ErrorCode, TensorweftError } from '../errors.js';
 import { explainDisposal, Handle, track } from './lifetime.js';
 import { type Native, native } from './native.js';
@@ -11,8 +12,9 @@ const BIGINT = 4;
 const TENSOR = 5;
 const STRING = 6;
 const LIST = 7;
+const COMPLEX = 8;
 /** No parameter accepts this tag, so C++ replies with what it expected instead. */
-const UNSUPPORTED = 8;
+const UNSUPPORTED = 9;
 
 const RETURNED = 0;
 const BAD_ARGUMENT = 2;
@@ -68,6 +70,9 @@ function write(value: unknown, runtime: Native, caller: string, depth: number): 
   } else if (typeof value === 'bigint' && value === BigInt.asIntN(64, value)) {
     put(BIGINT, 0, runtime);
     new BigInt64Array(slots.buffer, slots.byteOffset + 8 * (position - 1), 1)[0] = value;
+  } else if (value instanceof Complex) {
+    put(COMPLEX, value.real, runtime, 1);
+    slots[position++] = value.imag;
   } else {
     put(UNSUPPORTED, 0, runtime);
   }
@@ -123,7 +128,7 @@ export class NativeFunction<Result = unknown> {
 
     position = 0;
     for (let i = 0; i < args.length; i++) write(args[i], runtime, caller, 0);
-    const status = runtime.module._call_function(this.index);
+    const status = runtime.module._call_function(this.index, position);
     if (status >= MOVED || slots.length === 0) locateMessage(runtime, 0);
     position = 0;
     if (status % MOVED === RETURNED) return read() as Result;

@@ -1,7 +1,7 @@
 // Copies elements between JavaScript's typed arrays and wasm memory.
 import { TensorweftError } from '../errors.js';
 import type { Tensor } from '../tensor.js';
-import type { Device, DType, TypedArray } from '../types.js';
+import { type Device, type DType, isComplexType, partOf, type RealDType, type TypedArray } from '../types.js';
 import { capabilities } from './devices.js';
 import { nextTask, yieldOncePerFrame } from './event-loop.js';
 import { keep } from './lifetime.js';
@@ -15,8 +15,8 @@ interface TypedArrayConstructor {
   BYTES_PER_ELEMENT: number;
 }
 
-/** How each dtype is stored. */
-export const STORAGE_ARRAYS: Record<DType, TypedArrayConstructor> = {
+/** How each real dtype is stored. */
+export const STORAGE_ARRAYS: Record<RealDType, TypedArrayConstructor> = {
   bool: Uint8Array,
   uint8: Uint8Array,
   int8: Int8Array,
@@ -31,6 +31,10 @@ export const STORAGE_ARRAYS: Record<DType, TypedArrayConstructor> = {
   float64: Float64Array,
 };
 
+/** The bytes that one element takes on the CPU. */
+export const itemSize = (dtype: DType): number =>
+  STORAGE_ARRAYS[partOf(dtype)].BYTES_PER_ELEMENT * (isComplexType(dtype) ? 2 : 1);
+
 const empty = new NativeFunction<Tensor>('empty', 'tensor', ['shape', 'dtype']);
 const address = new NativeFunction<number>('address', 'tensor');
 const hostCopy = new NativeFunction<Tensor>('host_copy', 'read');
@@ -41,8 +45,9 @@ const pollRead = new NativeFunction<Tensor | null>('poll_read', 'read');
 
 /** The memory of a contiguous CPU tensor, valid until the next call into the library. */
 function elementsOf(host: Tensor): TypedArray {
-  const [Elements, start, count] = [STORAGE_ARRAYS[host.dtype], address.call([host]), host.numel()];
-  return new Elements(native('read').memory.buffer, start, count);
+  const { dtype } = host;
+  const [start, count] = [address.call([host]), host.numel() * (isComplexType(dtype) ? 2 : 1)];
+  return new STORAGE_ARRAYS[partOf(dtype)](native('read').memory.buffer, start, count);
 }
 
 /** Small enough to stay in cache. */
@@ -65,10 +70,10 @@ function copyToMemory(target: Uint8Array, source: Uint8Array): void {
 /** A new CPU tensor with these bytes as its elements. */
 export function fromBytes(caller: string, data: ArrayBufferView, shape: readonly number[], dtype: DType): Tensor {
   const host = empty.call([shape, dtype, 'cpu'], caller);
-  const { buffer, byteOffset, byteLength, BYTES_PER_ELEMENT } = elementsOf(host);
+  const { buffer, byteOffset, byteLength } = elementsOf(host);
   if (byteLength !== data.byteLength) {
     host.dispose();
-    const count = data.byteLength / BYTES_PER_ELEMENT;
+    const count = data.byteLength / itemSize(dtype);
     throw new TensorweftError(
       'SHAPE_MISMATCH',
       `${caller}: shape [${shape.join(', ')}] does not hold ${count} elements`,

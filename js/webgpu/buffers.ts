@@ -4,7 +4,7 @@ import { refuse } from '../ops/parameters.js';
 import { scope } from '../runtime/lifetime.js';
 import { NativeFunction } from '../runtime/message.js';
 import { native } from '../runtime/native.js';
-import { STORAGE_ARRAYS } from '../runtime/transfer.js';
+import { itemSize } from '../runtime/transfer.js';
 import { currentHost, hasHadWebGpu } from '../runtime/webgpu.js';
 import type { Tensor } from '../tensor.js';
 import type { DType } from '../types.js';
@@ -63,7 +63,7 @@ export function toGpuBuffer(tensor: Tensor): GpuBuffer {
     throw new TensorweftError('DEVICE_MISMATCH', `toGpuBuffer: the tensor is on '${tensor.device}', not on 'webgpu'`);
   }
   refuseInt64('toGpuBuffer', tensor.dtype);
-  const size = 4 * Math.ceil((tensor.numel() * STORAGE_ARRAYS[tensor.dtype].BYTES_PER_ELEMENT) / 4);
+  const size = 4 * Math.ceil((tensor.numel() * itemSize(tensor.dtype)) / 4);
   const { device } = connection.interpreter;
   if (size > connection.offer.maxBindingBytes) {
     throw new TensorweftError('LIMIT_EXCEEDED', `toGpuBuffer: ${size} bytes do not fit in one of this GPU's buffers`);

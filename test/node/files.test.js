@@ -41,6 +41,11 @@ const npy = (header, ...data) =>
   );
 const bytesNpy = (shape, ...data) => npy(`{'descr': '|u1', 'fortran_order': False, 'shape': ${shape}}`, ...data);
 
+test("NumPy's complex arrays load, in either order of bytes", async () => {
+  const loaded = Object.values(await io.loadNpz(fileNamed('complex'))).map((z) => [z.dtype, ...z.toTypedArray()]);
+  expect(loaded).toEqual(['complex64', 'complex128'].map((dtype) => [dtype, 1, 2, 5, 0, 0, -3, -4, 0.5]));
+});
+
 test('headers from Python 2 and from other writers load', async () => {
   for (const file of [bytesNpy('(1L, 2L)', 3, 4), npy('{"shape":(1,2,),"fortran_order":True,"descr":"u1"}', 3, 4)]) {
     expect((await io.loadNpy(file)).tolist()).toEqual([[3, 4]]);
@@ -85,7 +90,6 @@ const FLIPPED = Buffer.from(NPZ).fill(9, NPZ.indexOf('\n') + 1, NPZ.indexOf('\n'
 test.each([
   ['loadNpy', 'UNSUPPORTED', /Python objects, as a pickle/, fileNamed('objects')],
   ['loadNpy', 'UNSUPPORTED', /unsupported dtype '\[\('a'/, fileNamed('records')],
-  ['loadNpy', 'UNSUPPORTED', /unsupported dtype '<c8'; save numbers/, fileNamed('complex')],
   ['loadNpy', 'LIMIT_EXCEEDED', /uint64 loads as int64/, fileNamed('large uint64')],
   ['loadNpy', 'LIMIT_EXCEEDED', /at most 12 dimensions and/, bytesNpy('(99999999999999999999, 0)')],
   [

@@ -94,13 +94,17 @@ def refused_files():
     yield "torch.save, old", written(lambda file: torch.save(state, file, _use_new_zipfile_serialization=False))
     yield "objects", written(np.save, np.array([{}, 1], dtype=object))
     yield "records", written(np.save, np.zeros(2, dtype=[("a", "f4"), ("b", "i4")]))
-    yield "complex", written(np.save, np.zeros(2, dtype="complex64"))
     yield "with strings", written(np.savez, labels=np.array(["cat"]), values=np.array([1.5]))
     yield "large uint64", written(np.save, np.array([2**63], dtype="uint64"))
+
+
+def complex_file():
+    values = np.array([[1 + 2j, 5], [complex(0, -3), -4 + 0.5j]])
+    return "complex", written(np.savez, narrow=values.astype("<c8"), wide=np.asfortranarray(values.astype(">c16")))
 
 
 def file_records():
     for name, loader, data, expected in [*safetensors_files(), *numpy_files(), *scipy_files()]:
         yield {"name": name, "loader": loader, "base64": b64encode(data).decode(), "expected": expected}
-    for name, data in refused_files():
+    for name, data in [*refused_files(), complex_file()]:
         yield {"name": name, "base64": b64encode(data).decode()}
