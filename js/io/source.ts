@@ -13,7 +13,7 @@ interface Chunks {
   /** The file's length, if that is certain. */
   size: number | null;
   next(): Promise<Uint8Array | undefined>;
-  /** Makes the next chunk start at `position`. Only a regular file on disk has this. */
+  /** Makes the next chunk start at `position`. Only a Blob and a regular file on disk have this. */
   seek?(position: number): void;
   close(): Promise<unknown>;
 }
@@ -60,6 +60,15 @@ function chunksOfStream(stream: ReadableStream<Uint8Array>, size: number | null 
   return { size, next: async () => (await reader.read()).value, close: async () => cancel(reader) };
 }
 
+function chunksOfBlob(blob: Blob): Chunks {
+  let rest = chunksOfStream(blob.stream());
+  const seek = (position: number) => {
+    rest.close();
+    rest = chunksOfStream(blob.slice(position).stream());
+  };
+  return { size: blob.size, next: () => rest.next(), close: () => rest.close(), seek };
+}
+
 /** Frees each chunk once it has been read, where the engine can. Left to the collector, tens of megabytes pile up. */
 function freeingEachChunk(chunks: Chunks): Chunks {
   let last: Uint8Array | undefined;
@@ -81,6 +90,7 @@ async function chunksOf(caller: string, source: Source, signal: AbortSignal | nu
     return chunksOfBytes(new Uint8Array(source.buffer, source.byteOffset, source.byteLength));
   const given = Object(source);
   if ('byteLength' in given) return chunksOfBytes(new Uint8Array(given));
+  if ('stream' in given && 'slice' in given) return chunksOfBlob(given);
   if ('stream' in given) return chunksOfStream(given.stream(), given.size);
   if ('getReader' in given) return chunksOfStream(given);
   if (!('body' in given)) {
@@ -210,13 +220,13 @@ export async function withReader<T>(
     throw new TensorweftError('LOAD_FAILED', `${caller}: could not read ${name}: ${cause?.message}`, { cause });
   };
   signal?.throwIfAborted();
-  const { size, next, close } = await chunksOf(caller, source, signal).catch(explain);
+  const { size, next, seek, close } = await chunksOf(caller, source, signal).catch(explain);
   // A failure to close must not hide the result, or an earlier error.
   const release = () => close().catch(() => {});
   signal?.addEventListener('abort', release);
   try {
     signal?.throwIfAborted();
-    return await use(new ByteReader(reading, { size, next: () => next().catch(explain), close }));
+    return await use(new ByteReader(reading, { size, next: () => next().catch(explain), seek, close }));
   } finally {
     signal?.removeEventListener('abort', release);
     await release();

@@ -78,6 +78,21 @@ test('loads from bytes, a Blob, a Response, a stream, a URL and a path', async (
   expect(await loadSafetensorsMetadata(path)).toEqual({ format: 'pt' });
 });
 
+test('a Blob is not read where it holds only tensors that are not wanted', async () => {
+  const size = 1 << 22;
+  const header = { a: entry('U8', [size], 0, size), b: entry('U8', [2], size, size + 2) };
+  const bytes = file(header, new Uint8Array(size + 2).fill(7, size));
+  const blob = new Blob([bytes]);
+  const headerOnly = {
+    size: blob.size,
+    stream: () => blob.slice(0, 1000).stream(),
+    slice: (start) => blob.slice(start),
+  };
+  for (const source of [blob, headerOnly]) {
+    expect((await loadSafetensors(source, { names: ['b'] })).b.tolist()).toEqual([7, 7]);
+  }
+});
+
 test('a cloned response gives its result or its error while the original is unread, and leaves that whole', async () => {
   // Long enough that the body has not ended when the loader stops reading.
   const large = file({ __metadata__: { a: 'b' }, x: entry('U8', [1 << 22], 0, 1 << 22) }, new Uint8Array(1 << 22));
