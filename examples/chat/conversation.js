@@ -17,6 +17,7 @@ import { sample } from './sampling.js';
 
 /** A chat's messages, and the cache that saves reading them again in each turn. */
 export class Conversation {
+  #model;
   #tokenizer;
   #decoder;
   #settings;
@@ -28,6 +29,7 @@ export class Conversation {
    * @param {Sampling & { maxTokens: number, system?: string }} settings
    */
   constructor({ model, tokenizer }, settings) {
+    this.#model = model;
     this.#tokenizer = tokenizer;
     this.#decoder = new Decoder(model);
     this.#settings = settings;
@@ -43,7 +45,7 @@ export class Conversation {
   /**
    * Adds a user's message and the model's reply. If it throws, neither is added.
    * @param {string} message
-   * @param {(text: string) => void} write Gets each piece of the reply as it is made.
+   * @param {(text: string, soFar: Reply) => void} write Gets each piece of the reply as it is made.
    * @param {AbortSignal} [signal] Cuts the reply short.
    */
   async reply(message, write, signal) {
@@ -62,11 +64,22 @@ export class Conversation {
     const continued = this.#tokenizer.hasTemplate ? [] : prompt;
     let content = '';
     for await (const text of this.#tokenizer.decodeStream(this.#generate(prompt, reply, signal), continued)) {
-      write(text);
+      write(text, reply);
       content += text;
     }
     this.#messages = [...messages, { role: 'assistant', content }];
     return reply;
+  }
+
+  /**
+   * Moves the model. The messages stay, and the next reply reads them again.
+   * @param {import('tensorweft').Device} device
+   */
+  moveTo(device) {
+    if (device === this.#model.device) return;
+    const decoder = new Decoder(this.#model.to(device));
+    this.#decoder.dispose();
+    this.#decoder = decoder;
   }
 
   dispose() {

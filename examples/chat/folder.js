@@ -1,27 +1,32 @@
 // Reads a model's folder, as Hugging Face's transformers saves it.
-import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { loadSafetensors } from 'tensorweft/io';
 import { toPrecision } from './precision.js';
 import { baseFrequencies, scaleFrequencies } from './rope.js';
 import { ChatTokenizer } from './tokenizer.js';
 
+/** @import { Source } from 'tensorweft/io' */
 /** @import { Config } from './llama.js' */
 /** @import { Precision, Weight } from './precision.js' */
 /** @typedef {Record<string, any>} Json */
+
+/**
+ * A model's files, on a disk or in a page.
+ * @typedef {object} Folder
+ * @property {(name: string) => Source | undefined} find What a loader can read the file from, if it is there.
+ * @property {(name: string) => Promise<ArrayBuffer | Uint8Array>} read
+ */
 
 const MODEL_TYPES = ['llama', 'mistral', 'qwen2', 'qwen3'];
 const WEIGHT_FILES = ['model.safetensors', 'model.safetensors.index.json'];
 
 /**
  * The text of one of the folder's files, if it is there.
- * @param {string} folder
+ * @param {Folder} folder
  * @param {string} name
  */
 async function readText(folder, name) {
-  if (!existsSync(join(folder, name))) return undefined;
-  const bytes = await readFile(join(folder, name));
+  if (!folder.find(name)) return undefined;
+  const bytes = await folder.read(name);
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch (cause) {
@@ -30,7 +35,7 @@ async function readText(folder, name) {
 }
 
 /**
- * @param {string} folder
+ * @param {Folder} folder
  * @param {string} name
  * @param {Json} [fallback] Stands in for a file that may be absent.
  * @returns {Promise<Json>}
@@ -95,7 +100,7 @@ function configOf(json) {
 }
 
 /**
- * @param {string} folder
+ * @param {Folder} folder
  * @param {Json} configJson
  */
 async function readTokenizer(folder, configJson) {
@@ -113,31 +118,31 @@ async function readTokenizer(folder, configJson) {
 
 /**
  * Reads and converts one layer at a time, so that quantising a model takes little more memory than the result.
- * @param {string} path
+ * @param {Source} source
  * @param {string[]} keys
  * @param {Precision} precision
  * @param {(fraction: number) => void} onProgress
  */
-async function readWeights(path, keys, precision, onProgress) {
+async function readWeights(source, keys, precision, onProgress) {
   const layerOf = (/** @type {string} */ key) => /^layers\.\d+/.exec(key)?.[0] ?? key;
   const nameOf = (/** @type {string} */ key) => (key.startsWith('lm_head') ? key : `model.${key}`);
   /** @type {Map<string, Weight>} */
   const weights = new Map();
   for (const layer of new Set(keys.map(layerOf))) {
     const batch = keys.filter((key) => layerOf(key) === layer);
-    const tensors = await loadSafetensors(path, { dtype: 'auto', names: batch.map(nameOf) });
+    const tensors = await loadSafetensors(source, { dtype: 'auto', names: batch.map(nameOf) });
     for (const key of batch) weights.set(key, toPrecision(tensors[nameOf(key)], precision));
     onProgress(weights.size / keys.length);
   }
   return weights;
 }
 
-/** @type {import('./load.js').Reader} */
+/** @type {import('./checkpoint.js').Reader<Folder>} */
 export async function readFolder(folder, precision, onProgress) {
   const json = await readJson(folder, 'config.json');
   const config = configOf(json);
   const tokenizer = await readTokenizer(folder, json);
-  const path = WEIGHT_FILES.map((name) => join(folder, name)).find(existsSync);
-  if (!path) throw new Error(`The folder has neither ${WEIGHT_FILES.join(' nor ')}.`);
-  return { config, tokenizer, weights: (keys) => readWeights(path, keys, precision, onProgress) };
+  const source = WEIGHT_FILES.map(folder.find).find(Boolean);
+  if (!source) throw new Error(`The folder has neither ${WEIGHT_FILES.join(' nor ')}.`);
+  return { config, tokenizer, weights: (keys) => readWeights(source, keys, precision, onProgress) };
 }

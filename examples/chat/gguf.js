@@ -84,9 +84,9 @@ function configOf(metadata, tensors) {
   };
 }
 
-/** @type {import('./load.js').Reader} */
-export async function readGguf(path, precision, onProgress) {
-  const { tensors, metadata } = await loadGguf(path, {
+/** @type {import('./checkpoint.js').Reader<import('tensorweft/io').Source>} */
+export async function readGguf(source, precision, onProgress) {
+  const { tensors, metadata } = await loadGguf(source, {
     onProgress: ({ loaded, total }) => onProgress(loaded / (total ?? Infinity)),
   });
   const [config, tokenizer] = [configOf(metadata, tensors), ggufTokenizer(metadata)];
