@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 
 const folder = new URL('../fixtures/', import.meta.url);
 
+/** @param {string} name */
 export const readFixture = (name) =>
   readFileSync(new URL(name, folder), 'utf8')
     .trim()

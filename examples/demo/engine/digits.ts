@@ -1,21 +1,28 @@
 // Trains a small convolutional network on MNIST, a few steps at a time, and applies it to drawings.
 import * as tw from 'tensorweft';
 import { loadNpz } from 'tensorweft/io';
+import { drawStrokes, type Stroke } from '../strokes.js';
+import { explaining, readBack, start } from './runtime.js';
 
 const { nn } = tw;
 const F = nn.functional;
 
 const STEPS = 500;
-const STEPS_PER_CALL = 5;
+/** A call takes about this long, or one step. That spreads the wait for a GPU, and lets the page interrupt soon. */
+const MS_PER_CALL = 100;
 const STEPS_PER_TEST = 100;
 const BATCH_SIZE = 64;
 const PEAK_LEARNING_RATE = 0.006;
 /** MNIST's digits fit a 20-pixel box, and are centred by their centre of mass in a 28-pixel image. */
 const [BOX, SIDE] = [20, 28];
+/** About the width of their strokes, in pixels. */
+const PEN_WIDTH = 2.4;
+/** A drawing is rendered this many times too large, and then shrunk. */
+const OVERSAMPLING = 4;
 
-export interface TrainingReport {
+export interface Training {
+  /** The loss of each step so far. */
   losses: number[];
-  step: number;
   steps: number;
   msPerStep: number;
   /** The latest accuracy on the test set. */
@@ -36,13 +43,15 @@ class Trainer {
   optimizer = new tw.optim.Adam(this.net.parameters());
   device: tw.Device = 'cpu';
   step = 0;
+  readonly losses: number[] = [];
+  msPerStep = Infinity;
   accuracy: number | null = null;
 
   moveTo(device: tw.Device): void {
     if (device === this.device) return;
     this.optimizer.dispose();
     this.optimizer = new tw.optim.Adam(this.net.to(device).parameters());
-    this.device = device;
+    [this.device, this.msPerStep] = [device, Infinity];
   }
 
   /** Logits for [count, 28, 28] images with values from 0 to 255. */
@@ -61,8 +70,9 @@ class Trainer {
     return loss.detach();
   }
 
-  test(images: tw.Tensor, labels: tw.Tensor): void {
-    this.accuracy = tw.noGrad(() => this.logits(images).argmax(1).eq(labels.to(this.device)).float().mean().item());
+  async test(images: tw.Tensor, labels: tw.Tensor): Promise<void> {
+    const isRight = () => this.logits(images).argmax(1).eq(labels.to(this.device));
+    [this.accuracy] = await readBack(() => tw.noGrad(isRight).float().mean());
   }
 
   dispose(): void {
@@ -71,56 +81,65 @@ class Trainer {
   }
 }
 
-let data: Record<string, tw.Tensor> | undefined;
-let trainer: Trainer | undefined;
+let data: Record<string, tw.Tensor>;
+let trainer: Trainer;
 
-/** Takes the next few steps, starting with a new network if the last one has finished. */
-export async function train(device: tw.Device, dataUrl: string): Promise<TrainingReport> {
-  data ??= await loadNpz(dataUrl);
+export async function load(file: Blob): Promise<void> {
+  await start('cpu');
+  data = await explaining('The digits did not arrive whole. Check the connection, and try again.', () => loadNpz(file));
+  trainer = new Trainer();
+}
+
+/** Replaces the network with an untrained one. Nothing else discards it. */
+export function forget(): void {
+  trainer.dispose();
+  trainer = new Trainer();
+}
+
+/** Takes the next few steps, if any are left. */
+export async function train(device: tw.Device): Promise<Training> {
   const { images, labels, testImages, testLabels } = data;
-  if (trainer?.step === STEPS) forgetDigits();
-  trainer ??= new Trainer();
-  const current = trainer;
-  current.moveTo(device);
-
-  return tw.scope(() => {
-    const start = performance.now();
-    const batches = Array.from({ length: STEPS_PER_CALL }, () => tw.scope(() => current.learn(images, labels)));
-    const losses = tw.stack(batches).tolist() as number[];
-    const msPerStep = (performance.now() - start) / STEPS_PER_CALL;
-    if (current.step % STEPS_PER_TEST === 0) current.test(testImages, testLabels);
-    return { losses, msPerStep, step: current.step, steps: STEPS, accuracy: current.accuracy };
-  });
+  if (trainer.step < STEPS) {
+    await start(device);
+    trainer.moveTo(device);
+    const untilTest = STEPS_PER_TEST - (trainer.step % STEPS_PER_TEST);
+    const length = Math.min(Math.floor(MS_PER_CALL / trainer.msPerStep) || 1, untilTest);
+    const began = performance.now();
+    const step = () => tw.scope(() => trainer.learn(images, labels));
+    trainer.losses.push(...(await readBack(() => tw.stack(Array.from({ length }, step)))));
+    trainer.msPerStep = (performance.now() - began) / length;
+    if (trainer.step % STEPS_PER_TEST === 0) await trainer.test(testImages, testLabels);
+  }
+  const { losses, msPerStep, accuracy } = trainer;
+  return { losses, msPerStep, accuracy, steps: STEPS };
 }
 
-/** Drops the network, so that training starts again. */
-export function forgetDigits(): void {
-  trainer?.dispose();
-  trainer = undefined;
+/** Redraws strokes to fill MNIST's box, with its pen. Enlarging a small drawing's pixels would make a blot of it. */
+function render(strokes: Stroke[]): OffscreenCanvas {
+  const points = tw.tensor(strokes.flat(), 'float32');
+  const [[left, top], [right, bottom]] = [points.amin(0), points.amax(0)].map((corner) => corner.tolist() as number[]);
+  const scale = (BOX - PEN_WIDTH) / Math.max(right - left, bottom - top, 1);
+  const canvas = new OffscreenCanvas(SIDE * OVERSAMPLING, SIDE * OVERSAMPLING);
+  const context = canvas.getContext('2d', { willReadFrequently: true }) as OffscreenCanvasRenderingContext2D;
+  context.translate(canvas.width / 2, canvas.height / 2);
+  context.scale(scale * OVERSAMPLING, scale * OVERSAMPLING);
+  context.translate(-(left + right) / 2, -(top + bottom) / 2);
+  drawStrokes(context, strokes, PEN_WIDTH / scale);
+  return canvas;
 }
 
-/** Crops, shrinks and centres a [height, width] drawing, as MNIST's digits were preprocessed. */
-function likeMnist(ink: tw.Tensor): tw.Tensor {
-  const marked = ink.nonzero();
-  const [[top, left], [bottom, right]] = [marked.amin(0), marked.amax(0).add(1)].map((at) => at.tolist() as number[]);
-  const cropped = ink.at(null, null, `${top}:${bottom}`, `${left}:${right}`);
-  const sizes = cropped.shape.slice(2);
-  const [height, width] = sizes.map((size) => Math.ceil((size * BOX) / Math.max(...sizes)));
-  const small = F.interpolate(cropped, { size: [height, width], mode: 'area' }).at(0, 0);
-  const digit = F.pad(small, [0, SIDE - width, 0, SIDE - height]);
-  const centre = (across: number) => digit.sum(across).mul(tw.arange(SIDE)).sum().div(digit.sum()).item();
+/** A drawing as a [28, 28] image, preprocessed as MNIST's digits were. */
+function likeMnist(strokes: Stroke[]): tw.Tensor {
+  const ink = tw.fromPixels(render(strokes), { channels: 4 }).at('3:').float();
+  const digit = F.avgPool2d(ink, OVERSAMPLING).at(0);
+  const centre = (across: number) => digit.sum(across).mul(tw.arange(SIDE)).sum().item() / (digit.sum().item() || 1);
   return digit.roll(
     [centre(1), centre(0)].map((at) => Math.round(SIDE / 2 - at)),
     [0, 1],
   );
 }
 
-/** The probability of each digit, or null if there is no network yet or nothing is drawn. */
-export function readDigit(drawing: ImageData): number[] | null {
-  return tw.scope(() => {
-    const ink = tw.fromPixels(drawing, { channels: 4 }).at(3).float();
-    const current = trainer;
-    if (!current || !ink.any().item()) return null;
-    return tw.noGrad(() => current.logits(likeMnist(ink).unsqueeze(0)).at(0).softmax(0).tolist() as number[]);
-  });
+/** The probability of each digit. */
+export function read(strokes: Stroke[]): Promise<number[]> {
+  return readBack(() => tw.noGrad(() => trainer.logits(likeMnist(strokes).unsqueeze(0)).softmax(1)));
 }

@@ -1,37 +1,36 @@
 // Classifies a picture, with a pretrained ResNet-18.
 import * as tw from 'tensorweft';
-import { loadSafetensors } from 'tensorweft/io';
+import { loadSafetensors, loadTorch } from 'tensorweft/io';
 import { ResNet18 } from '../../classify/resnet.js';
+import { explaining, readBack, report, start } from './runtime.js';
 
-const WEIGHTS = 'https://huggingface.co/timm/resnet18.a1_in1k/resolve/main/model.safetensors';
-/** timm's repository lacks the names of ImageNet's classes, which this configuration lists. */
-const LABELS = 'https://huggingface.co/microsoft/resnet-50/resolve/main/config.json';
 const SIZE = 224;
 const MEAN = [0.485, 0.456, 0.406];
 const DEVIATION = [0.229, 0.224, 0.225];
+const GUESSES = 5;
 
 export interface Classification {
-  guesses: { label: string; probability: number }[];
+  guesses: { index: number; probability: number }[];
   ms: number;
 }
 
-type OnProgress = (loaded: number, total: number) => void;
+let net: ResNet18;
+let readyOn: tw.Device | undefined;
+const predict = tw.compile((image: tw.Tensor) => tw.noGrad(() => net.forward(image.unsqueeze(0)).at(0).softmax(0)));
 
-async function load(onProgress: OnProgress) {
-  const response = await fetch(LABELS).catch(() => null);
-  if (!response?.ok) throw new Error(`Could not download ${LABELS}. Check the connection, and try again.`);
-  const labels: Record<number, string> = (await response.json()).id2label;
-  const state = await loadSafetensors(WEIGHTS, {
-    onProgress: ({ loaded, total }) => onProgress(loaded, total ?? loaded),
+/** Loads the weights of a safetensors file, or of one that `torch.save` wrote. */
+export async function load(weights: File): Promise<void> {
+  report({ state: 'loading', message: `Reading ${weights.name}…` });
+  await start('cpu');
+  await explaining(`${weights.name} is damaged, or does not hold a ResNet-18 with 1,000 classes.`, async () => {
+    const state = await (weights.name.toLowerCase().endsWith('.safetensors') ? loadSafetensors : loadTorch)(weights);
+    net = new ResNet18().eval();
+    // torchvision's oldest files have no counts of batches, and inference needs none.
+    const counts = Object.entries(net.stateDict()).filter(([key]) => key.endsWith('num_batches_tracked'));
+    net.loadStateDict({ ...Object.fromEntries(counts), ...state });
+    for (const tensor of Object.values(state)) tensor.dispose();
   });
-  const net = new ResNet18().eval();
-  net.loadStateDict(state);
-  for (const tensor of Object.values(state)) tensor.dispose();
-  const predict = tw.compile((image: tw.Tensor) => tw.noGrad(() => net.forward(image.unsqueeze(0)).at(0).softmax(0)));
-  return { net, predict, labels, readyOn: null as tw.Device | null };
 }
-
-let loading: ReturnType<typeof load> | undefined;
 
 /** A square centre crop of a picture, at the model's size. */
 function crop(picture: ImageBitmap): OffscreenCanvas {
@@ -45,42 +44,27 @@ function crop(picture: ImageBitmap): OffscreenCanvas {
   return canvas;
 }
 
-/** The five likeliest classes. The first call downloads the model, and a call after a failure tries again. */
-export async function classify(
-  picture: ImageBitmap,
-  device: tw.Device,
-  onProgress: OnProgress,
-): Promise<Classification> {
+/** The likeliest classes. */
+export async function classify(picture: ImageBitmap, device: tw.Device): Promise<Classification> {
   const square = crop(picture);
   picture.close();
-  loading ??= load(onProgress).catch((error) => {
-    forgetPhotoModel();
-    throw error;
-  });
-  const model = await loading;
-  const { net, predict, labels } = model;
-
-  const infer = () => {
-    const perChannel = (values: number[]) => tw.tensor(values, { device, shape: [3, 1, 1] });
-    const image = tw.fromPixels(square, { device }).div(255).sub(perChannel(MEAN)).div(perChannel(DEVIATION));
-    return predict(image)
-      .to('cpu')
-      .topk(5)
-      .map((part) => part.tolist() as number[]);
-  };
+  const infer = () =>
+    readBack(() => {
+      const perChannel = (values: number[]) => tw.tensor(values, { device, shape: [3, 1, 1] });
+      return predict(tw.fromPixels(square, { device }).div(255).sub(perChannel(MEAN)).div(perChannel(DEVIATION)));
+    });
   // The first run traces the model, and the first replay may compile shaders, so their times would mislead.
-  if (model.readyOn !== device) {
+  if (readyOn !== device) {
+    report({ state: 'running', message: 'Compiling the model…' });
+    await start(device);
+    readyOn = undefined;
     net.to(device);
-    for (let run = 0; run < 2; run++) tw.scope(infer);
-    model.readyOn = device;
+    for (let run = 0; run < 2; run++) await infer();
+    readyOn = device;
   }
-  const start = performance.now();
-  const [probabilities, classes] = tw.scope(infer);
-  const guesses = classes.map((index, rank) => ({ label: labels[index], probability: probabilities[rank] }));
-  return { guesses, ms: performance.now() - start };
-}
-
-/** Drops the model, so that it is loaded again. */
-export function forgetPhotoModel(): void {
-  loading = undefined;
+  const began = performance.now();
+  const probabilities = await infer();
+  const ms = performance.now() - began;
+  const guesses = probabilities.map((probability, index) => ({ index, probability }));
+  return { guesses: guesses.sort((a, b) => b.probability - a.probability).slice(0, GUESSES), ms };
 }

@@ -1,71 +1,65 @@
-import type { Remote } from 'comlink';
 import type { ValueInfo } from 'tensorweft/onnx';
-import type { Models } from '../engine/models-worker.js';
-import { bar, device, element, milliseconds, onDeviceChange, Panel } from './widgets.js';
+import type { Signature } from '../engine/onnx.js';
+import type { Job } from './activity.js';
+import { DEVICE_NAMES } from './devices.js';
+import { bar, element, milliseconds } from './dom.js';
+import { Engine } from './engine.js';
+import { Panel } from './panel.js';
+import { parseShape, suggestShape } from './shapes.js';
 
 const COMMANDS_SHOWN = 10;
 
 function typeOf({ kind, dtype, shape }: ValueInfo): string {
   const sizes = shape ? ` [${shape.map((size) => size ?? '?').join(', ')}]` : '';
-  return `${kind === 'sequence' ? 'sequence of ' : ''}${dtype ?? 'any'}${sizes}`;
+  return `${kind === 'sequence' ? 'sequence of ' : ''}${dtype ?? kind}${sizes}`;
 }
 
 const row = (value: ValueInfo, last: Node | string) =>
   element('tr', element('td', value.name), element('td', typeOf(value)), element('td', last));
 
-function shapeField(name: string, shape: number[]): HTMLInputElement {
-  return Object.assign(element('input'), {
-    className: 'shape',
-    value: shape.join(', '),
-    ariaLabel: `The shape of ${name}`,
-  });
-}
-
-function parseShape({ value }: HTMLInputElement): number[] {
-  if (/[^\d\s,x×[\]()]/.test(value))
-    throw new Error(`"${value}" is not a shape. Write whole sizes, such as 1, 3, 224, 224.`);
-  return value.match(/\d+/g)?.map(Number) ?? [];
+function inputRow(input: ValueInfo): HTMLElement {
+  const field = { className: 'shape', value: suggestShape(input).join(', '), ariaLabel: `The shape of ${input.name}` };
+  return row(input, Object.assign(element('input'), field));
 }
 
 /** Sets up the panel that shows and profiles a visitor's ONNX model. */
-export function setUpOnnx(models: Remote<Models>): void {
-  const panel = new Panel('onnx');
+export function setUpOnnx(): void {
+  const [panel, engine] = [new Panel('onnx'), new Engine('onnx')];
   const form = panel.find('form');
-  let outputs: readonly ValueInfo[] = [];
+  let files: File[] = [];
+  let signature: Signature | undefined;
 
-  function showOutputs(shapes: (number[] | null)[]): void {
-    panel.find('.outputs tbody').replaceChildren(...outputs.map((each, i) => row(each, shapes[i]?.join(', ') ?? '')));
+  function showResults(shapes: (number[] | null)[], bars: HTMLElement[]): void {
+    const rows = signature?.outputs.map((output, index) => row(output, shapes[index]?.join(', ') ?? ''));
+    panel.find('.outputs tbody').replaceChildren(...(rows ?? []));
+    panel.find('.bars').replaceChildren(...bars);
   }
 
-  async function run(): Promise<void> {
-    const on = device();
-    showOutputs([]);
-    panel.find('.bars').replaceChildren();
-    const { ms, shapes, commands } = await models.runOnnx([...form.querySelectorAll('input')].map(parseShape), on);
+  async function run(job: Job): Promise<string> {
+    const on = panel.followDevice();
+    showResults([], []);
+    if (!engine.holds(files, on)) {
+      const loaded = await engine.load(job, [files, on], (onnx) => onnx.load(files, on));
+      // Loading the same model again leaves the visitor's shapes alone.
+      if (!signature) panel.find('.inputs tbody').replaceChildren(...loaded.inputs.map(inputRow));
+      [signature, form.hidden] = [loaded, false];
+      showResults([], []);
+    }
+    const tried = [...form.querySelectorAll('input')].map(({ value }) => parseShape(value));
+    const { ms, shapes, commands } = await engine.call(job, (onnx) => onnx.run(tried));
     const total = commands.reduce((sum, command) => sum + command.ms, 0) || 1;
     const bars = commands.map(({ name, count, ms }) => bar(`${name} × ${count}`, ms / total, milliseconds(ms)));
-    panel.find('.bars').replaceChildren(...bars.slice(0, COMMANDS_SHOWN));
-    showOutputs(shapes);
-    panel.showTiming(on, ms);
+    showResults(shapes, bars.slice(0, COMMANDS_SHOWN));
+    panel.showTiming(DEVICE_NAMES[on], ms);
+    return `Profiled ${files.map(({ name }) => name).join(' with ')}.`;
   }
 
-  async function open(files: File[]): Promise<void> {
-    form.hidden = true;
+  panel.onFiles((chosen) => {
+    [files, signature, form.hidden] = [chosen, undefined, true];
+    panel.find<HTMLButtonElement>('.start').disabled = false;
     panel.clearTimings();
-    panel.find('.status').textContent = files.map(({ name }) => name).join(', ');
-    const inspection = await models.inspectOnnx(files, device());
-    outputs = inspection.outputs;
-    const rows = inspection.inputs.map((input) => row(input, shapeField(input.name, input.suggested)));
-    panel.find('.inputs tbody').replaceChildren(...rows);
-    form.hidden = false;
-    await run();
-  }
-
-  panel.onFiles((files) => panel.attempt(() => open(files)));
-  form.addEventListener('input', () => panel.clearTimings());
-  form.addEventListener('submit', (event) => {
-    event.preventDefault();
-    panel.attempt(run);
+    panel.start(run);
   });
-  onDeviceChange(() => form.hidden || panel.attempt(run));
+  panel.onSubmit(() => panel.start(run));
+  form.addEventListener('input', () => panel.clearTimings());
 }

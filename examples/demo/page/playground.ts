@@ -1,69 +1,57 @@
-import { wrap } from 'comlink';
-import type { Playground } from '../engine/playground-worker.js';
-import { device, element, onDeviceChange, Panel } from './widgets.js';
+import type { Shader } from '../engine/shaders.js';
+import type { Job } from './activity.js';
+import { DEVICE_NAMES, devices } from './devices.js';
+import { element } from './dom.js';
+import { Engine } from './engine.js';
+import { Panel } from './panel.js';
 
-/** Matches the start of a shader's own code, after the helper functions that all shaders share. */
-const END_OF_PRELUDE = /^(V evaluate|void main)\(/m;
+/** Each language, with the start of a shader's own code, after the helper functions that all shaders share. */
+const LANGUAGES = {
+  webgl: { name: 'GLSL', endOfPrelude: /^(V evaluate|void main)\(/m },
+  webgpu: { name: 'WGSL', endOfPrelude: /^fn (evaluate|run)\(/m },
+};
 
-function startEngine() {
-  const worker = new Worker(new URL('../engine/playground-worker.ts', import.meta.url), { type: 'module' });
-  return { worker, remote: wrap<Playground>(worker) };
-}
-
-function shaderListing(source: string, index: number, all: string[]): HTMLDetailsElement {
-  const start = Math.max(0, source.search(END_OF_PRELUDE));
+function shaderListing({ device, source }: Shader, index: number, all: Shader[]): HTMLDetailsElement {
+  const { name, endOfPrelude } = LANGUAGES[device];
+  const start = Math.max(0, source.search(endOfPrelude));
   const heart = element('mark', source.slice(start));
-  const listing = element('pre', source.slice(0, start), heart);
-  const summary = element(
-    'summary',
-    `Shader ${index + 1} of ${all.length}, ${source.split('\n').length} lines of GLSL`,
-  );
-  const details = Object.assign(element('details', summary, listing), { name: 'shader', open: index === 0 });
+  const listing = Object.assign(element('pre', source.slice(0, start), heart), { tabIndex: 0 });
+  const title = `Shader ${index + 1} of ${all.length}, ${source.split('\n').length} lines of ${name}`;
+  const details = element('details', element('summary', title), listing);
   details.addEventListener('toggle', () => listing.scrollTo({ top: heart.offsetTop - 2 }));
-  return details;
+  return Object.assign(details, { name: 'shader', open: index === 0 });
 }
 
 /** Sets up the panel that evaluates an expression and shows its shaders. */
 export function setUpPlayground(): void {
-  const panel = new Panel('playground');
-  const [input, stop] = [panel.find<HTMLInputElement>('input'), panel.find('.stop')];
+  const [panel, engine] = [new Panel('playground'), new Engine('playground')];
+  const input = panel.find<HTMLInputElement>('.expression');
   const [result, shaders] = [panel.find('.result'), panel.find('.shaders')];
-  let engine: ReturnType<typeof startEngine> | undefined;
-  let lastSource: string | undefined;
+  let source = '';
 
-  const untilStopped = () =>
-    new Promise<never>((_resolve, reject) => {
-      stop.onclick = () => {
-        engine?.worker.terminate();
-        engine = undefined;
-        reject(new Error('Stopped.'));
-      };
-    });
-
-  async function run(): Promise<void> {
-    const on = device();
-    if (input.value !== lastSource) panel.clearTimings();
-    lastSource = input.value;
-    engine ??= startEngine();
+  async function run(job: Job): Promise<string> {
+    const on = panel.followDevice();
+    const gpu = on === 'cpu' ? (devices().at(-1) ?? on) : on;
     for (const output of [result, shaders]) output.replaceChildren();
-    stop.hidden = false;
-    const evaluation = await Promise.race([engine.remote.evaluate(lastSource, on), untilStopped()]).finally(() => {
-      stop.hidden = true;
-    });
+    if (!engine.holds('playground')) await engine.load(job, ['playground'], (playground) => playground.load());
+    const evaluation = await engine.call(job, (playground) => playground.evaluate(source, on, gpu));
+    const place = evaluation.ranOn.map((each) => DEVICE_NAMES[each]).join(' + ');
     result.textContent = evaluation.text;
     shaders.replaceChildren(...evaluation.shaders.map(shaderListing));
-    panel.showTiming(on, evaluation.ms);
+    panel.showTiming(place, evaluation.ms);
+    if (evaluation.ranOn.includes(on)) return `Ran on ${place}.`;
+    return `Nothing ran on ${DEVICE_NAMES[on]}. A view needs no shader, and a new tensor is on the CPU unless you pass { device }.`;
   }
 
-  panel.find('form').addEventListener('submit', (event) => {
-    event.preventDefault();
-    panel.attempt(run);
-  });
-  for (const sample of panel.find('.samples').children) {
-    sample.addEventListener('click', () => {
-      input.value = sample.textContent;
-      panel.attempt(run);
-    });
+  function submit(): void {
+    if (input.value !== source) panel.clearTimings();
+    source = input.value;
+    panel.start(run);
   }
-  onDeviceChange(() => lastSource === undefined || panel.attempt(run));
+
+  panel.onSubmit(submit);
+  panel.onClick('.samples button', (sample) => {
+    input.value = sample.textContent;
+    submit();
+  });
 }
