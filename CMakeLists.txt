@@ -36,7 +36,7 @@ function(add_unity_group SOURCES NAME)
 endfunction()
 
 add_unity_group(CORE_SOURCES core cpp/core/*.cpp cpp/elementwise/*.cpp cpp/lowering/*.cpp cpp/autograd/*.cpp)
-foreach(layer ops nn sparse complex probability compile)
+foreach(layer ops nn sparse complex linalg probability compile)
   add_unity_group(CORE_SOURCES ${layer} cpp/${layer}/*.cpp)
 endforeach()
 add_unity_group(WEBGL_SOURCES webgl cpp/backend/gpu/*.cpp cpp/backend/webgl/*.cpp)
@@ -44,6 +44,8 @@ add_unity_group(WEBGPU_SOURCES webgpu cpp/backend/webgpu/*.cpp cpp/backend/webgp
 add_unity_group(BINDING_SOURCES bindings bindings/*.cpp)
 # Kernels stay separate units, so that one kernel's code cannot change how another's is inlined.
 file(GLOB_RECURSE KERNEL_SOURCES CONFIGURE_DEPENDS cpp/backend/cpu/*.cpp)
+set(EIGEN_SOURCE ${CMAKE_SOURCE_DIR}/cpp/backend/cpu/linalg/spectral.cpp)
+list(REMOVE_ITEM KERNEL_SOURCES ${EIGEN_SOURCE})
 set(KERNEL_HEADERS <algorithm> <array> <cmath> <functional> <memory> <optional> <span> <string> <variant> <vector>
                    <hwy/highway.h>)
 

@@ -18,6 +18,13 @@ add_unity_group(HOT_SOURCES hot cpp/core/access_plan.cpp cpp/core/backend.cpp cp
                 cpp/core/shape.cpp cpp/core/view.cpp cpp/ops/operands.cpp cpp/ops/pointwise.cpp)
 list(REMOVE_ITEM CORE_SOURCES ${HOT_SOURCES})
 
+# Eigen is compiled once, for size. Its products run in the kernels, and only the main thread runs the rest.
+add_library(eigen OBJECT EXCLUDE_FROM_ALL ${EIGEN_SOURCE})
+target_include_directories(eigen SYSTEM PRIVATE $ENV{EIGEN_INCLUDE_DIR})
+target_compile_definitions(eigen PRIVATE EIGEN_DONT_VECTORIZE EIGEN_MAX_ALIGN_BYTES=0 EIGEN_STACK_ALLOCATION_LIMIT=0)
+# It has no atomic instructions, but the linker lets it share memory only if it was allowed them.
+target_compile_options(eigen PRIVATE -Oz -fcomplex-arithmetic=improved -fno-threadsafe-statics -matomics)
+
 foreach(threading "" "-threads")
   # Workers run kernels alone, so they need shared memory but none of the pthreads runtime.
   set(sharing $<$<BOOL:${threading}>:-sSHARED_MEMORY>)
@@ -30,7 +37,7 @@ foreach(threading "" "-threads")
   foreach(instructions simd relaxed)
     set(binary ${instructions}${threading})
     add_executable(${binary} ${KERNEL_SOURCES})
-    target_link_libraries(${binary} cold${threading} hot${threading})
+    target_link_libraries(${binary} cold${threading} hot${threading} eigen)
     target_precompile_headers(${binary} PRIVATE ${KERNEL_HEADERS})
     target_link_options(${binary} PRIVATE ${sharing})
     # Loop strength reduction turns constant offsets into additions and reorders the micro-kernel until it spills.

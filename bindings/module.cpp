@@ -128,6 +128,7 @@ EMSCRIPTEN_BINDINGS(tensorweft) {
   define_runtime();
   define_ops();
   define_sparse_ops();
+  define_linalg_ops();
   define_training_ops();
   define_quantized_ops();
   define_onnx_ops();

@@ -8,6 +8,7 @@ export type ErrorCode =
   | 'DEVICE_MISMATCH'
   | 'DEVICE_UNAVAILABLE'
   | 'AUTOGRAD'
+  | 'LINEAR_ALGEBRA'
   | 'DISPOSED'
   | 'NOT_INITIALIZED'
   | 'LIMIT_EXCEEDED'

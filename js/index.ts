@@ -21,6 +21,7 @@ export * from './ops/data.js';
 export * from './ops/dtypes.js';
 export * from './ops/families.js';
 export * from './ops/functions.js';
+export * from './ops/low-rank.js';
 export type { Out } from './ops/parameters.js';
 export * from './ops/pixels.js';
 export * from './ops/ranges.js';

@@ -10,7 +10,7 @@ import { cache, fail, root, run, stage } from './lib/shell.js';
 import { pytorch } from './lib/toolchain.js';
 
 const KNOWN_FAILURES = join(root, 'test', 'conformance', 'pytorch-failures.json');
-const ORACLE = ['test/oracle/op_db.py', 'test/oracle/encoding.py'];
+const ORACLE = ['test/oracle/op_db.py', 'test/oracle/encoding.py', 'test/oracle/invariants.py'];
 const JUDGE = 'test/support/op-db.js';
 /** How many samples go to the page in one message. */
 const BATCH = 200;

@@ -81,7 +81,7 @@ struct BatchingRules {
   }
 
   /// These work on a contiguous [outer, size, inner], so the examples join `outer`.
-  template <OneOf<Reduce, FindExtreme, Softmax, Moments, Scan, Resample, Fourier> C>
+  template <OneOf<Reduce, FindExtreme, Softmax, Moments, Scan, Resample, Fourier, MatrixRoutine> C>
   void operator()(C& command) const {
     Uses uses;
     command.declare(uses);

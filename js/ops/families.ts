@@ -5,6 +5,7 @@ export * from './complex.js';
 export * from './diagonals.js';
 export * from './elementwise.js';
 export * from './indexing.js';
+export * from './matrices.js';
 export * from './ordering.js';
 export * from './products.js';
 export * from './rearranging.js';

@@ -1,6 +1,6 @@
 import type { Tensor } from '../tensor.js';
 import type { Ints } from '../types.js';
-import { namedTupleOp, op, opReturning } from './op.js';
+import { customOp, namedTupleOp, nativeOp, op, opReturning } from './op.js';
 import { dtype, flag, input, ints, keepdim, kind, number, tensor } from './parameters.js';
 
 /** The named tuple of `aminmax`. */
@@ -31,8 +31,13 @@ export const aminmax = namedTupleOp<MinAndMax>('min', 'max')('aminmax', [input, 
 export const nansum = op('nansum', [input, dims, keepdim, dtype]);
 /** `mean`, leaving out NaN. */
 export const nanmean = op('nanmean', [input, dims, keepdim, dtype]);
-/** The p-norm over `dim`, or over everything. 'fro' is the 2-norm. */
-export const norm = op('norm', [input, kind<number | 'fro' | null>()('p', 'fro'), dims, keepdim, dtype]);
+const normParameters = [input, kind<number | 'fro' | 'nuc' | null>()('p', 'fro'), dims, keepdim, dtype] as const;
+const elementNorm = nativeOp('norm', normParameters);
+const nuclearNorm = nativeOp('norm', normParameters, 'linalg_norm');
+/** The p-norm over `dim`, or over everything. 'fro' is the 2-norm, and 'nuc' the sum of a matrix's singular values. */
+export const norm = customOp('norm', normParameters, (values) =>
+  (values[1] === 'nuc' ? nuclearNorm : elementNorm).call(values),
+);
 /** The p-norm of input - other. */
 export const dist = op('dist', [input, tensor('other'), number('p', 2)]);
 /** Scales down each slice along `dim` whose p-norm is above `maxnorm`. */

@@ -40,6 +40,7 @@ export async function wasmEnvironment() {
     // conda-forge pairs this Emscripten with a Binaryen too old for an optimised link.
     EM_BINARYEN_ROOT: await condaEnvironment('binaryen', ['binaryen=121']),
     EM_CACHE: join(emscripten, 'system-libraries'),
+    EIGEN_INCLUDE_DIR: join(await condaEnvironment('eigen', ['eigen=5.0.1']), 'include', 'eigen3'),
   };
 }
 

@@ -12,7 +12,9 @@ import torch.nn.functional as F
 
 from encoding import camel_case, dtype_name, encode_argument, encode_gradients, encode_values, gradients_of, outputs_of
 from files import file_records
+from gaussian_process import gaussian_process_records
 from graph_network import write_graph_run
+from invariants import invariants_of
 from module_tools import module_tool_records
 from modules import module_records, starting_values
 from ports import port_records
@@ -28,6 +30,7 @@ DIGITS = 10
 FLAGS = {"counting": {"mayReadBack": True}, "edges": {"isEdgeCase": True}}
 FLAGS |= {table: {"isComposite": True} for table in ("formulas", "layers", "special", "stacking", "statistics")}
 FLAGS |= {"complexes": {"isComposite": True}, "complex_edges": {"isEdgeCase": True}}
+FLAGS["linalg"] = {"isComposite": True, "mayReadBack": True, "hasStructure": True}
 
 
 def function_for(case):
@@ -67,7 +70,7 @@ def run(case, dtype):
     named = {
         camel_case(name): encode_argument(value, lambda tensor: encoded[id(tensor)]) for name, value in kwargs.items()
     }
-    outputs = outputs_of(function_for(case)(*args, **kwargs))
+    outputs = outputs_of(invariants_of(case.op, function_for(case)(*args, **kwargs)))
     if dtype in ("uint16", "uint32"):
         keeps_dtype = [output.dtype == torch.int32 for output in run(case, "int32")[1]]
         outputs = [output.to(getattr(torch, dtype)) if keeps else output for output, keeps in zip(outputs, keeps_dtype)]
@@ -169,6 +172,7 @@ write_lines("training", training_runs())
 write_lines("updates", update_records())
 write_lines("schedules", schedule_records())
 write_lines("muon", muon_records())
+write_lines("gaussian-process", gaussian_process_records())
 write_lines("lbfgs", lbfgs_records())
 write_lines("module-tools", module_tool_records())
 write_lines("ports", port_records())

@@ -26,6 +26,7 @@ from encoding import (
     outputs_of,
     tensors_in,
 )
+from invariants import invariants_of
 
 DTYPES = [
     torch.float32,
@@ -38,7 +39,7 @@ DTYPES = [
     torch.bool,
 ]
 LARGEST_SAMPLE = 5000
-RANDOM_OR_UNDEFINED = ("rand", "bernoulli", "multinomial", "empty", "dropout", "normal", "uniform")
+RANDOM_OR_UNDEFINED = ("rand", "bernoulli", "multinomial", "empty", "dropout", "normal", "uniform", "lowrank")
 # The first needs the storage around a tensor, which a record lacks. The second only repeats logspace's many samples.
 LEFT_OUT = ("as_strided.partial_views", "logspace.tensor_overload")
 SAMPLES_FOR_AN_ALIAS = 3
@@ -80,7 +81,7 @@ def record_of(op, name, sample, dtype, index):
         record["args"][:2] = record["args"][1::-1]
     if op.name == "einsum":
         record["args"].reverse()
-    outputs = outputs_of(op(*args, **kwargs))
+    outputs = outputs_of(invariants_of(op.name, op(*args, **kwargs)))
     record["dtypes"] = {dtype_name(dtype): [dtype_name(output.dtype) for output in outputs]}
     record["outputs"] = [encode_values(output) for output in outputs]
     if leaves and (gradients := gradients_of(outputs, leaves)):

@@ -1,4 +1,5 @@
 // Replays cases that test/oracle recorded from PyTorch. It runs in Node and in the browser alike.
+import { invariantsOf } from './invariants.js';
 
 /**
  * Each element may be off by `relative` times its own size, plus `absolute`. No other element's value matters. For an
@@ -102,7 +103,8 @@ function functionOf(tw, op) {
 
 export function callOp(tw, op, args, named) {
   const all = Object.keys(named).length > 0 ? [...args, named] : args;
-  return op.startsWith('.') ? all[0][op.slice(1)](...all.slice(1)) : functionOf(tw, op)(...all);
+  if (op.startsWith('.')) return all[0][op.slice(1)](...all.slice(1));
+  return invariantsOf(tw, op, functionOf(tw, op)(...all));
 }
 
 export function decodeArguments(tw, record, dtype, device, layout) {

@@ -5,6 +5,7 @@ import { near } from './devices.js';
 import { readFixture } from './fixtures.js';
 
 const [GPT, GRAD_CAM, PHYSICS] = readFixture('ports.jsonl');
+const [PROCESS] = readFixture('gaussian-process.jsonl');
 
 const codeOf = (name) =>
   transformSync(readFileSync(`test/ports/${name}.ts`, 'utf8'), { loader: 'ts', format: 'cjs' }).code;
@@ -37,6 +38,18 @@ export function portsFollowPyTorch(run, device) {
       frequencies: GPT.probabilities.map((each) => (each === 0 ? 0 : near(each, 1))),
     });
   });
+
+  test.each(Object.entries({ float32: 2, ...(device === 'cpu' && { float64: 9 }) }))(
+    "a Gaussian process follows PyTorch's fit and predictions in %s",
+    async (dtype, digits) => {
+      const { given, losses, mean, variance } = PROCESS;
+      expect(await port('gaussian-process', { ...given, state: {}, dtype })).toEqual({
+        losses: near(losses, digits),
+        mean: near(mean, digits + 1),
+        variance: near(variance, digits + 1),
+      });
+    },
+  );
 
   test("Grad-CAM gives PyTorch's map", async () => {
     expect(await port('grad-cam', GRAD_CAM.given)).toEqual({ label: GRAD_CAM.label, cam: near(GRAD_CAM.cam) });

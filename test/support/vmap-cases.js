@@ -26,9 +26,13 @@ function runMapped(tw, record, dtype, device, mapped) {
     if (leaf) leaves.push(tensors.length);
     return tensors[tensors.push(tensor.detach()) - 1];
   });
-  // Reordering keeps the values inside the op's domain. Tensors that are not leaves may need their order.
-  const examplesOf = (x, i) =>
-    leaves.includes(i) ? [x, x.flatten().flip(0).view(x.shape), x.flatten().roll(1).view(x.shape)] : [x, x, x];
+  // Reordering keeps the values inside the op's domain, and scaling keeps a matrix's structure. Tensors that are not
+  // leaves may need to stay as they are.
+  const variationsOf = (x) =>
+    record.hasStructure
+      ? [x.mul(0.75), x.mul(1.25)]
+      : [x.flatten().flip(0).view(x.shape), x.flatten().roll(1).view(x.shape)];
+  const examplesOf = (x, i) => [x, ...(leaves.includes(i) ? variationsOf(x) : [x, x])];
   const inputs = tensors.map((x, i) =>
     (mapped(i) ? tw.stack(examplesOf(x, i), -1) : x).requiresGrad_(leaves.includes(i)),
   );

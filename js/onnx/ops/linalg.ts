@@ -1,9 +1,8 @@
-import { cat, einsum, gemm, ones, onesLike, type Tensor, where, zeros } from '../../index.js';
+import { cat, einsum, gemm, onesLike, type Tensor, zeros } from '../../index.js';
 import type { Call } from '../call.js';
-import { fail } from '../errors.js';
 import type { Operators } from '../operator.js';
 import { Literal } from '../values.js';
-import { F, iota, toComputeType } from './common.js';
+import { F, toComputeType } from './common.js';
 
 /** The product with a matrix of weights and an optional bias. `linear` keeps the matrix in its packed form. */
 export const affine = (x: Tensor, weights: Tensor, bias: Tensor | null = null): Tensor =>
@@ -35,27 +34,10 @@ function groupedMatmul(call: Call): Tensor {
   return cat(products).indexSelect(0, order.argsort()).view(shape);
 }
 
-/** Gaussian elimination with partial pivoting, on all the matrices at once. */
-function determinant(x: Tensor): Tensor {
-  if (x.size(-1) !== x.size(-2)) fail('SHAPE_MISMATCH', 'the matrices must be square');
-  let rest = toComputeType(x);
-  let result = ones(x.shape.slice(0, -2), rest.dtype, x.device);
-  for (let size = x.size(-1); size > 0; size--) {
-    const pivotRow = rest.select(-1, 0).abs().argmax(-1, true).unsqueeze(-1);
-    const row = iota(size, x).unsqueeze(-1);
-    rest = rest.takeAlongDim(where(row.eq(0), pivotRow, where(row.eq(pivotRow), 0, row)), -2);
-    const pivot = rest.at('...', ':1', ':1');
-    result = result.mul(where(pivotRow.eq(0), pivot, pivot.neg()).at('...', 0, 0));
-    const factors = rest.at('...', '1:', ':1').div(where(pivot.eq(0), 1, pivot));
-    rest = rest.at('...', '1:', '1:').sub(factors.mul(rest.at('...', ':1', '1:')));
-  }
-  return result.to(x.dtype);
-}
-
 export const linearAlgebra: Operators = {
   MatMul: (call) => call.input().matmul(call.input(1)),
   Gemm: generalMatmul,
   GroupedMatMul: { eager: true, lower: groupedMatmul },
   Einsum: (call) => einsum(call.string('equation').replaceAll(' ', ''), call.all()).to(call.input().dtype),
-  Det: (call) => determinant(call.input()),
+  Det: (call) => toComputeType(call.input()).det().to(call.input().dtype),
 };

@@ -1,0 +1,36 @@
+// The BLAS-like operations that the decompositions are made of. Matrices may have any strides unless one says
+// otherwise.
+#pragma once
+
+#include "backend/cpu/linalg/matrix.h"
+
+namespace tw::cpu {
+
+template <class T>
+struct Blas {
+  static void copy(const Matrix<T>& from, const Matrix<T>& to);
+  /// Divides a row whose elements are adjacent.
+  static void divide(const Matrix<T>& row, T divisor);
+  /// Clears the elements below the diagonal.
+  static void clear_lower(const Matrix<T>& a);
+  /// The largest `magnitude` of an element, or NaN if one is that.
+  static double largest(const Matrix<T>& a);
+
+  /// c += alpha a b, by the GEMM if the product is large enough to repay packing.
+  static void add_product(double alpha, const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c);
+  /// Replaces a row-major `b` with the solution of a x = b. With `is_unit`, the diagonal is taken to be ones.
+  static void solve_triangular(const Matrix<T>& a, bool is_upper, bool is_unit, const Matrix<T>& b);
+};
+
+extern template struct Blas<float>;
+extern template struct Blas<double>;
+extern template struct Blas<Complex>;
+
+/// (x, y) = (cosine x + sine y, cosine y - sine x), for two rows.
+void rotate(const Matrix<double>& x, const Matrix<double>& y, double cosine, double sine);
+
+/// Where a recursive algorithm splits `count` rows or columns, of which it has more than 16: near the middle, but so
+/// that the first part fills the GEMM's tiles.
+inline int split_point(int count) { return (count / 2 + 7) & -8; }
+
+}  // namespace tw::cpu
