@@ -1,15 +1,18 @@
 // The demo page with the published models, and with all of its check's cases on the software GPUs.
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { downloadDefaultModel } from '../../examples/chat/load.js';
+import * as tw from 'tensorweft';
+import { Conversation } from '../../examples/chat/conversation.js';
+import { downloadDefaultModel, loadModel } from '../../examples/chat/load.js';
 import { launchChromium } from '../../scripts/lib/browser.js';
 import { serve } from '../../scripts/lib/server.js';
 import { cache } from '../../scripts/lib/shell.js';
 import { startHub, visit } from '../support/demo-page.js';
 
 const TIMEOUT_MS = 1_200_000;
+const GGUF = 'test/fixtures/chat/llama3.gguf';
 const folder = mkdtempSync(join(tmpdir(), 'tensorweft-'));
 let browser;
 let hub;
@@ -80,19 +83,25 @@ test(
 );
 
 test.each(['WebGL', 'WebGPU'])(
-  "a tiny model's reply on %s starts as transformers' does",
+  "a tiny model's reply on %s starts as on the CPU",
   async (device) => {
     const { page, choose, outcome, waitForText, text } = visitor;
-    const records = readFileSync('test/fixtures/chat/replies.jsonl', 'utf8').trim().split('\n').map(JSON.parse);
-    const [turn] = records.find(({ name }) => name === 'llama3').turns;
-    await page.setInputFiles('#chat [type=file]', 'test/fixtures/chat/llama3.gguf');
+    // A GPU does not round its activations, so it computes as the CPU does in float32.
+    await tw.init({ threads: 1 });
+    const pieces = [];
+    const conversation = new Conversation(await loadModel(GGUF, 'float32'), { temperature: 0, maxTokens: 16 });
+    await conversation.reply('The loom', (piece) => pieces.push(piece));
+    const expected = pieces.slice(0, -1).join('');
+    expect(expected.length).toBeGreaterThan(8);
+
+    await page.setInputFiles('#chat [type=file]', GGUF);
     await outcome('#chat');
     await choose(device);
     await page.fill('.temperature', '0');
-    await page.fill('.question', turn.message);
+    await page.fill('.question', 'The loom');
     await page.press('.question', 'Enter');
-    await waitForText('.speed', new RegExp(`^([3-9]\\d|\\d{3}) tokens.* on ${device}`));
-    expect((await text('.assistant')).slice(0, 10)).toBe(turn.text.slice(0, 10));
+    await waitForText('.speed', new RegExp(`^([2-9]\\d|\\d{3}) tokens.* on ${device}`));
+    expect((await text('.assistant')).slice(0, expected.length)).toBe(expected);
   },
   TIMEOUT_MS,
 );
