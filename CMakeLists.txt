@@ -36,7 +36,7 @@ function(add_unity_group SOURCES NAME)
 endfunction()
 
 add_unity_group(CORE_SOURCES core cpp/core/*.cpp cpp/elementwise/*.cpp cpp/lowering/*.cpp cpp/autograd/*.cpp)
-foreach(layer ops nn sparse complex linalg probability compile)
+foreach(layer ops nn sparse complex fft linalg probability compile)
   add_unity_group(CORE_SOURCES ${layer} cpp/${layer}/*.cpp)
 endforeach()
 add_unity_group(WEBGL_SOURCES webgl cpp/backend/gpu/*.cpp cpp/backend/webgl/*.cpp)

@@ -38,6 +38,7 @@ export const SUITES = {
   overhead: { file: 'overhead.js', hosts: ['node'] },
   training: { file: 'training.js', hosts: ['node', 'webgl'] },
   sparse: { file: 'sparse.js', hosts: ['node'] },
+  fft: { file: 'fft.js', hosts: ['node'] },
   gpuModels: { file: 'models.js', hosts: ['webgl'], needs: [RESNET, MOBILENET] },
   gpuMatmul: { file: 'webgl.js', hosts: ['webgl'] },
   gpuConvolutions: { file: 'webgl.js', hosts: ['webgl'] },

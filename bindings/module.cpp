@@ -131,6 +131,7 @@ EMSCRIPTEN_BINDINGS(tensorweft) {
   define_linalg_ops();
   define_training_ops();
   define_quantized_ops();
+  define_fourier_ops();
   define_onnx_ops();
   define_custom_functions();
   define_probability();

@@ -120,6 +120,7 @@ void define_spatial(const char* name, Result (*function)(int, Parameters...)) {
 void define_autograd_tools();
 void define_callbacks();
 void define_custom_functions();
+void define_fourier_ops();
 void define_linalg_ops();
 void define_onnx_ops();
 void define_ops();

@@ -102,8 +102,8 @@ void FourierLowering::convolve_with_chirp(const Fourier& command) const {
   modulate({Modulation::Mode::Product, inverse, scale, signal, factors, out});
 }
 
-// An even length takes a complex transform of half its size. Packing two lines into one would also halve an odd length's
-// work, but a line's NaN or rounding error would then reach its neighbour.
+// An even length takes a complex transform of half its size. Packing two lines into one would also halve an odd
+// length's work, but a line's NaN or rounding error would then reach its neighbour.
 void FourierLowering::transform_from_real(const Fourier& command) const {
   const auto& [inverse, scale, input, out] = command;
   const int64_t size = command.size();

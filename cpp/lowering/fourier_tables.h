@@ -1,5 +1,6 @@
-// The constant factors of Fourier transforms. Each is a contiguous table of complex numbers, as real pairs, in the dtype
-// and on the device of `like`. They are computed in float64, since a shader's `sin` is far too coarse, and then cached.
+// The constant factors of Fourier transforms. Each is a contiguous table of complex numbers, as real pairs, in the
+// dtype and on the device of `like`. They are computed in float64, since a shader's `sin` is far too coarse, and then
+// cached.
 #pragma once
 
 #include "core/view.h"

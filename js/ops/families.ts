@@ -12,5 +12,6 @@ export * from './rearranging.js';
 export * from './reductions.js';
 export * from './sampling.js';
 export * from './scattering.js';
+export * from './short-time.js';
 export * from './statistics.js';
 export * from './views.js';

@@ -11,7 +11,7 @@ export interface DeviceMemory {
 }
 
 export interface DetailedDeviceMemory extends DeviceMemory {
-  /** Copies of weights in the layouts that kernels read. Each is freed with its weight, or when that is written. */
+  /** Copies of weights in the layouts that kernels read, each freed with its weight, and the FFT's cached tables. */
   packedBytes: number;
   /** The working memory that the largest compiled program takes while it runs. It is 0 on a GPU, which has no arena. */
   arenaBytes: number;

@@ -29,7 +29,7 @@ DIGITS = 10
 # What test/support/op-cases.js must know about all the cases of a table.
 FLAGS = {"counting": {"mayReadBack": True}, "edges": {"isEdgeCase": True}}
 FLAGS |= {table: {"isComposite": True} for table in ("formulas", "layers", "special", "stacking", "statistics")}
-FLAGS |= {"complexes": {"isComposite": True}, "complex_edges": {"isEdgeCase": True}}
+FLAGS |= {"complexes": {"isComposite": True}, "fourier": {"isComposite": True}, "complex_edges": {"isEdgeCase": True}}
 FLAGS["linalg"] = {"isComposite": True, "mayReadBack": True, "hasStructure": True}
 
 

@@ -1,10 +1,11 @@
-"""Three everyday programs. test/ports has each of them again, line by line, in TypeScript."""
+"""Everyday programs. test/ports has each of them again, line by line, in TypeScript."""
 
 import math
 
 import torch
 import torch.nn.functional as F
 from torch import nn
+from transformers import WhisperFeatureExtractor
 
 from modules import describe_state, describe_tensor, x
 
@@ -161,7 +162,19 @@ def physics_informed():
     return {"given": {"state": state}, "losses": losses, "solution": net(points).flatten().tolist()}
 
 
+def log_mel():
+    """Whisper's own front end, on a rising tone in noise that is followed by silence."""
+    time = torch.arange(700) / 16000
+    audio = F.pad(0.5 * torch.sin(2 * math.pi * (300 + 60000 * time) * time) + x(700, low=-0.05, high=0.05), (0, 580))
+    audio = audio.round(decimals=3).float()
+    features = WhisperFeatureExtractor()._torch_extract_fbank_features(audio.numpy())
+    return {
+        "given": {"audio": describe_tensor(audio.double().round(decimals=3))},
+        "features": features.astype(float).round(6).tolist(),
+    }
+
+
 def port_records():
-    for port in [nano_gpt, grad_cam, physics_informed]:
+    for port in [nano_gpt, grad_cam, physics_informed, log_mel]:
         torch.manual_seed(0)
         yield port()

@@ -286,7 +286,7 @@ export function testOperators(run) {
     expect(await outputOf({ ...there, nodes: back })).toEqual(bits);
   });
 
-  test('a long DFT, which is split into factors, agrees with the definition', async () => {
+  test('a long DFT agrees with the definition', async () => {
     const [length, x] = [300, noise(1, 300, 1)];
     const sum = (k, wave) =>
       x.data.reduce((total, value, j) => total + value * wave((-2 * Math.PI * j * k) / length), 0);

@@ -4,13 +4,13 @@ import { transformSync } from 'esbuild';
 import { near } from './devices.js';
 import { readFixture } from './fixtures.js';
 
-const [GPT, GRAD_CAM, PHYSICS] = readFixture('ports.jsonl');
+const [GPT, GRAD_CAM, PHYSICS, LOG_MEL] = readFixture('ports.jsonl');
 const [PROCESS] = readFixture('gaussian-process.jsonl');
 
 const codeOf = (name) =>
   transformSync(readFileSync(`test/ports/${name}.ts`, 'utf8'), { loader: 'ts', format: 'cjs' }).code;
 
-async function runPort(tw, device, { code, given: { state, ...others } }) {
+async function runPort(tw, device, { code, given: { state = {}, ...others } }) {
   const { decodeAll } = await import('../../test/support/modules.js');
   const module = {};
   new Function('module', 'require', code)(module, () => tw);
@@ -65,6 +65,10 @@ export function portsFollowPyTorch(run, device) {
         1,
       ),
     );
+  });
+
+  test("the log-mel front end gives Whisper's features", async () => {
+    expect(await port('log-mel', LOG_MEL.given)).toEqual(near(LOG_MEL.features));
   });
 
   if (device !== 'cpu') return;

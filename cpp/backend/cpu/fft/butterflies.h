@@ -85,9 +85,10 @@ HWY_NOINLINE void fixed_radix_pass(const BlockPass<T>& shared) {
     ComplexVector<T>* to = pass.to + m * kRadix * pass.inner;
 #pragma clang loop unroll(disable)
     for (const auto* const end = from + pass.inner; from != end; ++from, ++to) {
-      butterfly<kRadix, T>(
-          [&](int r) { return from[r * from_stride]; },
-          [&](int k, ComplexVector<T> value) { to[k * pass.inner] = kIsLast || k == 0 ? value : value * pass.root(m * k); });
+      butterfly<kRadix, T>([&](int r) { return from[r * from_stride]; },
+                           [&](int k, ComplexVector<T> value) {
+                             to[k * pass.inner] = kIsLast || k == 0 ? value : value * pass.root(m * k);
+                           });
     }
   }
 }

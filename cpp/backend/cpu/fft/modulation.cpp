@@ -68,8 +68,8 @@ class ModulationKernel {
 #pragma clang loop unroll(disable)
     for (; k + kLanes<T> <= end; k += kLanes<T>) {
       const Complex a = Complex::load_run(input + 2 * k), factor = Complex::load_run(factors + 2 * k);
-      const Complex result =
-          is_product ? formulas.product(a, factor) : formulas.mix(a, Complex::load_run(mirror - 2 * k).reversed(), factor);
+      const Complex result = is_product ? formulas.product(a, factor)
+                                        : formulas.mix(a, Complex::load_run(mirror - 2 * k).reversed(), factor);
       result.store_run(out + 2 * k);
     }
     return k;
