@@ -15,6 +15,7 @@
 #include "ops/copying.h"
 #include "ops/counting.h"
 #include "ops/creation.h"
+#include "ops/differences.h"
 #include "ops/einsum.h"
 #include "ops/norms.h"
 #include "ops/scattering.h"
@@ -33,6 +34,9 @@ using Value = const FieldOperand&;
 void run_elementwise(Call& call, size_t arity, const std::function<FieldTensor(const FieldTensors&)>& op) {
   FieldTensors operands;
   while (operands.size() < arity) operands.push_back(call.next<FieldOperand>());
+  // A result is a tensor, even if every operand is a number.
+  if (std::ranges::all_of(operands, [](Field operand) { return operand.data.is_number(); }))
+    operands[0] = to(operands[0], field::result_type({operands.data(), 1}));
   if (call.next<Into>() == Into::New) return call.reply(op(operands));
   const FieldTensor self = operands[0];
   // A gradient may need the values from before the write.
@@ -133,7 +137,12 @@ void define_complex_creation() {
   define_complex("eye", field::eye);
   define_complex("normal_", field::normal_);
   define_on_pairs({"uniform_", "zero_"});
-  define_partwise({0, 1}, {"linspace"});
+  define_complex("linspace", [](Value start, Value end, int64_t steps, FieldType type, Device device) {
+    return linspace(start, end, steps, type, device);
+  });
+  define_complex("logspace", [](Value start, Value end, int64_t steps, double base, FieldType type, Device device) {
+    return logspace(start, end, steps, base, type, device);
+  });
 }
 
 /// Lets a function of the data of two tensors give one the elements of the other.
@@ -232,6 +241,13 @@ void define_dispersion(std::string_view name, Dispersion op) {
   });
 }
 
+void define_integral(std::string_view name, decltype(&trapezoid) op) {
+  define_complex(name, [op](Field y, const std::optional<FieldTensor>& x, std::optional<double> dx, int64_t dim) {
+    return field::bilinear(y, x.value_or(FieldTensor()),
+                           [&](const Tensor& samples, const Tensor& places) { return op(samples, places, dx, dim); });
+  });
+}
+
 void define_complex_reductions() {
   define_complex_reduction("sum", field::sum);
   define_complex_reduction("mean", field::mean);
@@ -247,7 +263,9 @@ void define_complex_reductions() {
   define_complex("any", [](Field z, const ReducedDims& dims, bool keepdim) { return any(truth(z), dims, keepdim); });
   define_complex("all", [](Field z, const ReducedDims& dims, bool keepdim) { return all(truth(z), dims, keepdim); });
   define_complex("count_nonzero", [](Field z, const ReducedDims& dims) { return sum(truth(z), dims); });
-  define_partwise({0}, {"sum_to_size", "trace", "trapezoid", "cumulative_trapezoid"});
+  define_integral("trapezoid", trapezoid);
+  define_integral("cumulative_trapezoid", cumulative_trapezoid);
+  define_partwise({0}, {"sum_to_size", "trace"});
   define_partwise({0, 3, 4}, {"diff"});
 }
 

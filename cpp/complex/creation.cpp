@@ -3,11 +3,13 @@
 #include <numbers>
 
 #include "complex/arithmetic.h"
+#include "complex/functions.h"
 #include "ops/copying.h"
 #include "ops/creation.h"
 #include "ops/pointwise.h"
 #include "ops/random.h"
 #include "ops/stacking.h"
+#include "ops/transfer.h"
 
 namespace tw::any_field {
 namespace {
@@ -49,6 +51,21 @@ FieldTensor fill_(const FieldTensor& self, const FieldTensor& value) {
 
 FieldTensor eye(int64_t rows, std::optional<int64_t> columns, FieldType type, Device device) {
   return to(tw::eye(rows, columns, type.part, device), type);
+}
+
+FieldTensor linspace(const FieldTensor& start, const FieldTensor& end, int64_t steps, FieldType type, Device device) {
+  check(start.rank() == 0 && end.rank() == 0, kShapeMismatch, "start and end must be numbers or 0-d tensors");
+  check(is_floating(type.part), kInvalidDType, "complex values do not fit in ", type);
+  const auto spaced = [&](Tensor (*part)(const FieldTensor&)) {
+    return tw::linspace(read_double(part(start)), read_double(part(end)), steps, type.part, device);
+  };
+  return make_complex(spaced(real), spaced(imag));
+}
+
+FieldTensor logspace(const FieldTensor& start, const FieldTensor& end, int64_t steps, double base, FieldType type,
+                     Device device) {
+  check(is_floating(type.part), kInvalidDType, "complex values do not fit in ", type);
+  return to(pow(base, linspace(start, end, steps, widest_float(device), device)), complex_type(type.part));
 }
 
 FieldTensor rand(const Dims& shape, FieldType type, Device device) { return make_data(tw::rand, shape, type, device); }

@@ -10,6 +10,10 @@ FieldTensor ones(const Dims& shape, FieldType type, Device device);
 FieldTensor full(const Dims& shape, const FieldTensor& value, FieldType type, Device device);
 FieldTensor fill_(const FieldTensor& self, const FieldTensor& value);
 FieldTensor eye(int64_t rows, std::optional<int64_t> columns, FieldType type, Device device);
+/// The ends are numbers or 0-d tensors. The result is complex, with the precision of `type`.
+FieldTensor linspace(const FieldTensor& start, const FieldTensor& end, int64_t steps, FieldType type, Device device);
+FieldTensor logspace(const FieldTensor& start, const FieldTensor& end, int64_t steps, double base, FieldType type,
+                     Device device);
 
 /// Each part is uniform in [0, 1).
 FieldTensor rand(const Dims& shape, FieldType type, Device device);

@@ -65,6 +65,11 @@ function gradientOf(caller: string, recording: Recording): unknown {
       `${caller}: the function must return a 0-d tensor, but returned ${found}; use sum(), or jacrev()`,
     );
   }
+  if (result.isComplex())
+    throw new TensorweftError(
+      'INVALID_DTYPE',
+      `${caller}: the function must return a real tensor, not ${result.dtype}`,
+    );
   return withLeaves(recording.primals, recording.pullBack([onesLike(result)], false));
 }
 
@@ -162,7 +167,7 @@ function standardBasis(caller: string, tensors: Tensor[]): Tensor[] {
   return tensors.map((tensor) => {
     const { shape, dtype, device } = tensor;
     if (!isFloating(dtype))
-      throw new TensorweftError('INVALID_DTYPE', `${caller}: a tensor of ${dtype} has no derivative`);
+      throw new TensorweftError('INVALID_DTYPE', `${caller}: expected real floating tensors, but got ${dtype}`);
     const part = tensor.newZeros([total, tensor.numel()]);
     part.narrow(0, start, tensor.numel()).copy_(eye(tensor.numel(), { dtype, device }));
     start += tensor.numel();

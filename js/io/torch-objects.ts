@@ -48,6 +48,8 @@ const STORAGES = new Map<string, Stored>(
     BFloat16: 'bfloat16',
     Float: 'float32',
     Double: 'float64',
+    ComplexFloat: 'complex64',
+    ComplexDouble: 'complex128',
   } as const).map(([name, stored]) => [`torch.${name}Storage`, stored]),
 );
 /** Its length is in bytes, and the tensors on it say their dtype. */
@@ -60,7 +62,7 @@ const TENSOR_CLASSES = ['torch.Tensor', 'torch.nn.parameter.Parameter'];
 /** Why a name is refused, for those that people meet. */
 const REMEDIES: [RegExp, string][] = [
   [
-    /^torch\.(Complex|complex|float[48]|Q|q|_utils\._rebuild_qtensor)/,
+    /^torch\.(ComplexHalf|complex32|float[48]|Q|q|_utils\._rebuild_qtensor)/,
     'there is no such dtype here; convert it to float32 in Python',
   ],
   [/^numpy\./, 'in Python, convert NumPy values with float() or torch.from_numpy() before saving'],
@@ -176,7 +178,11 @@ export class TorchBuilder implements Builder {
     expect(shape.length === strides.length);
     checkShape(this.reading, { name: 'a tensor', shape });
     if (flags instanceof Map && [...flags.values()].some(Boolean))
-      fail(this.reading, 'a tensor is a negated view; in Python, save its resolve_neg()', 'UNSUPPORTED');
+      fail(
+        this.reading,
+        'a tensor is a conjugated or negated view; in Python, save its resolve_conj().resolve_neg()',
+        'UNSUPPORTED',
+      );
     if (dtype !== undefined) this.retype(storage, dtype);
 
     if (shape.includes(0))

@@ -6,7 +6,7 @@ import type { Arguments } from '../ops/parameters.js';
 import { sparseCooTensor, sparseCsrTensor } from '../ops/sparse-creation.js';
 import { keep, scope } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
-import { isFloating } from '../types.js';
+import { isDifferentiable } from '../types.js';
 import { checkShape, checkTotal, failAsTruncated, loadedBytes, MAX_BYTES, sumOf } from './elements.js';
 import { LOADING, Load, loadedDtype, onProgress } from './loading.js';
 import { beginningOf, failAsLookalike } from './lookalikes.js';
@@ -172,7 +172,7 @@ class Converter {
     const made = scope(() => {
       if (info instanceof StorageInfo) return this.elementsOf(info).detach();
       const tensor = info instanceof DenseInfo ? this.dense(info) : this.sparse(info);
-      return tensor.detach().requiresGrad_(info.requiresGrad && isFloating(tensor.dtype));
+      return tensor.detach().requiresGrad_(info.requiresGrad && isDifferentiable(tensor.dtype));
     });
     this.tensors.push(keep(made));
     return made;

@@ -5,7 +5,7 @@ import { detach } from '../ops/views.js';
 import { QuantizedTensor, quantize } from '../quantized.js';
 import { disposerOf, scope } from '../runtime/lifetime.js';
 import type { Tensor } from '../tensor.js';
-import { type Device, isFloating } from '../types.js';
+import { type Device, isDifferentiable } from '../types.js';
 import { adopt, isPlaceholder } from './placeholders.js';
 import { hasSavedParts, mapParts, takeSavedParts } from './quantized-state.js';
 import { groupByMember, type Member, replaceMember, type Slot, takesQuantized } from './slots.js';
@@ -16,6 +16,8 @@ const disposeOfReplaced = disposerOf('loadStateDict, which replaced it', 'read i
 
 const isPresent = (check: StateCheck, { key }: Slot): boolean => check.has(key) || hasSavedParts(check, key);
 
+const isComplex = (weight: Weight): boolean => !(weight instanceof QuantizedTensor) && weight.isComplex();
+
 /** What the state has for a slot, unless that is missing or does not fit. */
 function takeSource(check: StateCheck, { key, member }: Slot, assign: boolean): Weight | undefined {
   const isInParts = !check.has(key) && hasSavedParts(check, key);
@@ -23,7 +25,9 @@ function takeSource(check: StateCheck, { key, member }: Slot, assign: boolean): 
   if (!source) return undefined;
   if (!(member instanceof QuantizedTensor) && member.layout !== 'strided')
     return check.report(key, 'is sparse in the module, so it cannot be loaded');
-  if (source instanceof QuantizedTensor || isFloating(source.dtype)) return source;
+  if (isComplex(member) !== isComplex(source))
+    return check.report(key, `must be ${isComplex(member) ? 'complex' : 'real'}, as it is in the module`);
+  if (source instanceof QuantizedTensor || isDifferentiable(source.dtype)) return source;
   return member instanceof QuantizedTensor || (assign && member.requiresGrad)
     ? check.report(key, `is ${source.dtype}, but must be floating`)
     : source;

@@ -15,6 +15,7 @@ import {
   ints,
   kind,
   number,
+  numberOrComplex,
   operand,
   refuse,
   scalar,
@@ -49,12 +50,16 @@ export const full = factory('full', fullParameters, ([size, value, dtype, device
   return nativeFull.call([size, value, dtype ?? (value instanceof Complex ? complexOf(implied) : implied), device]);
 });
 
-const point = kind<number | Complex>();
-
 /** The values from `start` up to but not including `end`; a single argument is `end`. Integers give `int64`. */
 export const arange = factory('arange', [scalar('start', 0), scalar('end', null), scalar('step', 1), dtype, device]);
 /** `steps` evenly spaced values from `start` to `end`, both included. */
-export const linspace = factory('linspace', [point('start'), point('end'), number('steps'), floatDtype, device]);
+export const linspace = factory('linspace', [
+  numberOrComplex('start'),
+  numberOrComplex('end'),
+  number('steps'),
+  floatDtype,
+  device,
+]);
 /** An `n` by `m` matrix with ones on its diagonal. */
 export const eye = factory('eye', [number('n'), number('m', null), floatDtype, device]);
 

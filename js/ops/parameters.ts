@@ -76,6 +76,7 @@ export const tensors = kind<readonly Tensor[]>();
 export const operand = kind<Operand | Complex>();
 export const scalar = kind<Scalar | Complex>();
 export const number = kind<number>();
+export const numberOrComplex = kind<number | Complex>();
 export const ints = kind<Ints>();
 export const flag = kind<boolean>();
 

@@ -49,6 +49,47 @@ test('a complex number keeps the precision of a complex128 operand, in gradients
   ]);
 });
 
+test('ops on numbers alone, and ranges between them, give complex64 tensors', () => {
+  const results = [
+    tw.neg(c(1, 2)),
+    tw.mul(2, c(0, 1)),
+    tw.linspace(0, c(2, -4), 3),
+    tw.logspace(1, c(0, Math.PI), 2, Math.E),
+  ];
+  expect(results.map((z) => z.dtype)).toEqual(Array(4).fill('complex64'));
+  expect(results.map(partsOf)).toEqual(
+    near([
+      [-1, -2],
+      [0, 2],
+      [0, 0, 1, -2, 2, -4],
+      [Math.E, 0, -1, 0],
+    ]),
+  );
+});
+
+test('in-place views, out and copies keep a tensor complex', () => {
+  const z = sample().unsqueeze_(0).cumsum_(1);
+  const out = tw.empty(0, { dtype: 'complex128' });
+  tw.mul(z, 2, { out });
+  expect([out.shape, partsOf(out), partsOf(z.copy_(tw.tensor([7, 8])))]).toEqual([
+    [1, 2],
+    [2, 4, 8, -4],
+    [7, 0, 8, 0],
+  ]);
+});
+
+test('a module holds a complex parameter', () => {
+  class Filter extends tw.nn.Module {
+    weight = new tw.nn.Parameter(tw.zeros(2, { dtype: 'complex64' }));
+  }
+  for (const assign of [false, true]) {
+    const filter = new Filter().to('cpu', 'float64');
+    filter.loadStateDict({ weight: sample() }, { assign });
+    expect([partsOf(filter.weight), filter.weight.requiresGrad]).toEqual([[1, 2, 3, -4], true]);
+  }
+  expect(() => new tw.nn.PReLU(2).loadStateDict({ weight: sample() })).toThrow(/weight must be real/);
+});
+
 test('a real dtype drops the imaginary parts, except that bool sees them', () => {
   const z = tw.tensor([c(1.5, 2), c(0, 1), 0]);
   expect([z.float().tolist(), z.long().tolist(), z.bool().tolist()]).toEqual([
@@ -137,6 +178,11 @@ describe('autograd', () => {
     expect(partsOf(tw.vmap(tw.func.grad(loss))(batch))).toEqual([...GRADIENT, -4, 2, 8, 6]);
   });
 
+  test('jvp is the complex derivative', () => {
+    const [, tangent] = tw.func.jvp((z) => z.mul(z), [sample()], [tw.full([2], c(0, 1))]);
+    expect(partsOf(tangent)).toEqual([-4, 2, 8, 6]);
+  });
+
   test('gradcheck compares both parts', () => {
     const z = sample({ dtype: 'complex128', requiresGrad: true });
     expect(tw.autograd.gradcheck((x) => x.sin().mul(x.conj()), z)).toBe(true);
@@ -196,6 +242,7 @@ test.each([
   ['INVALID_DTYPE', /^matmul: .*complex64 and float32/, (z) => z.matmul(z.real)],
   ['INVALID_DTYPE', /^complex: expected float32 or float64/, () => tw.complex(tw.arange(2), tw.arange(2))],
   ['INVALID_DTYPE', /^data: a tensor of complex64 cannot become/, (z) => Object.assign(z, { data: z.real })],
+  ['INVALID_DTYPE', /^grad: the function must return a real/, (z) => tw.func.grad((x) => x.sum())(z)],
   ['INVALID_ARGUMENT', /^clamp: min is a Complex/, (z) => z.real.clamp(c(0, 1))],
   ['INVALID_ARGUMENT', /^arange: dtype is 'complex64'/, () => tw.arange(3, { dtype: 'complex64' })],
   ['INVALID_ARGUMENT', /^zeros: dtype is 'complex32'/, () => tw.zeros(3, { dtype: 'complex32' })],

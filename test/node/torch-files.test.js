@@ -26,6 +26,12 @@ test('views share their storage, and keep their strides', async () => {
   expect([again === whole, permuted.stride(), sliced.any().item()]).toEqual([true, [1, 12, 4], 0]);
 });
 
+test('a complex parameter loads, with its strides', async () => {
+  const z = await loadTorch(torchFile('complex').bytes);
+  expect([z.dtype, z.stride(), z.requiresGrad]).toEqual(['complex64', [1, 2], true]);
+  expect([...z.toTypedArray()]).toEqual([1, 2, 4, 0, 0, 3, 5, -6]);
+});
+
 test('a path loads, in a dtype, with progress', async () => {
   writeFileSync(inFolder('model.pth'), torchFile('a state dict').bytes);
   const progress = [];
@@ -91,7 +97,7 @@ test.each([
   ['UNSUPPORTED', /"torch.nn.modules.linear.Linear".*save its state_dict/, refused('a whole model')],
   ['UNSUPPORTED', /"argparse.Namespace"/, refused('a namespace')],
   ['UNSUPPORTED', /"numpy.*convert NumPy values/, refused('a NumPy number')],
-  ['UNSUPPORTED', /"torch.ComplexFloatStorage".*no such dtype/, refused('complex')],
+  ['UNSUPPORTED', /resolve_conj/, refused('a conjugated view')],
   ['UNSUPPORTED', /negated view/, refused('a negated view')],
   ['UNSUPPORTED', /layout 'torch.sparse_csc'/, refused('CSC')],
   ['UNSUPPORTED', /TorchScript/, refused('TorchScript')],

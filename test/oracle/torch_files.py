@@ -128,7 +128,7 @@ def refused():
     yield "a whole model", saved(nn.Linear(1, 1))
     yield "a namespace", saved({"args": argparse.Namespace(lr=1)})
     yield "a NumPy number", saved({"best": np.float64(1)})
-    yield "complex", saved(torch.zeros(1, dtype=torch.complex64))
+    yield "a conjugated view", saved(torch.ones(1, dtype=torch.complex64).conj())
     yield "a negated view", saved(torch._neg_view(torch.ones(1)))
     yield "CSC", saved(torch.eye(2).to_sparse_csc())
     yield "TorchScript", written(lambda file: torch.jit.save(torch.jit.script(nn.ReLU()), file))
@@ -138,5 +138,5 @@ def torch_file_records():
     torch.manual_seed(0)
     for name, data, value in loadable():
         yield {"name": name, "base64": b64encode(data).decode(), "expected": contents(value)}
-    for name, data in refused():
+    for name, data in [*refused(), ("complex", saved(nn.Parameter(torch.tensor([[1 + 2j, 3j], [4, 5 - 6j]]).T)))]:
         yield {"name": name, "base64": b64encode(data).decode()}

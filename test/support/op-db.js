@@ -21,18 +21,34 @@ function tolerance(dtype, kind, { op, isElementwise }) {
   return { relative, absolute: cancellation * (HAS_LONG_SUMS.test(op) ? 20 : 1) };
 }
 
+/** The ops that take complex tensors in PyTorch, and must refuse them here. */
+const REAL_ONLY = new Set([
+  ...['corrcoef', 'cov', 'ldexp', 'logaddexp', 'logcumsumexp', 'logSoftmax', 'logsumexp', 'renorm', 'softmax'],
+  ...[1, 2, 3].flatMap((rank) => [`F.conv${rank}d`, `F.convTranspose${rank}d`]),
+  ...['F.l1Loss', 'F.pairwiseDistance', 'F.rmsNorm', 'F.silu', 'F.softmin', 'F.softsign', 'F.tanhshrink'],
+  ...['F.tripletMarginLoss', 'F.unfold'],
+]);
+
+/** How our result differs from a sample's, or null. */
+function problemWith(tw, record, dtype, device) {
+  const mustRefuse = dtype.startsWith('complex') && REAL_ONLY.has(record.op);
+  try {
+    const problem = tw.scope(() =>
+      runCase(tw, { ...record, mayReadBack: true }, dtype, device, 'contiguous', tolerance),
+    );
+    return mustRefuse ? 'it took complex tensors' : problem;
+  } catch (error) {
+    return mustRefuse && /complex tensors are not supported/.test(error.message) ? null : error.message;
+  }
+}
+
 /** For the name of each sample that the device can hold: how our result differs, or null. */
 export function judge(tw, records, device) {
   const problems = {};
   for (const record of records) {
     const [dtype] = Object.keys(record.dtypes);
     if (device !== 'cpu' && !fitsOnGpu(record, dtype)) continue;
-    let problem;
-    try {
-      problem = tw.scope(() => runCase(tw, { ...record, mayReadBack: true }, dtype, device, 'contiguous', tolerance));
-    } catch (error) {
-      problem = error.message;
-    }
+    const problem = problemWith(tw, record, dtype, device);
     const brief = (_, value) => (value?.shape ? `${value.dtype}[${value.shape}]` : value);
     problems[record.name] = problem && `${problem}, for ${JSON.stringify([record.args, record.named], brief)}`;
   }
