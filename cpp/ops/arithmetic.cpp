@@ -86,8 +86,11 @@ Tensor divide(const Operand& input, const Operand& other, const std::optional<st
   const auto formula = [&](Term numerator, Term b) {
     const Term a = scaled(numerator, alpha);
     if (!floors) return quotient(a, b);
+    if (!is_floating(dtype)) {
+      const Term truncated = quotient(a, b);
+      return truncated - overshoots(a - truncated * b, b);
+    }
     const Term rest = fmod(a, b);
-    if (!is_floating(dtype)) return quotient(a, b) - overshoots(rest, b);
     // Taking the remainder away first keeps a quotient that rounds up to a whole number from being floored to it.
     const Term floored = round(where(b, a - rest, a) / b) - overshoots(rest, b);
     // A zero has the sign of the true quotient.

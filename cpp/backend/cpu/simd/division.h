@@ -1,6 +1,8 @@
-// Quotients, remainders and shifts, for definitions.inc. wasm has no vector instruction for any of them. float64 lanes
+// Quotients, remainders and shifts, for definitions.inc. wasm has no vector instruction to divide integers. float64 lanes
 // divide integers exactly up to 2^53, and a lane that is beyond them takes the scalar instruction.
 #pragma once
+
+#include <optional>
 
 #include "backend/cpu/simd/widened.h"
 
@@ -59,37 +61,30 @@ HWY_INLINE Doubles tw_fmod(F64 d, Doubles a, Doubles b) {
   return hn::CopySign(select(rest < zero(d), rest + y, rest), a);
 }
 
-/// Whether each count is less than the width. A negative one is not.
+/// The count of a shift that one vector instruction can do: all lanes have it, and it is less than their width. Blending
+/// several such shifts measured slower than scalar ones, as did shifting two 64-bit lanes.
 template <class D>
-HWY_INLINE hn::Mask<D> is_within_width(D d, hn::Vec<D> count) {
-  return hn::AndNot(splat(d, 8 * sizeof(hn::TFromD<D>) - 1), count) == zero(d);
-}
-
-/// Applies `shift`, which takes one count for all lanes, as wasm's does. Mostly the lanes do have the same count.
-template <class D, class Shift>
-HWY_INLINE hn::Vec<D> shift_lanes(D d, hn::Vec<D> a, hn::Vec<D> count, Shift shift) {
-  auto shifted = shift(a, static_cast<int>(hn::GetLane(count)));
-  if (hn::AllTrue(d, count == hn::Broadcast<0>(count))) return shifted;
-#pragma clang loop unroll(full)
-  for (int lane = 1; lane < kLanes<hn::TFromD<D>>; ++lane) {
-    shifted = select(hn::FirstN(d, lane), shifted, shift(a, static_cast<int>(hn::ExtractLane(count, lane))));
+HWY_INLINE std::optional<int> shared_count(D d, hn::Vec<D> counts) {
+  if constexpr (sizeof(hn::TFromD<D>) == 4) {
+    const int count = hn::GetLane(counts) & 31;
+    if (hn::AllTrue(d, counts == splat(d, count))) return count;
   }
-  return shifted;
+  return std::nullopt;
 }
 
 /// A negative shift, like one past the width, shifts everything out.
 template <class D>
 HWY_INLINE hn::Vec<D> tw_shift_left(D d, hn::Vec<D> a, hn::Vec<D> b) {
-  const auto is_within = is_within_width(d, b);
-  const auto shift = [](auto x, int count) { return hn::ShiftLeftSame(x, count); };
-  return shift_lanes(d, hn::IfThenElseZero(is_within, a), hn::IfThenElseZero(is_within, b), shift);
+  if (const std::optional<int> count = shared_count(d, b)) return hn::ShiftLeftSame(a, *count);
+  return map_lanes(
+      d, [](auto x, auto by) { return static_cast<uint64_t>(by) < 8 * sizeof(x) ? static_cast<uint64_t>(x) << by : 0; },
+      a, b);
 }
 
 template <class D>
 HWY_INLINE hn::Vec<D> tw_shift_right(D d, hn::Vec<D> a, hn::Vec<D> b) {
-  const auto is_within = is_within_width(d, b);
-  const auto shift = [](auto x, int count) { return hn::ShiftRightSame(x, count); };
-  return shift_lanes(d, select(is_within, a, hn::VecFromMask(d, a < zero(d))), hn::IfThenElseZero(is_within, b), shift);
+  if (const std::optional<int> count = shared_count(d, b)) return hn::ShiftRightSame(a, *count);
+  return map_lanes(d, [](int64_t x, int64_t by) { return x >> std::min<uint64_t>(by, 63); }, a, b);
 }
 
 }  // namespace tw
