@@ -35,6 +35,7 @@ export const SUITES = {
   firstMatmul: { file: 'products.js', hosts: ['node'], cold: true },
   convolutions: { file: 'products.js', hosts: ['node'] },
   singleOps: { file: 'single-ops.js', hosts: ['node', 'chromium'] },
+  divisions: { file: 'divisions.js', hosts: ['node'] },
   overhead: { file: 'overhead.js', hosts: ['node'] },
   training: { file: 'training.js', hosts: ['node', 'webgl'] },
   sparse: { file: 'sparse.js', hosts: ['node'] },

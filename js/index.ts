@@ -4,6 +4,7 @@ export * as autograd from './autograd.js';
 export { type CompiledFunction, compile } from './compile/compile.js';
 export { type CommandTime, type Profile, profile } from './compile/profile.js';
 export { Complex } from './complex.js';
+export * as distributions from './distributions/index.js';
 export { type ErrorCode, TensorweftError } from './errors.js';
 export * as fft from './fft.js';
 export * as func from './func/index.js';

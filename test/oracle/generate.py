@@ -10,6 +10,7 @@ from pathlib import Path
 import torch
 import torch.nn.functional as F
 
+from distributions import distribution_records
 from encoding import camel_case, dtype_name, encode_argument, encode_gradients, encode_values, gradients_of, outputs_of
 from files import file_records
 from gaussian_process import gaussian_process_records
@@ -22,6 +23,7 @@ from samples import COMPLEXES, FLOATS, T
 from torch_files import torch_file_records
 from training import lbfgs_records, muon_records, schedule_records, training_runs, update_records
 from transforms import transform_records
+from vae import vae_records
 
 HERE = Path(__file__).parent
 FIXTURES = HERE.parent / "fixtures"
@@ -176,6 +178,8 @@ write_lines("gaussian-process", gaussian_process_records())
 write_lines("lbfgs", lbfgs_records())
 write_lines("module-tools", module_tool_records())
 write_lines("ports", port_records())
+write_lines("distributions", distribution_records())
+write_lines("vae", vae_records())
 write_lines("transforms", transform_records())
 write_lines("files", file_records())
 write_lines("torch-files", torch_file_records())

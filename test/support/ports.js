@@ -6,6 +6,7 @@ import { readFixture } from './fixtures.js';
 
 const [GPT, GRAD_CAM, PHYSICS, LOG_MEL] = readFixture('ports.jsonl');
 const [PROCESS] = readFixture('gaussian-process.jsonl');
+const [VAE] = readFixture('vae.jsonl');
 
 const codeOf = (name) =>
   transformSync(readFileSync(`test/ports/${name}.ts`, 'utf8'), { loader: 'ts', format: 'cjs' }).code;
@@ -53,6 +54,11 @@ export function portsFollowPyTorch(run, device) {
 
   test("Grad-CAM gives PyTorch's map", async () => {
     expect(await port('grad-cam', GRAD_CAM.given)).toEqual({ label: GRAD_CAM.label, cam: near(GRAD_CAM.cam) });
+  });
+
+  test.each([false, true])("a VAE follows PyTorch's losses on the same noise (compiled: %s)", async (compiles) => {
+    const { losses } = await port('vae', { ...VAE.given, compiles });
+    expect(worstRatio(losses, VAE.losses)).toBeLessThan(1e-4);
   });
 
   test('a physics-informed network solves its equation with L-BFGS in float32', async () => {

@@ -1,5 +1,5 @@
-// Quotients, remainders and shifts, for definitions.inc. wasm has no vector instruction to divide integers. float64 lanes
-// divide integers exactly up to 2^53, and a lane that is beyond them takes the scalar instruction.
+// Quotients, remainders and shifts, for definitions.inc. wasm has no vector instruction to divide integers. float64
+// lanes divide integers exactly up to 2^53, and a lane that is beyond them takes the scalar instruction.
 #pragma once
 
 #include <optional>
@@ -61,8 +61,8 @@ HWY_INLINE Doubles tw_fmod(F64 d, Doubles a, Doubles b) {
   return hn::CopySign(select(rest < zero(d), rest + y, rest), a);
 }
 
-/// The count of a shift that one vector instruction can do: all lanes have it, and it is less than their width. Blending
-/// several such shifts measured slower than scalar ones, as did shifting two 64-bit lanes.
+/// The count of a shift that one vector instruction can do: all lanes have it, and it is less than their width.
+/// Blending several such shifts measured slower than scalar ones, as did shifting two 64-bit lanes.
 template <class D>
 HWY_INLINE std::optional<int> shared_count(D d, hn::Vec<D> counts) {
   if constexpr (sizeof(hn::TFromD<D>) == 4) {

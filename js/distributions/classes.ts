@@ -1,0 +1,10 @@
+export { Categorical, Multinomial, OneHotCategorical } from './categorical.js';
+export { Independent, MixtureSameFamily } from './composite.js';
+export { Cauchy, Exponential, Gumbel, HalfNormal, Laplace, Normal, Uniform } from './continuous.js';
+export { Bernoulli, Binomial, Geometric, Poisson } from './discrete.js';
+export { Distribution } from './distribution.js';
+export { Beta, Chi2, Dirichlet, Gamma, StudentT } from './gamma.js';
+export { MultivariateNormal } from './multivariate-normal.js';
+export { ComposeTransform, Transform } from './transform.js';
+export { LogNormal, TransformedDistribution } from './transformed.js';
+export { AffineTransform, ExpTransform, SigmoidTransform, SoftplusTransform, TanhTransform } from './transforms.js';
