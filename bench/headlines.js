@@ -8,12 +8,6 @@ export const HEADLINES = [
   { label: 'ResNet-18 on one thread', setting: CPU, suite: 'models', work: 'ResNet-18', inReadme: true },
   { label: 'MobileNetV2 on one thread', setting: CPU, suite: 'models', work: 'MobileNetV2', inReadme: true },
   { label: 'MiniLM on one thread', setting: CPU, suite: 'models', work: 'MiniLM, 128 tokens', inReadme: true },
-  {
-    label: 'A decoding step of distilgpt2',
-    setting: CPU,
-    suite: 'decoding',
-    work: 'distilgpt2, a step after 64 tokens',
-  },
   { label: 'matmul 1024² on one thread', setting: CPU, suite: 'matmul', work: '1024×1024×1024', inReadme: true },
   {
     label: 'Geometric mean of 28 single ops',

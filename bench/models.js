@@ -8,9 +8,6 @@ import { checkValues, compare, pauseFor, randomValues, timeOnce } from './harnes
 
 export const PEER = 'ONNX Runtime Web';
 const SAMPLES = 3;
-const PAST_TOKENS = 64;
-/** The number of weights that one decoding step reads. */
-const DISTILGPT2_WEIGHTS = 6 * 12 * 768 ** 2 + 768 * 50257;
 
 /** @type {(shape: number[]) => [Float32Array, number[]]} */
 const floats = (shape) => [randomValues(shape), shape];
@@ -29,20 +26,6 @@ export const MODELS = {
       input_ids: tokens(128, anyWord),
       token_type_ids: tokens(128, () => 0),
       attention_mask: tokens(128, () => 1),
-    }),
-  },
-  distilgpt2: {
-    label: `distilgpt2, a step after ${PAST_TOKENS} tokens`,
-    sample: () => ({
-      input_ids: tokens(1, anyWord),
-      attention_mask: tokens(PAST_TOKENS + 1, () => 1),
-      position_ids: tokens(1, () => PAST_TOKENS),
-      ...Object.fromEntries(
-        Array.from({ length: 12 }, (_, i) => [
-          `past.${i >> 1}.${i % 2 ? 'value' : 'key'}`,
-          floats([1, 12, PAST_TOKENS, 64]),
-        ]),
-      ),
     }),
   },
 };
@@ -144,23 +127,6 @@ export async function* models(setting) {
 export async function* gpuModels(setting) {
   for (const model of ['resnet18', 'mobilenet_v2'])
     yield compareModel(model, setting, { target: 3, warmUps: 130, rounds: 21 });
-}
-
-/** @param {Setting} setting */
-export async function* decoding(setting) {
-  yield compareModel('distilgpt2', setting, { target: 1.2, warmUps: 8 });
-
-  // A step is bound by memory bandwidth, so the best that it can do is to read its weights as fast as a sum would.
-  const [bytes, sample] = [await setting.readFile('distilgpt2.onnx'), MODELS.distilgpt2.sample()];
-  const expected = await referenceOutput(bytes, setting, sample);
-  const { infer, free } = await RUNTIMES.Tensorweft(bytes, setting, sample);
-  const weights = tw.rand(DISTILGPT2_WEIGHTS);
-  const step = { name: 'Tensorweft', run: () => infer(sample), values: () => infer(sample) };
-  const sum = { name: 'sum', run: () => weights.sum().dispose() };
-  const work = 'That step, against summing as many numbers as it has weights';
-  yield compare(work, [step, sum], { reference: () => expected, target: 0.85 });
-  weights.dispose();
-  free();
 }
 
 /**

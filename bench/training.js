@@ -1,5 +1,4 @@
 // One step of training with Adam: the loss, its gradients and the update.
-import '@tensorflow/tfjs-backend-cpu';
 import * as tf from '@tensorflow/tfjs-core';
 import '@tensorflow/tfjs-layers'; // It registers the gradients.
 import * as tw from 'tensorweft';
@@ -132,12 +131,8 @@ export async function* training({ device }) {
   );
   yield await compare('784-256-128-10 MLP', mlp, options);
 
-  // TensorFlow.js's wasm back end has no gradient for a convolution's filter. Its JavaScript one takes seconds a step.
-  const backend = tf.getBackend();
-  if (!onGpu) {
-    await tf.setBackend('cpu');
-    Object.assign(options, { repeats: 1, warmUps: 1, rounds: 3 });
-  }
+  // TensorFlow.js's wasm back end has no gradient for a convolution's filter.
+  if (!onGpu) return;
   const mnist = trainers(
     newNetwork().to(device),
     convolutional,
@@ -147,5 +142,5 @@ export async function* training({ device }) {
     ],
     options.repeats,
   );
-  yield await compare("The MNIST example's network", mnist, options).finally(() => tf.setBackend(backend));
+  yield await compare("The MNIST example's network", mnist, options);
 }

@@ -6,7 +6,7 @@ import { fail, quoted, shapeText } from './errors.js';
 import type { ValueInfo } from './graph.js';
 import type { Strings } from './host-values.js';
 
-type HostFeed = Strings | readonly string[] | ReadonlyMap<string | number, number>;
+export type HostFeed = Strings | readonly string[] | ReadonlyMap<string | number, number>;
 
 /**
  * A tensor for each input, by name: an array of them for a sequence, and null or nothing for an optional one. An input

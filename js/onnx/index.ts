@@ -1,4 +1,4 @@
-export type { Feeds } from './feeds.js';
+export type { Feeds, HostFeed } from './feeds.js';
 export type { ValueInfo } from './graph.js';
 export type { Strings } from './host-values.js';
 export { loadOnnx, type OnnxOptions } from './load.js';

@@ -42,7 +42,6 @@ const MAKERS = {
   'resnet18.onnx': () => copyModel('resnet18', 'static'),
   'mobilenet_v2.onnx': () => copyModel('mobilenet_v2', 'static'),
   'minilm.onnx': () => copyModel('minilm'),
-  'distilgpt2.onnx': () => copyModel('distilgpt2'),
   'peak-flops': buildPeakFlops,
   ...webgpuMakers(benchFolder),
 };

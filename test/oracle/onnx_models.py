@@ -88,10 +88,6 @@ def gpt2():
     return decoder("openai-community/gpt2", 12)
 
 
-def distilgpt2():
-    return decoder("distilbert/distilgpt2", 12)
-
-
 def smollm2():
     """Its inputs and their axes have the names that Optimum gives them, and that transformers.js looks for."""
     model, samples, axes, outputs = decoder("HuggingFaceTB/SmolLM2-135M-Instruct", 3, "past_key_values")
@@ -131,7 +127,7 @@ def export(model, sample, axes, outputs, exporter, path):
 def main(name, exporter, folder):
     torch.manual_seed(0)
     model, samples, axes, outputs = {
-        each.__name__: each for each in (resnet18, mobilenet_v2, vit, gpt2, distilgpt2, smollm2, minilm)
+        each.__name__: each for each in (resnet18, mobilenet_v2, vit, gpt2, smollm2, minilm)
     }[name]()
     model.eval()
     if exporter == "static":

@@ -10,7 +10,6 @@ export const EXPORTS = {
   mobilenet_v2: ['torchscript', 'dynamo', 'static'],
   vit: ['torchscript', 'dynamo'],
   gpt2: ['torchscript', 'dynamo'],
-  distilgpt2: ['torchscript'],
   smollm2: ['torchscript'],
   minilm: ['hub', 'hub-quantised'],
 };
