@@ -10,7 +10,7 @@ const SECTIONS = [
 
 const INTRODUCTION = `# Ops
 
-Generated from the source by \`npm run fixtures\`. Every op runs on both \`'cpu'\` and \`'webgl'\`.
+Generated from the source by \`npm run fixtures\`. Every op runs on every device.
 
 *Forms* are \`f\` for a function, \`m\` for a method of its first argument, and \`_\` for an in-place method. A tick under
 *Gradient* means that its gradients are tested against PyTorch's. Also here: \`tw.linalg.vectorNorm\`, \`tw.autograd.grad\`,
@@ -25,7 +25,7 @@ const filesIn = (folder) =>
 
 /** @param {{ name: string, optional: boolean, fallback?: unknown }} parameter */
 const describeParameter = ({ name, optional, fallback }) =>
-  optional ? `${name} = ${JSON.stringify(fallback).replaceAll('"', "'")}` : name;
+  optional ? `${name} = ${String(JSON.stringify(fallback)).replaceAll('"', "'")}` : name;
 
 /** @param {any} tw */
 export function opList(tw) {
