@@ -33,6 +33,13 @@ FieldType combine(FieldType stronger, FieldType weaker) {
   return category(stronger.part) >= category(weaker.part) ? stronger : weaker;
 }
 
+/// Whether the last dimension and the pairs form one run of storage. If not, copying the pairs would go two elements at
+/// a time, and it is quicker to copy each part.
+bool has_rows(const FieldTensor& z) {
+  const View& pairs = z.data.view();
+  return pairs.is_contiguous() || (z.rank() > 0 && pairs.strides.back() == 1 && pairs.strides[z.rank() - 1] == 2);
+}
+
 void check_fits(const FieldTensor& self, const FieldTensor& value) {
   check(self.is_complex || !value.is_complex, kInvalidDType, "a ", value.type(),
         " result cannot be written in place to a tensor of ", self.type());
@@ -121,15 +128,24 @@ FieldTensor to(const FieldTensor& input, FieldType type, Device device) {
 
 FieldTensor clone(const FieldTensor& input) { return {clone(input.data), input.is_complex}; }
 
-FieldTensor contiguous(const FieldTensor& input) { return {tw::contiguous(input.data), input.is_complex}; }
+FieldTensor contiguous(const FieldTensor& input) {
+  if (input.is_complex && !has_rows(input)) return make_complex(real(input), imag(input));
+  return {tw::contiguous(input.data), input.is_complex};
+}
 
 FieldTensor detach(const FieldTensor& input) { return {detach(input.data), input.is_complex}; }
 
 FieldTensor copy_(const FieldTensor& self, const FieldTensor& source) {
   check(is_broadcastable(source.shape(), self.shape()), kShapeMismatch, "a source of shape ", source.shape(),
         " does not broadcast to ", self.shape());
-  const bool needs_converting = source.is_complex != self.is_complex || source.data.is_number();
-  copy_(self.data, (needs_converting ? to(source, self.type(), self.device()) : source).data);
+  if (!self.is_complex) {
+    copy_(self.data, source.is_complex ? to(source, self.type()).data : source.data);
+  } else if (source.is_complex && source.rank() > 0 && has_rows(source) && has_rows(self)) {
+    copy_(self.data, source.data);
+  } else {
+    copy_(real(self), real(source));
+    copy_(imag(self), source.is_complex ? imag(source) : Operand(0));
+  }
   return self;
 }
 

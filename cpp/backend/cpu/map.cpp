@@ -24,7 +24,13 @@ void load_run(const std::byte* bytes, ptrdiff_t stride, T* __restrict block, int
   } else if (stride == 0) {
     std::fill_n(block, count, convert<T>(*from));
   } else {
-    for (int i = 0; i < count; ++i) block[i] = convert<T>(from[i * stride]);
+    int i = 0;
+    if constexpr (std::is_floating_point_v<T> && std::is_same_v<T, Stored>) {
+      // Every second element is one part of a complex tensor.
+      for (; stride == 2 && i + kLanes<T> <= count; i += kLanes<T>)
+        store<T>(hn::ConcatEven(Tag<T>(), load(from + 2 * i + kLanes<T>), load(from + 2 * i)), block + i);
+    }
+    for (; i < count; ++i) block[i] = convert<T>(from[i * stride]);
   }
 }
 
