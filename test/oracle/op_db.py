@@ -77,7 +77,7 @@ def record_of(op, name, sample, dtype, index):
         "named": {camel_case(name): encode_argument(value, describe) for name, value in kwargs.items()},
     }
     # op_db's order for these is not the functions' own.
-    if op.name in ("where", "nn.functional.embedding", "nn.functional.embedding_bag"):
+    if op.name in ("where", "polygamma", "special.polygamma", "nn.functional.embedding", "nn.functional.embedding_bag"):
         record["args"][:2] = record["args"][1::-1]
     if op.name == "einsum":
         record["args"].reverse()
