@@ -30,7 +30,7 @@ foreach(threading "" "-threads")
   set(sharing $<$<BOOL:${threading}>:-sSHARED_MEMORY>)
 
   add_unity_library(cold${threading} ${CORE_SOURCES} ${WEBGL_SOURCES} ${WEBGPU_SOURCES} ${BINDING_SOURCES})
-  target_compile_options(cold${threading} PRIVATE -Os ${sharing})
+  target_compile_options(cold${threading} PRIVATE -Oz ${sharing})
   add_unity_library(hot${threading} ${HOT_SOURCES})
   target_compile_options(hot${threading} PRIVATE -O3 ${sharing})
 
