@@ -33,9 +33,22 @@ fn tw_neg(a: f32) -> f32 { return from_bits(to_bits(a) ^ 0x80000000u); }
 fn tw_sqrt(a: f32) -> f32 { return select(select(a, sqrt(a), is_finite(a) & nonzero(a)), nan(), is_negative(a)); }
 
 // A GPU may multiply by the reciprocal, which is subnormal for a divisor above 2^126. Both operands then shrink first.
-fn tw_div(a: f32, b: f32) -> f32 {
+fn rough_quotient(a: f32, b: f32) -> f32 {
   let scale = select(1.0, 0.25, magnitude_bits(b) > 0x7e000000u);
   return no_reassociation(a * scale) / no_reassociation(b * scale);
+}
+
+fn mantissa_of(a: f32) -> u32 { return (to_bits(a) & 0x7fffffu) | 0x800000u; }
+
+// A GPU's quotient may be two ULPs off, which turns a tie the wrong way when it is quantised. The remainder of the
+// mantissas is small, so it is exact in wrapping arithmetic, and it says how many ULPs to move.
+fn tw_div(a: f32, b: f32) -> f32 {
+  let q = rough_quotient(a, b);
+  let exponents = vec3(exponent_of(a), exponent_of(b), exponent_of(q));
+  let remainder = (mantissa_of(a) << u32(23 + exponents.x - exponents.y - exponents.z)) - mantissa_of(q) * mantissa_of(b);
+  let correction = f32(i32(remainder)) / f32(mantissa_of(b)) * power_of_two(exponents.z - 23);
+  let is_ordinary = all(exponents > vec3(-127, -127, -80)) & all(exponents < vec3(128, 128, 127));
+  return select(q, copysign(tw_abs(q) + no_reassociation(correction), q), is_ordinary);
 }
 
 // The built-ins may lose the sign of a zero.
@@ -60,16 +73,16 @@ fn tw_fmod(a: f32, b: f32) -> f32 {
 
 // A GPU's quotient may be just short of a whole number, which truncation would turn into an error of one.
 fn tw_trunc_div(a: f32, b: f32) -> f32 {
-  let ratio = tw_div(a, b);
+  let ratio = rough_quotient(a, b);
   if (!less(tw_abs(ratio), 0x1p22)) { return tw_trunc(ratio); }
-  return copysign(round(tw_div(no_reassociation(a - tw_fmod(a, b)), b)), ratio);
+  return copysign(round(rough_quotient(no_reassociation(a - tw_fmod(a, b)), b)), ratio);
 }
 
 // min(|a|, |b|) / max(|a|, |b|), or 0 at the origin.
 fn ratio_of_magnitudes(a: f32, b: f32) -> f32 {
   let high = max(tw_abs(a), tw_abs(b));
   let low = min(tw_abs(a), tw_abs(b));
-  return select(tw_div(low, high), f32(high > 0), low == high);
+  return select(rough_quotient(low, high), f32(high > 0), low == high);
 }
 
 fn tw_hypot(a: f32, b: f32) -> f32 {

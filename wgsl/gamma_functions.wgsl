@@ -66,7 +66,7 @@ fn whole_power(base: f32, n: u32) -> f32 {
 
 // n! times the sum of (x + k)^-(n + 1) over every k from 0. `root` is the (n + 1)th root of n!.
 fn hurwitz_sum(n: f32, root: f32, x: f32) -> f32 {
-  let r = tw_div(1, x + 5);
+  let r = rough_quotient(1, x + 5);
   let rest = (n + 4) * (n + 5) * r * r * (1.0 / 30240 - (n + 6) * (n + 7) * r * r / 1209600);
   let tail = 1 / n + r * (0.5 + (n + 1) * r * (1.0 / 12 + (n + 2) * (n + 3) * r * r * (rest - 1.0 / 720)));
   var sum = tail * root * whole_power(root * r, u32(n));
@@ -96,7 +96,7 @@ fn gamma_series(a: f32, x: f32) -> WithLogSlope {
   var harmonic = 0.0;
   var slope = 0.0;
   for (var k = 1.0; k < 64 && term > 1.5e-8 * sum; k += 1) {
-    let r = tw_div(1, a + k);
+    let r = rough_quotient(1, a + k);
     term *= x * r;
     harmonic += r;
     sum += term;
@@ -139,9 +139,9 @@ fn incomplete_gamma(a: f32, x: f32, is_upper: bool) -> f32 {
     return f32(less(x, a) == is_upper);
   }
   let log_power = a * tw_log(x) - log_factorial(a);
-  let u = tw_div(no_reassociation(x - a), a);
-  let s = tw_div(u, 2 + u);
-  let deficit = select(u - tw_log(tw_div(x, a)), u * s - 2 * atanh_tail(s), tw_abs(s) < 0.3);
+  let u = rough_quotient(no_reassociation(x - a), a);
+  let s = rough_quotient(u, 2 + u);
+  let deficit = select(u - tw_log(rough_quotient(x, a)), u * s - 2 * atanh_tail(s), tw_abs(s) < 0.3);
   let correction = stirling_error(a);
   let root = sqrt(a) * 2.50662827;
   var value = tw_exp(select(log_power - x, -(a * deficit + correction), a >= 4)) / select(1, root, a >= 4);

@@ -5,7 +5,7 @@ fn horner(t: f32, c: vec4f, rest: f32) -> f32 { return c.x + t * (c.y + t * (c.z
 
 fn tw_erfcx(a: f32) -> f32 {
   let x = tw_abs(a);
-  let r = tw_div(1, x);
+  let r = rough_quotient(1, x);
   let value = select(0.564189584 * r * horner(r * r, vec4(1, -0.5, 0.75, -1.875), 6.5625), erfcx_fit(x), less(x, 8));
   return propagate_nan(a, select(value, 2 * gaussian(min(x, 10), -1) - value, is_negative(a)));
 }

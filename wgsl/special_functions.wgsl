@@ -59,7 +59,7 @@ fn tw_log1p(a: f32) -> f32 {
 fn tw_logit(a: f32) -> f32 {
   let s = no_reassociation(2 * a - 1);
   if (less(tw_abs(s), 0.3)) { return 2 * (s + atanh_tail(s)); }
-  return tw_log(tw_div(a, 1 - a));
+  return tw_log(rough_quotient(a, 1 - a));
 }
 
 // log2(a) as the sum of x, which has 12 bits, and y: about 29 bits in all. a is positive and finite.

@@ -18,6 +18,14 @@ describe.each([
     test('elementwise functions stay within their ULP bounds', async () => {
       expect(await there(beyondUlpBounds)).toEqual([]);
     });
+
+    test('division is correctly rounded', async () => {
+      const countWrong = (tw) => {
+        const [a, b] = [0, 1].map(() => tw.randn(100_000).mul(tw.randn(100_000).mul(5).exp()));
+        return a.to('webgpu').div(b.to('webgpu')).cpu().ne(a.div(b)).sum().item();
+      };
+      expect(await there(countWrong)).toBe(0);
+    });
   }
 
   test.each(Object.keys(FAMILIES))('%s at realistic sizes match float64', async (family) => {
