@@ -15,14 +15,16 @@ Tiling::Tiling(const ProductSize& size, bool may_be_small) {
     threads = 256;
     columns = 16;
   } else {
-    // A larger tile reads less for each multiply-add, as long as it is mostly filled and there are enough of them.
-    const auto try_tile = [&](int side, int64_t fewest) {
+    // A larger tile reads less for each multiply-add. It pays if there are enough of them, and if it computes at most
+    // `most_percent` of the outputs, padding included, that tiles of half its side would.
+    const auto padded_outputs = [&](int side) { return round_up(size.rows, side) * round_up(size.columns, side); };
+    const auto try_tile = [&](int side, int64_t fewest, int64_t most_percent) {
       rows = columns = side;
-      return tiles(size) >= fewest && 10 * size.outputs() >= 7 * tiles(size) * side * side;
+      return tiles(size) >= fewest && 100 * padded_outputs(side) <= most_percent * padded_outputs(side / 2);
     };
-    if (try_tile(128, 192)) {
+    if (try_tile(128, 192, 115)) {
       threads = 256;
-    } else if (try_tile(64, 32)) {
+    } else if (try_tile(64, 32, 150)) {
       threads = 256;
     } else {
       rows = columns = 32;

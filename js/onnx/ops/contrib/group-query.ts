@@ -64,21 +64,24 @@ function spanOf(call: Call, query: Tensor, freshCount: number): Span {
   return { starts, lengths, total, isFirstPrompt };
 }
 
-/** The queries, keys and values as heads, with the queries and keys normalised if the node has weights for that. */
-function headsOf(call: Call): [Tensor, Tensor, Tensor] {
+/**
+ * The queries, keys and values as heads, with the queries and keys normalised if the node has weights for that. The
+ * fourth result is the queries and keys as one tensor, if they are one.
+ */
+function headsOf(call: Call): [Tensor, Tensor, Tensor, Tensor | undefined] {
   const [count, sharedCount] = [call.number('num_heads'), call.number('kv_num_heads')];
   const counts = [count, sharedCount, sharedCount];
-  const [query, key, value] = (
-    call.values[1]
-      ? counts.map((each, index) => splitHeads(call.input(index), each))
-      : splitHeads(call.input(), count + 2 * sharedCount).split(counts, 1)
-  ) as [Tensor, Tensor, Tensor];
+  const packed = call.values[1] ? undefined : splitHeads(call.input(), count + 2 * sharedCount);
+  const heads = packed?.split(counts, 1) ?? counts.map((each, index) => splitHeads(call.input(index), each));
+  const [query, key, value] = heads as [Tensor, Tensor, Tensor];
+  const [queryNorm, keyNorm] = [call.optional(INPUT.queryNorm), call.optional(INPUT.keyNorm)];
   const normalise = (x: Tensor, weight: Tensor | null, name: string) =>
     weight ? F.rmsNorm(x, [x.size(3)], weight, call.number(name, call.number('qk_norm_epsilon', 1e-6))) : x;
   return [
-    normalise(query, call.optional(INPUT.queryNorm), 'q_norm_epsilon'),
-    normalise(key, call.optional(INPUT.keyNorm), 'k_norm_epsilon'),
+    normalise(query, queryNorm, 'q_norm_epsilon'),
+    normalise(key, keyNorm, 'k_norm_epsilon'),
     value,
+    queryNorm || keyNorm ? undefined : packed?.narrow(1, 0, count + sharedCount),
   ];
 }
 
@@ -149,12 +152,13 @@ function attendToCache(call: Call, span: Span, query: Tensor, keys: Tensor, valu
 }
 
 function lower(call: Call): (Tensor | undefined)[] {
-  let [query, key, value] = headsOf(call);
+  let [query, key, value, queriesAndKeys] = headsOf(call);
   const span = spanOf(call, query, key.size(2));
   if (call.flag('do_rotary')) {
     const angles = anglesOf(call, span, query);
     const turn = (x: Tensor) => (x.size(2) > 0 ? rotate(x, ...angles, call.flag('rotary_interleaved')) : x);
-    [query, key] = [turn(query), turn(key)];
+    const turned = queriesAndKeys && turn(queriesAndKeys).split([query.size(1), key.size(1)], 1);
+    [query, key] = (turned ?? [query, key].map(turn)) as [Tensor, Tensor];
   }
   const keys = updatedCache(call, call.optional(INPUT.pastKey), key, span);
   const values = updatedCache(call, call.optional(INPUT.pastValue), value, span);
