@@ -41,12 +41,16 @@ int report(Status status, std::string_view code, std::string_view text) {
 
 // Nothing may escape to JavaScript: there a C++ exception is not an Error, and it would leave the stack unwound
 // wrongly.
-int invoke(int function, size_t length) {
+int invoke(int function, size_t length, int out_handle) {
   try {
     check(function >= 0, kInternalError, "the binary must define this function exactly once");
     message.open(length);
-    if (complex_forms[function] >= 0 && message.has_complex_argument()) function = complex_forms[function];
-    Call call(message, functions[function].name.ends_with('_'));
+    const bool is_complex = complex_forms[function] >= 0 && message.has_complex_argument();
+    if (is_complex) function = complex_forms[function];
+    const bool offers_out =
+        out_handle >= 0 && !is_complex && !handles().is_complex(out_handle) && !handles()[out_handle].is_sparse();
+    const Tensor out = offers_out ? handles()[out_handle].values : Tensor();
+    Call call(message, functions[function].name.ends_with('_'), offers_out ? &out : nullptr);
     functions[function].invoke(call);
     return static_cast<int>(Status::Returned);
   } catch (const BadArgument& bad) {
@@ -102,11 +106,12 @@ const Function& defined(std::string_view name) {
 
 // Every op makes these two calls, so they are plain exports: embind would add a tenth to the cost of a small op.
 
-/// The arguments fill `length` slots. Gives the status, plus `kMoved` if the reply outgrew the message.
-extern "C" EMSCRIPTEN_KEEPALIVE int call_function(int function, size_t length) {
+/// The arguments fill `length` slots, and `out_handle` is the caller's `out` or -1. Gives the status, plus `kMoved` if
+/// the reply outgrew the message.
+extern "C" EMSCRIPTEN_KEEPALIVE int call_function(int function, size_t length, int out_handle) {
   constexpr int kMoved = 4;
   const size_t capacity = message.capacity();
-  const int status = invoke(function, length);
+  const int status = invoke(function, length, out_handle);
   return status + (message.capacity() != capacity ? kMoved : 0);
 }
 

@@ -17,12 +17,13 @@ struct BadArgument {
 class Call {
  public:
   /// An op that writes in place returns its first argument, which JavaScript already holds, so it replies with null.
-  Call(Message& message, bool in_place) : message_(message), in_place_(in_place) {}
+  Call(Message& message, bool in_place, const Tensor* out = nullptr)
+      : message_(message), in_place_(in_place), out_(out) {}
 
   template <class T>
   [[gnu::noinline]] T next() {
     if constexpr (std::is_same_v<T, Into>) {
-      return in_place_ ? Into::FirstOperand : Into::New;
+      return Into{in_place_, out_};
     } else {
       try {
         ++index_;
@@ -44,6 +45,7 @@ class Call {
  private:
   Message& message_;
   bool in_place_;
+  const Tensor* out_;
   int index_ = -1;
 };
 

@@ -121,6 +121,7 @@ Tensor become_(const Tensor& self, const Tensor& view) {
 
 Tensor deliver_(const Tensor& out, const Tensor& result) {
   check(!is_tracked(out) && !is_tracked(result), kAutogradError, "an op with out has no gradient; use tw.noGrad()");
+  if (result.is(out)) return out;
   const bool resizes = out.numel() == 0 && out.shape() != result.shape();
   check_holds(out, {resizes ? out.shape() : result.shape(), result.dtype(), result.device()});
   if (resizes) out.set_view(View::empty(result.shape(), out.dtype(), out.device()));

@@ -35,6 +35,14 @@ View allocate_result(const Form& form, std::span<const Tensor> operands) {
   return View::empty(form.shape, model->view().memory_order(), form.dtype, form.device);
 }
 
+/// The tensor that the caller offered, if the result can go straight there, or else a new one.
+Tensor result_for(Into into, const Form& form, std::span<const Tensor> operands) {
+  const Tensor* out = into.offered;
+  const bool fits = out != nullptr && out->shape() == form.shape && out->dtype() == form.dtype &&
+                    out->device() == form.device && !out->requires_grad() && !out->view().overlaps_itself();
+  return fits ? *out : Tensor(allocate_result(form, operands));
+}
+
 void evaluate(Expression expression, DType dtype, std::span<const Tensor> operands, const View& out) {
   check(dtype != DType::Float64 || capabilities(out.device()).has_float64, kInvalidDType, "the '", out.device(),
         "' device has no float64; convert with to('float32') first");
@@ -113,7 +121,7 @@ Tensor run_pointwise(std::string_view name, Typing typing, Expression expression
       return copy_(self, run_pointwise(name, typing, std::move(expression), operands, Into::New));
     }
     if (into == Into::FirstOperand) check_writable(self);
-    Tensor out = into == Into::New ? Tensor(allocate_result(result, operands)) : self;
+    Tensor out = into == Into::New ? result_for(into, result, operands) : self;
     evaluate(std::move(expression), result.operand_dtype, operands, out.view());
     return out;
   }

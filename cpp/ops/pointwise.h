@@ -11,7 +11,20 @@
 namespace tw {
 
 /// Where the result goes. The binding gives an op that takes this an in-place twin, `name_`.
-enum class Into : uint8_t { New, FirstOperand };
+struct Into {
+  static const Into New;
+  static const Into FirstOperand;
+
+  bool is_first_operand;
+  /// The caller's `out`. An op that is not in place may write its result there and return it, to save the caller a
+  /// copy.
+  const Tensor* offered = nullptr;
+
+  bool operator==(const Into& other) const { return is_first_operand == other.is_first_operand; }
+};
+
+inline constexpr Into Into::New{false};
+inline constexpr Into Into::FirstOperand{true};
 
 /// `name` must outlive the graph.
 Tensor run_pointwise(std::string_view name, Typing typing, Expression expression, std::span<const Tensor> operands,

@@ -25,7 +25,7 @@ export function nativeOp<Result = Tensor>(name: string, parameters: Parameters, 
 
 const copyToOut = new NativeFunction('deliver_', 'out', ['out', 'the result']);
 
-/** Copies an op's result into `out`: a tensor, or an array with one for each result. */
+/** Copies an op's result into `out`, unless the op wrote it there. `out` is a tensor, or an array with one for each result. */
 function computeInto(caller: string, compute: () => unknown, out: unknown): unknown {
   return scope(() => {
     const result = compute();
@@ -49,7 +49,7 @@ function computeInto(caller: string, compute: () => unknown, out: unknown): unkn
 export function customOp<const P extends Parameters, Result>(
   name: string,
   parameters: P,
-  run: (values: unknown[]) => Result,
+  run: (values: unknown[], out?: Handle) => Result,
 ): Op<P, Result> {
   const hasOwnOut = name.endsWith('_') || parameters.some((parameter) => parameter.name === 'out');
   const call = (...args: unknown[]): Result => {
@@ -57,7 +57,8 @@ export function customOp<const P extends Parameters, Result>(
     if (last instanceof Handle || hasOwnOut || !isPlainObject(last) || !('out' in last))
       return run(resolve(name, parameters, args));
     const { out, ...named } = last;
-    const compute = () => call(...args.slice(0, -1), named);
+    const compute = () =>
+      run(resolve(name, parameters, [...args.slice(0, -1), named]), out instanceof Handle ? out : undefined);
     return out == null ? compute() : (computeInto(name, compute, out) as Result);
   };
   return Object.defineProperties(call, { name: { value: name }, parameters: { value: parameters } }) as unknown as Op<
@@ -70,7 +71,7 @@ export function customOp<const P extends Parameters, Result>(
 export function opReturning<Result>() {
   return <const P extends Parameters>(name: string, parameters: P, nativeName = snakeCase(name)): Op<P, Result> => {
     const target = nativeOp<Result>(name, parameters, nativeName);
-    const call = customOp(name, parameters, (values) => target.call(values));
+    const call = customOp(name, parameters, (values, out) => target.call(values, name, out));
     return Object.defineProperty(call, 'nativeName', { value: nativeName });
   };
 }

@@ -121,14 +121,15 @@ export class NativeFunction<Result = unknown> {
     private readonly parameterNames: readonly string[] = [],
   ) {}
 
-  call(args: readonly unknown[], caller = this.caller): Result {
+  /** The function may write its result straight to `out`, and then returns another handle to that tensor. */
+  call(args: readonly unknown[], caller = this.caller, out?: Handle): Result {
     const runtime = native(caller);
     if (this.index < 0) this.index = runtime.module.findFunction(this.name);
     if (args.includes('webgl')) runtime.prepareWebGl(caller);
 
     position = 0;
     for (let i = 0; i < args.length; i++) write(args[i], runtime, caller, 0);
-    const status = runtime.module._call_function(this.index, position);
+    const status = runtime.module._call_function(this.index, position, out?.handle ?? -1);
     if (status >= MOVED || slots.length === 0) locateMessage(runtime, 0);
     position = 0;
     if (status % MOVED === RETURNED) return read() as Result;

@@ -3,7 +3,7 @@ import { TensorweftError } from '../errors.js';
 /** What bindings/module.cpp exports. */
 export interface NativeModule {
   findFunction(name: string): number;
-  _call_function(index: number, length: number): number;
+  _call_function(index: number, length: number, out: number): number;
   _release_handle(handle: number): void;
   reserveMessage(slots: number): number;
   messageCapacity(): number;

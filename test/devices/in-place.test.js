@@ -1,6 +1,18 @@
 import { onEachDevice } from '../support/devices.js';
 
 onEachDevice((run) => {
+  test('an elementwise op writes straight to out, which may overlap its operands', async () => {
+    const result = await run((tw, device) =>
+      tw.scope(() => {
+        const [x, out] = [tw.tensor([1, 2, 3, 4], { dtype: 'float32', device }), tw.zeros(4, { device })];
+        const { commands } = tw.profile(() => tw.mul(x, x, { out }));
+        tw.add(x.at(':3'), x.at('1:'), { out: x.at('1:') });
+        return [commands.map(({ name, count }) => [name, count]), out.tolist(), x.tolist()];
+      }),
+    );
+    expect(result).toEqual([[['Map', 1]], [1, 4, 9, 16], [1, 3, 5, 7]]);
+  });
+
   test('out receives the result, and takes its shape if it was empty', async () => {
     const result = await run((tw, device) =>
       tw.scope(() => {
