@@ -101,7 +101,7 @@ describe.each(DTYPES)('in %s', (dtype) => {
   test.each(Object.keys(SQUARE))(
     '%s finds eigenvalues, even if they repeat',
     scoped((name) => {
-      const repeating = [identity(20, dtype), random(30, 2).matmul(random(2, 30)), tw.ones(9, 9).to(dtype).triu()];
+      const repeating = [identity(20, dtype), random(30, 2).matmul(random(2, 30)), tw.ones(40, 40).to(dtype).triu()];
       for (const a of [random(1, 1), random(2, 4, 4), random(70, 70), ...repeating, hilbert(24).to(dtype)])
         SQUARE[name](a);
     }),

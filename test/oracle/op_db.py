@@ -42,6 +42,8 @@ LARGEST_SAMPLE = 5000
 RANDOM_OR_UNDEFINED = ("rand", "bernoulli", "multinomial", "empty", "dropout", "normal", "uniform", "lowrank")
 # The first needs the storage around a tensor, which a record lacks. The second only repeats logspace's many samples.
 LEFT_OUT = ("as_strided.partial_views", "logspace.tensor_overload")
+# These variants test a function of the op, and not the op.
+LEFT_OUT += ("pinv.singular", "lstsq.grad_oriented")
 SAMPLES_FOR_AN_ALIAS = 3
 OUR_NAMES = set(json.load(sys.stdin))
 

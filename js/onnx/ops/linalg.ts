@@ -39,5 +39,6 @@ export const linearAlgebra: Operators = {
   Gemm: generalMatmul,
   GroupedMatMul: { eager: true, lower: groupedMatmul },
   Einsum: (call) => einsum(call.string('equation').replaceAll(' ', ''), call.all()).to(call.input().dtype),
-  Det: (call) => toComputeType(call.input()).det().to(call.input().dtype),
+  // On a GPU it reads back, which `runAsync` can await only outside a compiled segment.
+  Det: { eager: true, lower: (call) => toComputeType(call.input()).det().to(call.input().dtype) },
 };

@@ -78,6 +78,7 @@ CASES = [
     *in_both_fields("linalg.pinv", TALL),
     in_complex("linalg.pinv", HERMITIAN, hermitian=True),
     in_float64("pinverse", WIDE),
+    in_float64("linalg.pinv", T(data=[[[1, 2, -1], [2, 4, -2]]]), rtol=1e-9),
     *in_both_fields("linalg.lstsq", TALL, T(1, 3, 2)),
     in_complex("linalg.lstsq", TALL, T(1, 3), driver="gels"),
     *in_both_fields("linalg.matrix_rank", DOMINANT, atol=3),

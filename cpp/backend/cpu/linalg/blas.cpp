@@ -1,5 +1,6 @@
 #include "backend/cpu/linalg/blas.h"
 
+#include "backend/cpu/copy.h"
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/simd/transpose.h"
 
@@ -136,6 +137,22 @@ void add_dot_products(double alpha, const Matrix<T>& a, const Matrix<T>& b, cons
   }
 }
 
+/// Copies column-major to row-major. Rows that lie a power of two apart evict each other from the cache, so each tile
+/// passes through a buffer, and both matrices are touched a whole cache line at a time.
+template <class T>
+HWY_NOINLINE void copy_transposing(const Matrix<T>& from, const Matrix<T>& to) {
+  constexpr int kSide = 32;
+  std::array<T, kSide * kSide> tile;
+  for (int i = 0; i < to.rows; i += kSide) {
+    for (int j = 0; j < to.columns; j += kSide) {
+      const int rows = std::min(kSide, to.rows - i);
+      const int columns = std::min(kSide, to.columns - j);
+      transpose_plane(&from(i, j), from.column_stride, tile.data(), kSide, rows, columns);
+      for (int row = 0; row < rows; ++row) copy_run(tile.data() + row * kSide, &to(i + row, j), columns);
+    }
+  }
+}
+
 template <class T>
 bool is_row_major(const Matrix<T>& matrix) {
   return matrix.column_stride == 1 && matrix.columns > 1;
@@ -147,24 +164,13 @@ template <class T>
 void Blas<T>::copy(const Matrix<T>& from, const Matrix<T>& to) {
   if (!is_row_major(to) && is_row_major(to.transposed())) return copy(from.transposed(), to.transposed());
   if constexpr (!kIsComplex<T>) {
-    if (to.column_stride == 1 && from.column_stride != 1 && from.row_stride == 1) {
-      // Whole cache lines of the rows that are written, before they are evicted.
-      constexpr int kBand = 32;
-      for (int j = 0; j < to.columns; j += kBand) {
-        for (int i = 0; i < to.rows; i += kBand) {
-          transpose_plane(&from(i, j), from.column_stride, &to(i, j), to.row_stride, std::min(kBand, to.rows - i),
-                          std::min(kBand, to.columns - j));
-        }
-      }
+    if (to.column_stride == 1 && from.column_stride == 1) {
+      for (int i = 0; i < to.rows; ++i) copy_run(&from(i, 0), &to(i, 0), to.columns);
       return;
     }
+    if (to.column_stride == 1 && from.row_stride == 1) return copy_transposing(from, to);
   }
-  const bool copies_rows = to.column_stride == 1 && from.column_stride == 1 && !(kIsComplex<T> && from.is_conjugated);
   for (int i = 0; i < to.rows; ++i) {
-    if (copies_rows) {
-      std::copy_n(&from(i, 0), to.columns, &to(i, 0));
-      continue;
-    }
 #pragma clang loop unroll(disable) vectorize(disable)
     for (int j = 0; j < to.columns; ++j) to(i, j) = from.value(i, j);
   }
@@ -179,7 +185,13 @@ void Blas<T>::divide(const Matrix<T>& row, T divisor) {
 template <class T>
 void Blas<T>::clear_lower(const Matrix<T>& a) {
   for (int i = 1; i < a.rows; ++i) {
-    for (int j = 0, count = std::min(i, a.columns); j < count; ++j) a(i, j) = 0;
+    const int count = std::min(i, a.columns);
+    if (a.column_stride == 1) {
+      std::fill_n(&a(i, 0), count, T{});
+      continue;
+    }
+#pragma clang loop unroll(disable) vectorize(disable)
+    for (int j = 0; j < count; ++j) a(i, j) = 0;
   }
 }
 
@@ -248,25 +260,40 @@ template struct Blas<float>;
 template struct Blas<double>;
 template struct Blas<Complex>;
 
-void rotate(const Matrix<double>& x, const Matrix<double>& y, double cosine, double sine) {
+template <class T>
+void rotate(const Matrix<T>& x, const Matrix<T>& y, double cosine, double sine) {
+  // The factors are real, so a vector may hold two real elements or one complex one.
+  constexpr int kStep = sizeof(Vector<double>) / sizeof(T);
   const Tag<double> d;
   const int count = x.columns;
   int j = 0;
   if (x.column_stride == 1 && y.column_stride == 1) {
-    double* const xs = x.data;
-    double* const ys = y.data;
-    for (; j + kLanes<double> <= count; j += kLanes<double>) {
-      const Vector<double> first = load(xs + j);
-      const Vector<double> second = load(ys + j);
-      store<double>(multiply_add(splat(d, cosine), first, splat(d, sine) * second), xs + j);
-      store<double>(multiply_add(splat(d, cosine), second, splat(d, -sine) * first), ys + j);
+    auto* xs = reinterpret_cast<double*>(x.data);
+    auto* ys = reinterpret_cast<double*>(y.data);
+    for (; j + kStep <= count; j += kStep, xs += kLanes<double>, ys += kLanes<double>) {
+      const Vector<double> first = load(xs);
+      const Vector<double> second = load(ys);
+      store<double>(multiply_add(splat(d, cosine), first, splat(d, sine) * second), xs);
+      store<double>(multiply_add(splat(d, cosine), second, splat(d, -sine) * first), ys);
     }
   }
 #pragma clang loop unroll(disable) vectorize(disable)
   for (; j < count; ++j) {
-    const double first = x(0, j);
+    const T first = x(0, j);
     x(0, j) = cosine * first + sine * y(0, j);
     y(0, j) = cosine * y(0, j) - sine * first;
+  }
+}
+
+template void rotate(const Matrix<double>&, const Matrix<double>&, double, double);
+template void rotate(const Matrix<Complex>&, const Matrix<Complex>&, double, double);
+
+void reflect_three_rows(const Matrix<double>& a, double second, double third, double tau) {
+  for (int j = 0; j < a.columns; ++j) {
+    const double projection = tau * (a(0, j) + second * a(1, j) + third * a(2, j));
+    a(0, j) -= projection;
+    a(1, j) -= projection * second;
+    a(2, j) -= projection * third;
   }
 }
 

@@ -8,6 +8,7 @@ namespace tw::cpu {
 
 template <class T>
 struct Blas {
+  /// `from` may be the larger, and then its top left corner is copied.
   static void copy(const Matrix<T>& from, const Matrix<T>& to);
   /// Divides a row whose elements are adjacent.
   static void divide(const Matrix<T>& row, T divisor);
@@ -27,7 +28,10 @@ extern template struct Blas<double>;
 extern template struct Blas<Complex>;
 
 /// (x, y) = (cosine x + sine y, cosine y - sine x), for two rows.
-void rotate(const Matrix<double>& x, const Matrix<double>& y, double cosine, double sine);
+template <class T>
+void rotate(const Matrix<T>& x, const Matrix<T>& y, double cosine, double sine);
+/// Multiplies a matrix of three rows by I - tau v vᵀ, where v is (1, second, third).
+void reflect_three_rows(const Matrix<double>& a, double second, double third, double tau);
 
 /// Where a recursive algorithm splits `count` rows or columns, of which it has more than 16: near the middle, but so
 /// that the first part fills the GEMM's tiles.

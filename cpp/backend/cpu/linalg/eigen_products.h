@@ -1,10 +1,11 @@
-// Gives Eigen's products to our kernels, through the templates that it specialises for an external BLAS. Ours are
-// faster than Eigen's when those are built for size, and Eigen's would be a third of its code.
+// Gives Eigen's products to our kernels, mostly through the templates that it specialises for an external BLAS. Ours
+// are faster than Eigen's when those are built for size, and Eigen's would be a third of its code.
 //
 // The GEMM may read a vector past the end of Eigen's memory. In wasm the allocator's own data always follows.
 #pragma once
 
 #include <Eigen/Core>
+#include <Eigen/Householder>
 #include <Eigen/Jacobi>
 
 #include "backend/cpu/linalg/blas.h"
@@ -91,12 +92,33 @@ template <class T, int kMode, bool kConjugatesA, bool kConjugatesX>
 struct triangular_matrix_vector_product<Index, kMode, T, kConjugatesA, T, kConjugatesX, RowMajor, Specialized>
     : tw::cpu::EigenMatrixVectorProduct<T, kMode, RowMajor, kConjugatesA, kConjugatesX> {};
 
-template <int kAlignment>
-struct apply_rotation_in_the_plane_selector<double, double, Dynamic, kAlignment, false> {
-  static void run(double* x, Index x_step, double* y, Index y_step, Index count, double cosine, double sine) {
-    tw::cpu::rotate({x, 1, static_cast<int>(count), 0, x_step}, {y, 1, static_cast<int>(count), 0, y_step}, cosine,
-                    sine);
+template <class T, int kAlignment>
+struct apply_rotation_in_the_plane_selector<T, double, Dynamic, kAlignment, false> {
+  static void run(T* x, Index x_step, T* y, Index y_step, Index count, double cosine, double sine) {
+    const int columns = static_cast<int>(count);
+    tw::cpu::rotate<T>({x, 1, columns, 0, x_step}, {y, 1, columns, 0, y_step}, cosine, sine);
   }
 };
 
 }  // namespace Eigen::internal
+
+// The inner loops of the real Schur form, which at this optimisation level would make several calls for each element.
+namespace Eigen {
+
+template <>
+template <>
+inline void MatrixBase<Block<MatrixXd>>::applyHouseholderOnTheLeft(const Vector2d& tail, const double& tau,
+                                                                   double* /*workspace*/) {
+  const auto block = tw::cpu::from_eigen(derived().data(), 3, cols(), outerStride(), ColMajor);
+  tw::cpu::reflect_three_rows(block, tail[0], tail[1], tau);
+}
+
+template <>
+template <>
+inline void MatrixBase<Block<MatrixXd>>::applyHouseholderOnTheRight(const Vector2d& tail, const double& tau,
+                                                                    double* /*workspace*/) {
+  const auto block = tw::cpu::from_eigen(derived().data(), 3, rows(), outerStride(), RowMajor);
+  tw::cpu::reflect_three_rows(block, tail[0], tail[1], tau);
+}
+
+}  // namespace Eigen

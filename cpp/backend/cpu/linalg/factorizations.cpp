@@ -14,7 +14,7 @@ constexpr int kPanel = 16;
 template <class T>
 void subtract_gram(const Matrix<T>& a, const Matrix<T>& c) {
   // Below this size, skipping a quarter of the work saves less than smaller products lose.
-  constexpr int kLargestWhole = 64;
+  constexpr int kLargestWhole = 32;
   if (c.rows <= kLargestWhole) return Blas<T>::add_product(-1, a.adjoint(), a, c);
   const int half = split_point(c.rows);
   const Matrix<T> left = a.block(0, 0, a.rows, half);

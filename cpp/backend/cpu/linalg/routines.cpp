@@ -70,6 +70,15 @@ void write_permutation(const BatchItem& item) {
   }
 }
 
+/// Copies the upper triangle of a square matrix, and the blocks that its diagonal crosses.
+template <class T>
+void copy_upper(const Matrix<T>& from, const Matrix<T>& to) {
+  constexpr int kBand = 32;
+  for (int i = 0; i < to.rows; i += kBand) {
+    Blas<T>::copy(from.from(i, i), to.block(i, i, std::min(kBand, to.rows - i), to.columns - i));
+  }
+}
+
 /// Eigen gets a copy that a power of two has brought near 1, since some of its steps square the elements.
 template <class T>
 void run_spectral(Routine routine, const BatchItem& item) {
@@ -99,7 +108,7 @@ void run_routine(Routine routine, const BatchItem& item) {
   switch (routine) {
     case Routine::Cholesky: {
       const Matrix<T> factor = item.output<T>(0);
-      Blas<T>::copy(a, factor);
+      copy_upper(a, factor);
       const int info = Factorizations<T>::cholesky(factor);
       Blas<T>::clear_lower(factor);
       return item.report(info, 1, "the input is not positive-definite: its leading minor of order ",

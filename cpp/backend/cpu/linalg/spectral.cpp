@@ -96,6 +96,50 @@ bool svd_of(const Matrix<Complex>& a, const Matrix<double>& values, const Matrix
   return true;
 }
 
+/// The real solver gives exactly real eigenvalues and exactly conjugate pairs, which the complex one would not.
+bool eig_of(const Matrix<double>& a, const Matrix<Complex>& values, const Matrix<Complex>& vectors) {
+  const Eigen::EigenSolver<Dense<double>> solver(to_dense(a), static_cast<bool>(vectors));
+  if (solver.info() != Eigen::Success) return false;
+  write_values(solver.eigenvalues(), values);
+  if (vectors) Blas<Complex>::copy(matrix_of(solver.eigenvectors()), vectors);
+  return true;
+}
+
+/// Solves for eigenvector `k` of an upper triangular matrix, as a row of unit length. As in LAPACK's trevc, it is
+/// scaled down as it grows. Eigen's `ComplexEigenSolver` does not do that, and overflows where an eigenvalue repeats
+/// often.
+void back_substitute(const Matrix<Complex>& triangle, int k, const Matrix<Complex>& vector) {
+  constexpr double kTiny = 1e-280;
+  const Complex value = triangle(k, k);
+  const double least_gap = std::max(std::numeric_limits<double>::epsilon() * magnitude(value), kTiny);
+  vector(0, k) = 1;
+  for (int i = k - 1; i >= 0; --i) {
+    const Matrix<Complex> element = vector.block(0, i, 1, 1);
+    Blas<Complex>::add_product(1, triangle.block(i, i + 1, 1, k - i), vector.block(0, i + 1, 1, k - i).transposed(),
+                               element);
+    const Complex gap = value - triangle(i, i);
+    Blas<Complex>::divide(element, magnitude(gap) < least_gap ? least_gap : gap);
+    if (const double size = magnitude(vector(0, i)); size > 1)
+      Blas<Complex>::divide(vector.block(0, i, 1, k - i + 1), size);
+  }
+  Complex squares = 0;
+  Blas<Complex>::add_product(1, vector, vector.adjoint(), {&squares, 1, 1});
+  Blas<Complex>::divide(vector, std::sqrt(squares.real()));
+}
+
+bool eig_of(const Matrix<Complex>& a, const Matrix<Complex>& values, const Matrix<Complex>& vectors) {
+  const Eigen::ComplexSchur<Dense<Complex>> schur(to_dense(a), static_cast<bool>(vectors));
+  if (schur.info() != Eigen::Success) return false;
+  const Matrix<Complex> triangle = matrix_of(schur.matrixT());
+  for (int k = 0; k < a.rows; ++k) values(0, k) = triangle(k, k);
+  if (!vectors) return true;
+  const TemporaryMatrix<Complex> rows(a.rows, a.rows);
+  for (int k = 0; k < a.rows; ++k) back_substitute(triangle, k, rows.row(k));
+  std::fill_n(vectors.data, a.rows * a.rows, 0);
+  Blas<Complex>::add_product(1, matrix_of(schur.matrixU()), rows.transposed(), vectors);
+  return true;
+}
+
 }  // namespace
 
 template <class T>
@@ -113,15 +157,9 @@ bool Spectral<T>::eigh(const Matrix<T>& a, const Matrix<double>& values, const M
   return true;
 }
 
-/// The real solver gives exactly real eigenvalues and exactly conjugate pairs, which the complex one would not.
 template <class T>
 bool Spectral<T>::eig(const Matrix<T>& a, const Matrix<Complex>& values, const Matrix<Complex>& vectors) {
-  using Solver = std::conditional_t<kIsComplex<T>, Eigen::ComplexEigenSolver<Dense<T>>, Eigen::EigenSolver<Dense<T>>>;
-  const Solver solver(to_dense(a), static_cast<bool>(vectors));
-  if (solver.info() != Eigen::Success) return false;
-  write_values(solver.eigenvalues(), values);
-  if (vectors) Blas<Complex>::copy(matrix_of(solver.eigenvectors()), vectors);
-  return true;
+  return eig_of(a, values, vectors);
 }
 
 template struct Spectral<double>;

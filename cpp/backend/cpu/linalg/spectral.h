@@ -5,8 +5,8 @@
 
 namespace tw::cpu {
 
-/// The input must be finite, and near 1 at its largest. The values are one row, and the vectors may be absent. Each
-/// returns whether its iteration converged.
+/// The input must be finite, and near 1 at its largest. The values are one row, and the vectors are contiguous or
+/// absent. Each returns whether its iteration converged.
 template <class T>
 struct Spectral {
   static bool svd(const Matrix<T>& a, const Matrix<double>& values, const Matrix<T>& u, const Matrix<T>& vh);
