@@ -30,7 +30,7 @@ function inTensorweft({ name, dtype, size, matrix, vector }) {
   return {
     name: 'Tensorweft',
     run: () => tw.scope(() => void results()),
-    values: () => tw.scope(() => results()[COMPARED[name]].abs().flatten().tolist()),
+    values: () => tw.scope(() => magnitudes(/** @type {Float32Array} */ (results()[COMPARED[name]].toTypedArray()))),
   };
 }
 
@@ -102,7 +102,7 @@ function problemOf(name, dtype, size) {
   return { name, dtype, size, matrix, vector: Elements.from(randomValues([size])) };
 }
 
-/** Some peers take many seconds. One that is four times slower than another on a small matrix drops out. */
+/** Some peers take many seconds. One that takes twice as long as another on a small matrix drops out. */
 async function quickPeers(/** @type {Problem} */ small) {
   const peers = [inNumpyTs, inJax, inMlMatrix];
   /** @type {number[]} */
@@ -111,7 +111,7 @@ async function quickPeers(/** @type {Problem} */ small) {
     const run = (await peer(small))?.run;
     times.push(run ? Math.min(await timeOnce(run), await timeOnce(run)) : Number.POSITIVE_INFINITY);
   }
-  const limit = 4 * Math.min(...times);
+  const limit = 2 * Math.min(...times);
   return peers.filter((_, i) => times[i] <= limit);
 }
 
@@ -136,7 +136,7 @@ export async function* linalg() {
       for (const size of sizes) {
         const problem = problemOf(name, dtype, size);
         const others = (await Promise.all(peers.map((peer) => peer(problem)))).filter((each) => each !== undefined);
-        const turns = name === 'qr' ? { warmUps: 0, rounds: 3 } : { warmUps: 1, rounds: 7 };
+        const turns = name === 'qr' ? { warmUps: 0, rounds: 3 } : {};
         const work = `\`${name}\` of ${size}², ${dtype}`;
         const row = await compare(work, [inTensorweft(problem), ...others], { ...turns, target });
         yield withNumpyCeiling(row, `np.linalg.${name}(${name === 'solve' ? 'a, b' : 'a'})`, {

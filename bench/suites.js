@@ -48,6 +48,7 @@ export const SUITES = {
   overhead: { file: 'overhead.js', hosts: ['node'] },
   training: { file: 'training.js', hosts: ['node', 'webgl'] },
   perSampleGradients: { file: 'per-sample.js', hosts: ['node'] },
+  linalg: { file: 'linalg.js', hosts: ['node'] },
   sparse: { file: 'sparse.js', hosts: ['node'] },
   fft: { file: 'fft.js', hosts: ['node'] },
   gpuModels: { file: 'models.js', hosts: ['webgl'], needs: [RESNET, MOBILENET] },

@@ -5,6 +5,8 @@
 // optional.
 #pragma once
 
+#include <cstdint>
+
 #include "core/error.h"
 
 namespace tw {

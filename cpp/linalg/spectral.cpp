@@ -36,7 +36,7 @@ FieldTensor svd_gradient(const FieldTensor& u, const FieldTensor& s, const Field
   FieldTensor diagonal = or_zeros(for_s, s);
   if (u.is_complex && for_u && for_vh) diagonal = diagonal + diagonal_of(left) / (s * 2);
   const FieldTensor core = over_gaps(left * per_column(s) + per_row(s) * right, s * s) + diagonal_matrix(diagonal);
-  const FieldTensor within = matmul(matmul(u, core), vh);
+  FieldTensor within = matmul(matmul(u, core), vh);
   // The vectors of the longer side can also turn out of the space that they span.
   if (for_u && u.size(-2) > u.size(-1)) {
     const FieldTensor scaled = for_u / per_column(s);

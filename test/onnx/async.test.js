@@ -5,10 +5,10 @@ import { modelRunner } from '../support/onnx-running.js';
 
 const branch = (op) => ({ nodes: [[op, 'picked', 'result']], outputs: { result: 'float32' } });
 
-/** It reads back a count, a shape, a branch's condition and a loop's. */
+/** It reads back a count, a shape, a matrix, a branch's condition and a loop's. */
 const dependsOnData = {
   inputs: { x: ['float32', 'length'] },
-  weights: { zero: floats(0), limit: floats(100), yes: values('bool', 1) },
+  weights: { zero: floats(0), limit: floats(100), yes: values('bool', 1), square: ints([1, 1]) },
   nodes: [
     ['Greater', 'x zero', 'positive'],
     ['Compress', 'x positive', 'picked'],
@@ -16,7 +16,9 @@ const dependsOnData = {
     ['ArgMax', 'x', 'size'],
     ['ConstantOfShape', 'size', 'zeros'],
     ['ReduceSum', 'x', 'sum', { keepdims: 0 }],
-    ['Greater', 'sum zero', 'up'],
+    ['Reshape', 'sum square', 'matrix'],
+    ['Det', 'matrix', 'determinant'],
+    ['Greater', 'determinant zero', 'up'],
     ['If', 'up', 'signed', { then_branch: branch('Abs'), else_branch: branch('Neg') }],
     [
       'Loop',
