@@ -3,8 +3,8 @@ import * as jax from '@jax-js/jax';
 import * as tf from '@tensorflow/tfjs-core';
 import '@tensorflow/tfjs-backend-cpu';
 import * as tw from 'tensorweft';
-import { ours } from './contenders.js';
-import { compare, randomValues } from './harness.js';
+import { ours, tensorflow } from './contenders.js';
+import { compare, randomValues, timeOnce } from './harness.js';
 import { loadNumpyTs, withNumpyCeiling } from './numpy-peers.js';
 
 /**
@@ -68,17 +68,13 @@ function inJax({ name, shape, values }) {
 }
 
 /**
- * Its wasm back end has no FFT, so this is its JavaScript one. That takes n² steps unless n is a power of two.
+ * Its wasm back end has no FFT, so this is its JavaScript one, which is too slow for any but the shortest rows.
  * @param {Problem} problem
  * @returns {Contender}
  */
-function inTensorflow({ name, shape, values }) {
-  const [real, imag] = [0, 1].map((part) => tf.tensor(partOf(values, part), shape));
-  const x = tf.complex(real, imag);
-  const alongRows = (/** @type {tf.Tensor} */ z) => tf.spectral.fft(z);
-  const compute = () =>
-    tf.tidy(() => (name === 'fft2' ? tf.transpose(alongRows(tf.transpose(alongRows(x)))) : alongRows(x)));
-  return { name: 'TensorFlow.js', run: () => compute().dispose(), values: () => tf.tidy(() => compute().dataSync()) };
+function inTensorflow({ values }) {
+  const x = tf.complex(partOf(values, 0), partOf(values, 1));
+  return tensorflow(() => tf.spectral.fft(x));
 }
 
 /**
@@ -96,15 +92,33 @@ const repeated = (contender, repeats) => ({
   },
 });
 
-/** @type {[work: string, name: Problem['name'], shape: number[], tensorflowIsQuick: boolean][]} */
+/**
+ * The peers within ten times the fastest, and the best times of the others. Some take n² steps, or seconds for a million points,
+ * which would leave no time to warm up the rest.
+ * @param {Contender[]} peers
+ */
+async function screen(peers) {
+  /** @type {Record<string, number>} */
+  const ms = {};
+  for (const { name, run } of peers) {
+    ms[name] = await timeOnce(run);
+    for (let i = 0; i < 20 && i * ms[name] < 300 && ms[name] < 2000; i++)
+      ms[name] = Math.min(ms[name], await timeOnce(run));
+  }
+  const limit = 10 * Math.min(...Object.values(ms));
+  const far = Object.fromEntries(Object.entries(ms).filter(([, time]) => time > limit));
+  return { near: peers.filter(({ name }) => !(name in far)), far };
+}
+
+/** @type {[work: string, name: Problem['name'], shape: number[]][]} */
 const CASES = [
-  ['`fft` of 1,024', 'fft', [1024], true],
-  ['`fft` of 2²⁰', 'fft', [2 ** 20], false],
-  ['`fft` of 1,009, a prime', 'fft', [1009], true],
-  ['`fft` of 10,007, a prime', 'fft', [10007], false],
-  ['`fft` of 3,000 × 400', 'fft', [3000, 400], false],
-  ['`rfft` of 3,000 × 400', 'rfft', [3000, 400], false],
-  ['`fft2` of 512²', 'fft2', [512, 512], false],
+  ['`fft` of 1,024', 'fft', [1024]],
+  ['`fft` of 2²⁰', 'fft', [2 ** 20]],
+  ['`fft` of 1,009, a prime', 'fft', [1009]],
+  ['`fft` of 10,007, a prime', 'fft', [10007]],
+  ['`fft` of 3,000 × 400', 'fft', [3000, 400]],
+  ['`rfft` of 3,000 × 400', 'rfft', [3000, 400]],
+  ['`fft2` of 512²', 'fft2', [512, 512]],
 ];
 
 export async function* fft() {
@@ -113,15 +127,16 @@ export async function* fft() {
   await jax.init('wasm');
   jax.defaultDevice('wasm');
   await tf.setBackend('cpu');
-  for (const [work, name, shape, tensorflowIsQuick] of CASES) {
+  for (const [work, name, shape] of CASES) {
     const values = randomValues(name === 'rfft' ? shape : [...shape, 2]);
     const problem = { name, shape, values };
-    const contenders = [inTensorweft(problem), await inNumpyTs(problem), inJax(problem)];
-    if (tensorflowIsQuick) contenders.push(inTensorflow(problem));
-    const repeats = Math.ceil(50_000 / values.length);
-    const turns = contenders.map((each) => repeated(each, repeats));
-    const row = await compare(work, turns, { target: 1.5, repeats });
-    const dtype = name === 'rfft' ? 'float32' : 'complex64';
-    yield withNumpyCeiling(row, `np.fft.${name}(x)`, { x: { values, dtype, shape } });
+    const peers = [await inNumpyTs(problem), inJax(problem)];
+    if (shape.length === 1 && shape[0] <= 1024) peers.push(inTensorflow(problem));
+    const { near, far } = await screen(peers);
+    const repeats = Math.ceil(1e6 / values.length);
+    const turns = [inTensorweft(problem), ...near].map((each) => repeated(each, repeats));
+    const row = await compare(work, turns, { target: 1.5, repeats, warmUps: 10 });
+    const x = { values, dtype: name === 'rfft' ? 'float32' : 'complex64', shape };
+    yield withNumpyCeiling({ ...row, ms: { ...row.ms, ...far } }, `np.fft.${name}(x)`, { x });
   }
 }

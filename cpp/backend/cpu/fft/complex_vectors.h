@@ -60,6 +60,8 @@ struct ComplexVector {
   HWY_INLINE Complex plus_scaled(Complex b, V factor) const {
     return {multiply_add(b.real, factor, real), multiply_add(b.imaginary, factor, imaginary)};
   }
+  HWY_INLINE Complex plus_conjugate(Complex b) const { return {real + b.real, imaginary - b.imaginary}; }
+  HWY_INLINE Complex minus_conjugate(Complex b) const { return {real - b.real, imaginary + b.imaginary}; }
   /// this + i * b, and this - i * b.
   HWY_INLINE Complex plus_i(Complex b) const { return {real - b.imaginary, imaginary + b.real}; }
   HWY_INLINE Complex minus_i(Complex b) const { return {real + b.imaginary, imaginary - b.real}; }

@@ -51,9 +51,7 @@ class ModulationKernel {
       return a * Complex{factor.real * real_scale, factor.imaginary * imaginary_scale};
     }
     HWY_INLINE Complex mix(Complex a, Complex mirrored, Complex factor) const {
-      const Complex sum{a.real + mirrored.real, a.imaginary - mirrored.imaginary};
-      const Complex difference{a.real - mirrored.real, a.imaginary + mirrored.imaginary};
-      return (sum * scale).plus_i(product(difference, factor));
+      return (a.plus_conjugate(mirrored) * scale).plus_i(product(a.minus_conjugate(mirrored), factor));
     }
 
     Vector<T> scale, real_scale, imaginary_scale;
