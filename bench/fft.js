@@ -137,6 +137,7 @@ export async function* fft() {
     const turns = [inTensorweft(problem), ...near].map((each) => repeated(each, repeats));
     const row = await compare(work, turns, { target: 1.5, repeats, warmUps: 10 });
     const x = { values, dtype: name === 'rfft' ? 'float32' : 'complex64', shape };
-    yield withNumpyCeiling({ ...row, ms: { ...row.ms, ...far } }, `np.fft.${name}(x)`, { x });
+    // With its default norm, NumPy takes about as long as for float64, which is twice this.
+    yield withNumpyCeiling({ ...row, ms: { ...row.ms, ...far } }, `np.fft.${name}(x, norm="ortho")`, { x });
   }
 }
