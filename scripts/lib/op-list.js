@@ -6,6 +6,7 @@ import { root } from './shell.js';
 const SECTIONS = [
   ['js/ops', 'tw'],
   ['js/nn/functional', 'tw.nn.functional'],
+  ...['linalg', 'fft', 'special'].map((name) => [`js/${name}.ts`, `tw.${name}`]),
 ];
 
 const INTRODUCTION = `# Ops
@@ -13,15 +14,15 @@ const INTRODUCTION = `# Ops
 Generated from the source by \`npm run fixtures\`. Every op runs on every device.
 
 *Forms* are \`f\` for a function, \`m\` for a method of its first argument, and \`_\` for an in-place method. A tick under
-*Gradient* means that its gradients are tested against PyTorch's. Also here: \`tw.linalg.vectorNorm\`, \`tw.autograd.grad\`,
+*Gradient* means that its gradients are tested against PyTorch's. Also here: \`tw.autograd.grad\`,
 \`tw.autograd.Function\`, and the methods \`at\` and \`setAt\`.
 `;
 
-/** @param {string} folder */
-const filesIn = (folder) =>
-  readdirSync(join(root, folder))
+/** @param {string} path A folder, or a single source file, whose name is then left empty. */
+const filesIn = (path) =>
+  (path.endsWith('.ts') ? [''] : readdirSync(join(root, path)))
     .sort()
-    .map((name) => ({ name, text: readFileSync(join(root, folder, name), 'utf8') }));
+    .map((name) => ({ name, text: readFileSync(join(root, path, name), 'utf8') }));
 
 /** @param {{ name: string, optional: boolean, fallback?: unknown }} parameter */
 const describeParameter = ({ name, optional, fallback }) =>
@@ -42,7 +43,7 @@ export function opList(tw) {
 
   const tables = SECTIONS.flatMap(([folder, owner]) =>
     filesIn(folder).flatMap(({ name: file, text }) => {
-      const functions = owner === 'tw' ? tw : tw.nn.functional;
+      const functions = owner.split('.').reduce((/** @type {any} */ parent, name) => parent[name], { tw });
       const rows = [...text.matchAll(/\/\*\*((?:(?!\*\/).)*)\*\/\n(?:export )?const (\w+) =/gs)].flatMap(
         ([, comment, declared]) => {
           const name = declared === 'variance' ? 'var' : declared; // A reserved word cannot be declared.
@@ -60,7 +61,7 @@ export function opList(tw) {
           return `| \`${name}(${parameters.map(describeParameter).join(', ')})\` | ${forms.join(' ')} | ${differentiated.has(name) ? '✓' : ''} | ${summary} |`;
         },
       );
-      const heading = `## ${owner}: ${file.replace('.ts', '').replace('-', ' ')}`;
+      const heading = file ? `## ${owner}: ${file.replace('.ts', '').replace('-', ' ')}` : `## ${owner}`;
       return rows.length > 0
         ? [[heading, '', '| Op | Forms | Gradient | Result |', '|---|---|---|---|', ...rows, ''].join('\n')]
         : [];
