@@ -23,6 +23,7 @@ class PartOfCall {
       : arguments_(std::move(arguments)), out_(out), is_imaginary_(is_imaginary) {}
   PartOfCall(const PartOfCall&) = delete;
   PartOfCall& operator=(const PartOfCall&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): it only adds a few bytes to the list of free handles.
   ~PartOfCall() {
     for (const int handle : made_) handles().release(handle);
   }

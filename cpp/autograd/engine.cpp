@@ -154,6 +154,7 @@ std::vector<BackwardPass::Result> BackwardPass::run(std::span<const Tensor> root
   propagate(*this, graph, starts, seeds);
 
   std::vector<Result> results;
+  results.reserve(edges.size());
   for (size_t i = 0; i < edges.size(); ++i) results.push_back({all_targets[i], graph.gradient_at(edges[i])});
   return results;
 }
@@ -165,6 +166,7 @@ std::vector<Tensor> BackwardPass::run_to(std::span<const Node::Input> roots, std
   propagate(*this, graph, roots, seeds);
 
   std::vector<Tensor> gradients;
+  gradients.reserve(boundary.size());
   for (size_t i = 0; i < boundary.size(); ++i)
     gradients.push_back(wanted[i] ? graph.gradient_at(boundary[i]) : Tensor());
   return gradients;

@@ -66,6 +66,7 @@ bool Batch::is_referred_to() {
   // A batch that ran inside this one keeps its examples in this one's placeholders, until it is swept in its turn.
   for (bool has_freed = true; has_freed && !examples_.empty();) {
     has_freed = false;
+    // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): any order reaches the same fixed point.
     for (Batch* batch : live_batches) {
       const size_t before = batch->examples_.size();
       batch->sweep();

@@ -53,6 +53,7 @@ void finish_sums(const View& sums, const View& left_scale, const View& right_sca
   Map pass = epilogue_as_map(epilogue, sums, out);
   Expression scaled;
   std::vector<Term> inputs;
+  inputs.reserve(pass.inputs.size());
   for (size_t i = 0; i < pass.inputs.size(); ++i) inputs.push_back(Term::input(scaled, i));
   std::optional<Term> factor;
   for (const View& scale : {left_scale, right_scale}) {

@@ -54,7 +54,7 @@ Tensor as_strided(const Tensor& input, const Dims& shape, const Dims& strides, s
   if (depends_on_storage && StorageWatcher::current != nullptr) StorageWatcher::current->touched(*source.storage);
 
   const auto gradient = [whole = Geometry(source), part = Geometry(out)](const Tensor& g) {
-    const Tensor shares = whole.within(spread(g, part));
+    Tensor shares = whole.within(spread(g, part));
     if (!shares.view().overlaps_itself()) return shares;
     // Positions of the input that are one element divide its gradient.
     return shares / whole.within(spread(ones(whole.shape, g.dtype(), g.device()), whole));

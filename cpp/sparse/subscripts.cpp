@@ -70,7 +70,7 @@ AnyTensor apply_subscript(const Sparse& input, int dim, const Subscript& subscri
   if (const auto* text = std::get_if<std::string>(&subscript))
     return take_slice(input, dim, slice_positions(*text, input.shape()[dim]));
   const auto& index = std::get<Tensor>(subscript);
-  const Sparse picked = pick_slices(input, dim, index);
+  Sparse picked = pick_slices(input, dim, index);
   if (index.rank() > 0) return picked;
   return without_dim(picked, dim);
 }

@@ -10,6 +10,7 @@ namespace tw::webgpu {
 class BufferStorage final : public Storage {
  public:
   BufferStorage(DType dtype, int64_t count, Contents contents);
+  // NOLINTNEXTLINE(bugprone-exception-escape): it only adds a few bytes to the pool's list or to the stream.
   ~BufferStorage() override { give_up_buffer(); }
 
   static BufferStorage& of(Storage& storage) { return static_cast<BufferStorage&>(storage.owner()); }

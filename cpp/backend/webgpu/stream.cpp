@@ -50,7 +50,7 @@ void Stream::add_text(std::string_view text) {
 uint32_t Stream::add_data(std::span<const std::byte> bytes) {
   if (data_.size() + bytes.size() > kMaxDataBytes) flush();
   const size_t offset = data_.size();
-  data_.resize(round_up(static_cast<int64_t>(offset + bytes.size()), kSlotBytes));
+  data_.resize(round_up(std::ssize(data_) + std::ssize(bytes), kSlotBytes));
   std::memcpy(data_.data() + offset, bytes.data(), bytes.size());
   return offset;
 }

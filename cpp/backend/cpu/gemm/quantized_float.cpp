@@ -125,6 +125,7 @@ void multiply_in_floats(const QuantizedGemm& command) {
     return weight.bits == 4 ? widening_gemv<4, Stored> : widening_gemv<8, Stored>;
   });
   std::vector<std::vector<float>> rows;
+  rows.reserve(command.out.shape[0]);
   for (int64_t row = 0; row < command.out.shape[0]; ++row)
     rows.push_back(arrange_activations(command.a.data<float>() + row * weight.columns(), words, weight.bits));
   quantized_gemv(command, [&](int64_t row, int64_t column, int spacing, Scratch&) {

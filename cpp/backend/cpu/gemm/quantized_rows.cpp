@@ -12,7 +12,7 @@ bool try_whole_rows(const QuantizedGemm& command) {
   const auto& [a, weight, epilogue, may_quantize_a, out] = command;
   const auto depth = static_cast<uint32_t>(weight.columns());
   // A sum of `depth` products of these bits and a byte fits in int32.
-  const int magnitude_bits = std::min(14, 23 - static_cast<int>(std::bit_width(depth - 1)));
+  const int magnitude_bits = std::min(14, 23 - std::bit_width(depth - 1));
   constexpr int kFewestBits = 10;
   if (weight.bits != 8 || weight.scales.shape[1] != 1 || magnitude_bits < kFewestBits) return false;
 

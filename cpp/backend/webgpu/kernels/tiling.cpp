@@ -22,9 +22,7 @@ Tiling::Tiling(const ProductSize& size, bool may_be_small) {
       rows = columns = side;
       return tiles(size) >= fewest && 100 * padded_outputs(side) <= most_percent * padded_outputs(side / 2);
     };
-    if (try_tile(128, 192, 115)) {
-      threads = 256;
-    } else if (try_tile(64, 32, 150)) {
+    if (try_tile(128, 192, 115) || try_tile(64, 32, 150)) {
       threads = 256;
     } else {
       rows = columns = 32;
