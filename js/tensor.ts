@@ -96,6 +96,10 @@ function refuseComplex(caller: string, advice: string): never {
   throw new TensorweftError('INVALID_DTYPE', `${caller}: a complex element is not a number; use ${advice}`);
 }
 
+function* slices(this: Tensor): IterableIterator<Tensor> {
+  for (let index = 0, size = this.size(0); index < size; index++) yield this.select(0, index);
+}
+
 export interface Tensor extends TensorMethods {}
 
 /** An array of any number of dimensions, on one device. Make one with `tw.tensor` or another factory. */
@@ -349,10 +353,10 @@ export class Tensor extends Handle {
     return readLater(this) as Promise<Elements>;
   }
 
-  /** A view of each slice along the first dimension. */
-  *[Symbol.iterator](): IterableIterator<Tensor> {
-    if (this.ndim === 0) throw new TensorweftError('SHAPE_MISMATCH', 'Tensor: a 0-d tensor cannot be iterated over');
-    for (let index = 0, size = this.size(0); index < size; index++) yield this.select(0, index);
+  /** A view of each slice along the first dimension. A 0-d tensor is not iterable. */
+  get [Symbol.iterator](): () => IterableIterator<Tensor> {
+    // Test runners walk whatever has an iterator, so a 0-d tensor has none, rather than one that throws.
+    return this.handle >= 0 && this.ndim === 0 ? (undefined as never) : slices;
   }
 
   /** The values and properties, laid out as PyTorch prints them. */

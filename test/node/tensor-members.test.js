@@ -154,7 +154,7 @@ test.each([
   [() => Object.assign(leaf([1]), { data: tw.arange(1) }), /cannot take data of int64/],
   [() => Object.assign(leaf([1]).exp(), { data: tw.ones(2) }), /only a leaf/],
   [() => leaf([1, 2]).at(0).detach_(), /a view cannot be detached/],
-  [() => [...tw.tensor(1)], /0-d tensor cannot be iterated/],
+  [() => [...tw.tensor(1)], /is not iterable/],
   [() => tw.ones(2).mT, /1-d/],
   [() => tw.tensor(1).view('uint8'), /0-d float32 tensor cannot be viewed/],
   [() => tw.ones(2, 2).T.view('uint8'), /last stride must be 1/],
