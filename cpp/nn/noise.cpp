@@ -46,8 +46,7 @@ Tensor gumbel_softmax(const Tensor& logits, double tau, bool hard, double /*depr
   // A draw of exactly 0 would give infinite noise.
   const auto perturb = [&](Term x, Term u) { return (x - log(-log(maximum(u, 0x1p-50)))) / tau; };
   const Tensor draws = rand(logits.shape(), compute_type(logits.dtype()), logits.device());
-  Tensor soft =
-      to(softmax(pointwise("gumbel_softmax", Typing::Any, perturb, logits, draws), dim), logits.dtype());
+  Tensor soft = to(softmax(pointwise("gumbel_softmax", Typing::Any, perturb, logits, draws), dim), logits.dtype());
   if (!hard || soft.rank() == 0) return soft;
   const Tensor chosen = eq(positions_along(soft, wrap_dim(dim, soft.rank())), argmax(soft, dim, true));
   return History("gumbel_softmax").input(soft, kUnchanged).output(to(chosen, soft.dtype()));

@@ -2,8 +2,8 @@
 
 #include "backend/webgpu/buffer_storage.h"
 #include "backend/webgpu/context.h"
-#include "backend/webgpu/timer.h"
 #include "backend/webgpu/kernels/compute.h"
+#include "backend/webgpu/timer.h"
 #include "backend/webgpu/transfer.h"
 #include "core/override.h"
 

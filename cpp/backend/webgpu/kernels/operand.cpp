@@ -80,7 +80,7 @@ std::string operand_source(const Operand& operand, const BufferType& buffer_type
                                    {"$decode", concat("decode_", decoded_as(operand.dtype))},
                                    {"$encode", encoded_value(operand)},
                                    {"$is_in_quads", operand.is_in_quads() ? "true" : "false"},
-{"$fallback", concat(operand.fallback)}});
+                                   {"$fallback", concat(operand.fallback)}});
 }
 
 }  // namespace
