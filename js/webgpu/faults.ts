@@ -3,7 +3,7 @@ import type { Fault } from './protocol.js';
 /** The errors of the work between two reads. */
 interface Period {
   first?: Fault;
-  /** Settles when WebGPU has answered for all of that work. */
+  /** Settles when WebGPU has answered for all of that work, and for all before it. */
   checked: Promise<unknown>;
   /** Hears the first error instead, if the read that ended the period could not wait for it. */
   onLateFault?: (fault: Fault) => void;
@@ -59,7 +59,7 @@ export class FaultWatcher {
   restart(): Period {
     this.closeScopes();
     const ended = this.period;
-    this.period = { checked: Promise.resolve() };
+    this.period = { checked: ended.checked };
     return ended;
   }
 

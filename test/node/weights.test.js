@@ -70,7 +70,7 @@ describe('loadSafetensors', () => {
 
   test('loads only the named tensors, whatever the others are', async () => {
     const file = Buffer.from(await saveSafetensors(mixed()));
-    file.write('"C64"', file.indexOf('"F64"'));
+    file.write('"F4" ', file.indexOf('"F64"'));
     const reports = [];
     const state = await loadSafetensors(file, { names: ['count', 'half'], onProgress: (each) => reports.push(each) });
     expect(contents(state)).toEqual({
