@@ -23,7 +23,8 @@ link_libraries(GTest::gtest Threads::Threads)
 # Unoptimised code compiles fastest, but the kernels would then be too slow to test at real sizes.
 add_unity_library(unoptimised ${TEST_SOURCES} ${CORE_SOURCES} ${WEBGL_SOURCES})
 add_executable(native_tests ${KERNEL_SOURCES})
-target_compile_options(native_tests PRIVATE -O1)
+# The sanitizers' checks keep some loops from unrolling as the kernels ask.
+target_compile_options(native_tests PRIVATE -O1 -Wno-pass-failed)
 target_precompile_headers(native_tests PRIVATE ${KERNEL_HEADERS})
 target_link_options(native_tests PRIVATE ${SANITIZERS})
 target_link_libraries(native_tests unoptimised)
