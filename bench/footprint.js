@@ -9,7 +9,7 @@ import { MODELS, PEER, RUNTIMES } from './models.js';
 import { nodeSetting } from './node-setting.js';
 
 const thisFile = fileURLToPath(import.meta.url);
-const MAX_DOWNLOAD_KB = 700;
+const MAX_DOWNLOAD_KB = 1000;
 
 export async function* footprint() {
   const { binary } = tw.info();

@@ -21,7 +21,7 @@ bool try_gemv(const Contraction& product) {
   if (!is_row_major && b.rows.step() != 1) return false;
 
   // Long rows stream best, so the columns are cut only as finely as the threads need.
-  constexpr int64_t kWidest = 4096;
+  constexpr int64_t kWidest = 16384;
   const int64_t columns = b.columns.size();
   const auto depth = static_cast<int>(a.columns.size());
   const int64_t parts = round_up(ceil_div(columns, kWidest), ceil_div(thread_count(), a.batch.size()));

@@ -24,9 +24,9 @@ struct GemvMatrix {
 template <class Stored>
 HWY_NOINLINE void gemv_row_major(const float* a, const GemvMatrix<Stored>& b, float* sums) {
   constexpr int kStep = kLanes<float>;
-  // Several rows are read together, to keep memory busy. Widening works on pairs of vectors, and takes registers.
-  constexpr int kVectors = Float16Storage<Stored> ? 2 : 1;
-  constexpr int kRows = 8 / kVectors;
+  // Four rows read together keep memory busy; eight streams were up to a quarter slower.
+  constexpr int kRows = 4;
+  constexpr int kVectors = Float16Storage<Stored> ? 2 : 1;  // Widening works on pairs of vectors.
   const F32 d;
   const int columns = b.columns;
   std::fill_n(sums, round_up(columns, kVectors * kStep), 0);
