@@ -100,6 +100,20 @@ HWY_INLINE Floats positive_digamma(F32 d, Floats x) {
   return select(x < splat(d, 3), near, tw_log(d, x) - digamma_deficit(d, x));
 }
 
+/// How fast `digamma_deficit` falls between a and b. A divided difference of its series does not cancel as they meet.
+inline Doubles digamma_deficit_slope(F64 d, Doubles a, Doubles b) {
+  static constexpr std::array kSeries = bernoulli_over([](int n) { return n; });
+  const Doubles p = splat(d, 1) / a;
+  const Doubles q = splat(d, 1) / b;
+  Doubles value = zero(d);
+  Doubles difference = zero(d);
+  for (int k = 7; k >= 0; --k) {
+    value = multiply_add(value, p * p, splat(d, kSeries[k]));
+    difference = multiply_add(difference, q * q, value);
+  }
+  return p * q * multiply_add(p + q, difference, splat(d, 0.5));
+}
+
 /// Below 10, this is the difference from the function's zero, after ten steps of the recurrence from each.
 inline Doubles positive_digamma(F64 d, Doubles x) {
   const Doubles root = splat(d, 1.4616321449683622);
@@ -109,8 +123,8 @@ inline Doubles positive_digamma(F64 d, Doubles x) {
   for (int k = 1; k < 10; ++k) sum = sum + distance / ((root + splat(d, k)) * (x + splat(d, k)));
   const hn::Mask<F64> is_near = x < ten;
   const Doubles logarithm = tw_log1p(d, select(is_near, distance / (root + ten), x - splat(d, 1)));
-  const Doubles deficit = digamma_deficit(d, select(is_near, x + ten, x));
-  return select(is_near, sum + logarithm + (digamma_deficit(d, root + ten) - deficit), logarithm - deficit);
+  const Doubles near = sum + logarithm + distance * digamma_deficit_slope(d, root + ten, x + ten);
+  return select(is_near, near, logarithm - digamma_deficit(d, x));
 }
 
 /// π cot(πr), for |r| up to a half.
