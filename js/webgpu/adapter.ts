@@ -1,6 +1,6 @@
 import type { Offer } from './protocol.js';
 
-const OPTIONAL_FEATURES: GPUFeatureName[] = ['subgroups', 'timestamp-query'];
+const OPTIONAL_FEATURES: GPUFeatureName[] = ['timestamp-query'];
 
 const RAISED_LIMITS = [
   'maxBufferSize',
@@ -36,7 +36,6 @@ export function offerOf({ limits, features, adapterInfo }: GPUDevice): Offer {
     maxBindingBytes: Math.min(limits.maxStorageBufferBindingSize, bufferBytes) & ~15,
     maxStorageBuffers: Math.min(limits.maxStorageBuffersPerShaderStage, MAX_STORAGE_BUFFERS),
     maxSharedBytes: limits.maxComputeWorkgroupStorageSize,
-    hasSubgroups: features.has('subgroups'),
     hasTimestamps: features.has('timestamp-query'),
   };
 }

@@ -35,7 +35,6 @@ export interface Offer {
   maxBindingBytes: number;
   maxStorageBuffers: number;
   maxSharedBytes: number;
-  hasSubgroups: boolean;
   hasTimestamps: boolean;
 }
 

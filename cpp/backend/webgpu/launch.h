@@ -15,8 +15,6 @@ struct Limits {
   int64_t max_binding_bytes = 128 << 20;
   int max_storage_buffers = 8;
   int max_shared_bytes = 16 << 10;
-  /// Whether a shader may `enable subgroups`.
-  bool has_subgroups = false;
 };
 
 const Limits& limits();

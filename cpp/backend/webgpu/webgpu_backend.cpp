@@ -94,7 +94,6 @@ void install(emscripten::val host) {
       .max_binding_bytes = offer["maxBindingBytes"].as<int>(),
       .max_storage_buffers = offer["maxStorageBuffers"].as<int>(),
       .max_shared_bytes = offer["maxSharedBytes"].as<int>(),
-      .has_subgroups = offer["hasSubgroups"].isTrue(),
   };
   max_map_inputs = std::min<int>(offered.max_storage_buffers - 1, Expression::kMaxInputs);
   current = new Context(offered, std::move(host));
