@@ -1,4 +1,5 @@
 // Integer products and packed weights: their results against ONNX Runtime's, and the memory that they hold.
+import { usePage } from '../support/browser.js';
 import { onEachDevice } from '../support/devices.js';
 import { floats, ints, values } from '../support/onnx-builder.js';
 import {
@@ -102,8 +103,28 @@ const PACKED = {
   ),
 };
 
+/** As in a transformer: levels near `centre`, with an outlier at either end in every few hundred. */
+const activations = (centre, ...shape) =>
+  mapped(integers('uint8', Math.max(centre - 40, 0), Math.min(centre + 40, 256), ...shape), (level, index) =>
+    index % 311 === 5 ? 255 * (index % 2) : level,
+  );
+
+const withOutliers = (op, centre, xShape, w, attributes) =>
+  single(op, 10, { x: activations(centre, ...xShape), w, xZero: values('uint8', [centre], []) }, attributes);
+
+/** With relaxed SIMD, these run on products of bytes. */
+const OUTLIERS = {
+  'outliers on both sides': withOutliers('MatMulInteger', 128, [14, 267], bytes('int8', 267, 263)),
+  'outliers above, with unsigned weights': withOutliers('MatMulInteger', 3, [71, 200], bytes('uint8', 200, 7)),
+  'outliers below': withOutliers('MatMulInteger', 250, [5, 1001], bytes('int8', 1001, 9)),
+  'outliers in a convolution': withOutliers('ConvInteger', 90, [1, 9, 8, 7], bytes('uint8', 5, 9, 3, 3), {
+    pads: [1, 1, 1, 1],
+  }),
+};
+
 const MODELS = {
   ...PACKED,
+  ...OUTLIERS,
   ...Object.fromEntries(
     [1, 2, 3, 4, 71].map((rows) => [`${rows} rows`, matmul('uint8', [rows, 267], 'uint8', [267, 7], [7])]),
   ),
@@ -177,6 +198,12 @@ function blockProduct(rows, bits, K, N, blockSize = 32) {
   const nodes = [['com.microsoft.MatMulNBits', 'x packed scales zeros', 'y', { K, N, bits, block_size: blockSize }]];
   return { feeds: { x }, weights, nodes };
 }
+
+describe("on 'cpu' with relaxed SIMD", () => {
+  const inPage = usePage();
+  test('Chromium has it', async () => expect(await inPage((tw) => tw.info().binary)).toMatch(/^relaxed/));
+  testAgainstPeer((body, argument) => inPage(`(tw, argument) => (${body})(tw, 'cpu', argument)`, argument), MODELS);
+});
 
 onEachDevice((run, device) => {
   testAgainstPeer(run, MODELS);

@@ -37,9 +37,7 @@ struct IntegerDot {
     if constexpr (sizeof(Lane) == 2) {
       return hn::WidenMulPairwiseAdd(Tag<int32_t>(), activations, codes);
     } else {
-#ifdef __wasm_relaxed_simd__
-      return Sums{wasm_i16x8_relaxed_dot_i8x16_i7x16(activations.raw, codes.raw)};
-#endif
+      return dot_with_seven_bits(activations, codes);
     }
   }
 
@@ -80,11 +78,7 @@ struct IntegerDot {
 using EightBitDot = IntegerDot<8, int16_t>;
 /// For the groups of 16 in GGUF's Q6_K.
 using ShortEightBitDot = IntegerDot<8, int16_t, 16>;
-#ifdef __wasm_relaxed_simd__
-using FourBitDot = IntegerDot<4, int8_t>;
-#else
-using FourBitDot = IntegerDot<4, int16_t>;
-#endif
+using FourBitDot = IntegerDot<4, std::conditional_t<kHasByteDot, int8_t, int16_t>>;
 
 /// A row of activations in 8 bits.
 template <class Dot>

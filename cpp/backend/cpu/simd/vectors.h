@@ -79,4 +79,21 @@ HWY_INLINE V multiply_add(V a, V b, V c) {
   return a * b + c;
 }
 
+/// Whether `dot_with_seven_bits` is one instruction. Plain SIMD has no product of bytes.
+inline constexpr bool kHasByteDot =
+#if defined(__wasm__) && !defined(__wasm_relaxed_simd__)
+    false;
+#else
+    true;
+#endif
+
+/// The sums of neighbouring products of bytes. CPUs agree on them only while `seven_bits` is from 0 to 127.
+HWY_INLINE Vector<int16_t> dot_with_seven_bits(Vector<int8_t> bytes, Vector<int8_t> seven_bits) {
+#ifdef __wasm_relaxed_simd__
+  return Vector<int16_t>{wasm_i16x8_relaxed_dot_i8x16_i7x16(bytes.raw, seven_bits.raw)};
+#else
+  return hn::SatWidenMulPairwiseAdd(Tag<int16_t>(), hn::BitCast(Tag<uint8_t>(), seven_bits), bytes);
+#endif
+}
+
 }  // namespace tw
