@@ -62,7 +62,8 @@ TEST(AccessPlan, FollowsTheLeadersMemoryOrderAndMergesWhatItCan) {
 
 TEST(ThreadPool, RunsEveryTaskOnce) {
   std::vector<std::atomic<int>> runs(37);
-  for (int round = 0; round < 2000; ++round) cpu::parallel_tasks(37, [&](int task, cpu::Scratch&) { ++runs[task]; });
+  for (int round = 0; round < 2000; ++round)
+    cpu::parallel_tasks(37, cpu::kTaskCost, [&](int task, cpu::Scratch&) { ++runs[task]; });
   for (const auto& count : runs) EXPECT_EQ(count, 2000);
 }
 

@@ -37,6 +37,19 @@ TEST_P(Products, GemmMatchesPlainLoops) {
   }
 }
 
+TEST_P(Products, GemvMatchesPlainLoopsWhenItsDepthIsSplit) {
+  for (const auto& [k, n] : {std::pair<int64_t, int64_t>{67, 1001}, {523, 270}, {2001, 301}}) {
+    const Tensor a = random.tensor({1, k}, DType::Float32, device);
+    const Values left = values_of(a);
+    const Values right = values_of(random.tensor({k, n}, DType::Float32, device));
+    const Tensor c = random.tensor({1, n}, DType::Float32, device);
+    Values expected = values_of(c);
+    for (int64_t i = 0; i < k * n; ++i) expected[i % n] += left[i / n] * right[i];
+    const Tensor row = tensor_of(left, {1, k}, DType::Float32, device);
+    ASSERT_EQ(values_of(gemm(row, tensor_of(right, {k, n}, DType::Float32, device), c, 1, 1)), expected) << k;
+  }
+}
+
 TEST_P(Products, PackedWeightsFollowWritesToThem) {
   const Tensor input = tensor_of({1, 2, 3}, {1, 3}, DType::Float32, device);
   const Tensor weight = tensor_of({1, 1, 1, 0, 1, 0}, {2, 3}, DType::Float32, device);

@@ -11,6 +11,8 @@ namespace {
 /// About two milliseconds: enough to wait for the last task of one op and the start of the next, since waking costs as
 /// much as a small product, but too little to drain a battery.
 constexpr int kSpinsBeforeSleep = 1'000'000;
+/// About 100 microseconds of work. Waking takes the caller a quarter of that, and a worker arrives later still.
+constexpr int64_t kCostToWake = 16 * kTaskCost;
 constexpr int kDismissed = -1;
 
 struct Job {
@@ -63,6 +65,15 @@ void run(Worker& worker) {
   finish(worker.task);
 }
 
+/// One small job leaves the workers asleep, but a run of them does not.
+void wake_if_worthwhile(int tasks, int64_t cost) {
+  static int64_t cost_while_asleep = 0;
+  cost_while_asleep = sleepers > 0 ? cost_while_asleep + cost : 0;
+  if (cost_while_asleep < kCostToWake) return;
+  cost_while_asleep = 0;
+  wake(tasks - 1);
+}
+
 /// A browser's main thread may not block, so it spins.
 void wait_for_tasks() {
   while (unfinished > 0) {}
@@ -106,7 +117,7 @@ void dismiss_workers() {
 
 int thread_count() { return workers + 1; }
 
-void run_tasks(int count, TaskFunction function, const void* context) {
+void run_tasks(int count, int64_t cost, TaskFunction function, const void* context) {
   static Worker caller;
   if (count <= 1 || workers == 0) {
     for (int task = 0; task < count; ++task) function(context, task, caller.scratch);
@@ -122,7 +133,7 @@ void run_tasks(int count, TaskFunction function, const void* context) {
   job = {function, context, count, memory_pages()};
   unfinished = count;
   unclaimed = count;
-  if (sleepers > 0) wake(count - 1);
+  wake_if_worthwhile(count, cost);
   while (claim(caller.task)) run(caller);
   wait_for_tasks();
   check(!has_failed_task.exchange(false), kInternalError,

@@ -46,26 +46,31 @@ void dismiss_workers();
 int thread_count();
 
 using TaskFunction = void (*)(const void* context, int task, Scratch& scratch);
-void run_tasks(int count, TaskFunction function, const void* context);
+void run_tasks(int count, int64_t cost, TaskFunction function, const void* context);
+
+/// About the number of simple element operations that repays handing a task to a worker that is awake.
+inline constexpr int64_t kTaskCost = 1 << 15;
+
+/// How many threads it pays to share some work among.
+inline int threads_for(int64_t cost) {
+  return static_cast<int>(std::clamp<int64_t>(cost / kTaskCost, 1, thread_count()));
+}
 
 /// Runs `body(task, scratch)` for each task below `count`, on the pool and the calling thread. A worker is a bare wasm
 /// instance with no runtime of its own: bodies must not throw, allocate, or copy a `Ref`.
 template <class Body>
-void parallel_tasks(int64_t count, const Body& body) {
+void parallel_tasks(int64_t count, int64_t task_cost, const Body& body) {
   const TaskFunction function = [](const void* context, int task, Scratch& scratch) {
     (*static_cast<const Body*>(context))(task, scratch);
   };
-  run_tasks(static_cast<int>(count), function, &body);
+  run_tasks(static_cast<int>(count), count * task_cost, function, &body);
 }
-
-/// About the number of simple element operations that repays waking a worker.
-inline constexpr int64_t kTaskCost = 1 << 15;
 
 /// Runs `body(begin, end, scratch)` over ranges that cover `count` items of about `item_cost` operations each.
 template <class Body>
 void parallel_ranges(int64_t count, int64_t item_cost, const Body& body) {
   const int64_t length = ceil_div(kTaskCost, std::max<int64_t>(item_cost, 1));
-  parallel_tasks(ceil_div(count, length), [&](int task, Scratch& scratch) {
+  parallel_tasks(ceil_div(count, length), length * item_cost, [&](int task, Scratch& scratch) {
     body(task * length, std::min(count, (task + 1) * length), scratch);
   });
 }

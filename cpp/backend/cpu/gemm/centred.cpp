@@ -69,7 +69,7 @@ CentredOperand centre(const IntegerOperand& operand) {
   int16_t* to = centred.data<int16_t>();
   const int64_t runs = ceil_div(values.numel(), kTaskCost);
   const auto for_each_run = [&](const auto& body) {
-    parallel_tasks(runs, [&](int run, Scratch&) {
+    parallel_tasks(runs, kTaskCost, [&](int run, Scratch&) {
       const int64_t start = run * kTaskCost;
       body(start, static_cast<int>(std::min(kTaskCost, values.numel() - start)));
     });

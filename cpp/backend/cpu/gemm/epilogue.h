@@ -71,4 +71,14 @@ class BlockEpilogue {
   std::optional<Bounds> bounds_;
 };
 
+/// Applies an epilogue to part of one row, however long.
+inline void finish_row(const BlockEpilogue<float>& epilogue, const OutputBlock& part, float* sums) {
+  constexpr int kMaxColumns = BlockEpilogue<float>::kMaxColumns;
+  for (int j = 0; j < part.columns; j += kMaxColumns) {
+    const int count = std::min(kMaxColumns, part.columns - j);
+    epilogue({part.batch, part.row, 1, part.column + j, count}, sums + j,
+             static_cast<int>(round_up(count, kLanes<float>)));
+  }
+}
+
 }  // namespace tw::cpu

@@ -111,7 +111,7 @@ class BlockedGemm {
     const int widest = std::min(GemmScratch<T>::kColumns, elements / std::max(depth_block_, 1) / kWidth * kWidth);
     int64_t column_parts = ceil_div(columns_, widest);
     // Smaller blocks repeat more packing, so split only until every thread has a fair share.
-    const int threads = thread_count();
+    const int threads = threads_for(batches_ * rows_ * columns_ * (depth_ / kProductsPerOperation + 1));
     const auto shared_fairly = [&](int64_t tasks) { return tasks % threads == 0 || tasks >= int64_t{4} * threads; };
     constexpr int64_t kSmallestSide = 32;
     while (!shared_fairly(batches_ * row_parts * column_parts) &&

@@ -23,6 +23,8 @@ constexpr int kFewestRowsToUnpack = kRows;
 constexpr int kTaskRows = 256;
 constexpr int kMaxTaskColumns = 64;
 constexpr int kMaxBlocks = 1024;
+/// Not a multiple of 4 KB, at which x86 takes a load to depend on an earlier store to another row.
+constexpr int kFactorPitch = kMaxBlocks + 80;
 
 /// A block of each of `kColumns` weight rows, unpacked so that every 32-bit lane belongs to one of them.
 template <class Dot>
@@ -38,7 +40,7 @@ struct QuantizedScratch {
   PanelBlock<Dot> panel[kMaxBlocks];
   alignas(64) float sums[kTaskRows * kMaxTaskColumns];
   /// For GEMV: the product of the two scales, for each block of `kStep` weight rows.
-  alignas(64) float factors[kMaxBlocks * kStep];
+  alignas(64) float factors[kFactorPitch * kStep];
 };
 
 /// The dot products of a row of activations with `kStep` weight rows. Each starts from the lanes of its `initial`.
@@ -60,7 +62,7 @@ HWY_NOINLINE Floats gemv_kernel(const typename Dot::Lane* a, const RowPointers<u
             Dot::multiply(load(a + i * kLanes<typename Dot::Lane>), Dot::plane(packed, i % Dot::kPlanesPerVector));
         dot = i == 0 ? products : dot + products;
       }
-      totals[row] = multiply_add(Dot::to_floats(dot), splat(d, factors[row * kMaxBlocks]), totals[row]);
+      totals[row] = multiply_add(Dot::to_floats(dot), splat(d, factors[row * kFactorPitch]), totals[row]);
     }
   }
   return sums_of_lanes(totals);
@@ -78,13 +80,22 @@ HWY_NOINLINE void prepare_gemv(const RowPointers<Stored>& scale_rows, const RowP
   Floats totals[kStep];
   for (Floats& total : totals) total = zero(d);
   const auto prepare = [&](const auto& for_blocks) {
+    // Two loops, because the pointers of both would not fit in registers.
     for (int block = 0; block < blocks; block += kStep) {
+      const Floats scale = load(a_scales + block);
+      for (int row = 0; row < kStep; ++row)
+        store<float>(for_blocks(scales[row], block) * scale, factors + row * kFactorPitch + block);
+    }
+    for (int block = 0; block + kStep <= blocks; block += kStep) {
+      const Floats sum = load(a_sums + block);
+      for (int row = 0; row < kStep; ++row)
+        totals[row] = multiply_add(for_blocks(offsets[row], block), sum, totals[row]);
+    }
+    if (const int block = blocks & -kStep; block < blocks) {
       const auto is_inside = hn::FirstN(d, blocks - block);  // What lies beyond a row may be NaN.
-      for (int row = 0; row < kStep; ++row) {
-        store<float>(for_blocks(scales[row], block) * load(a_scales + block), factors + row * kMaxBlocks + block);
-        totals[row] =
-            totals[row] + hn::IfThenElseZero(is_inside, for_blocks(offsets[row], block) * load(a_sums + block));
-      }
+      const Floats sum = load(a_sums + block);
+      for (int row = 0; row < kStep; ++row)
+        totals[row] = totals[row] + hn::IfThenElseZero(is_inside, for_blocks(offsets[row], block) * sum);
     }
   };
   if (lookups == nullptr) {

@@ -81,11 +81,12 @@ HWY_INLINE Floats sums_of_lanes(const Floats (&vectors)[kLanes<float>]) {
 template <class Kernel>
 void quantized_gemv(const QuantizedGemm& command, const Kernel& kernel) {
   constexpr int kStep = kLanes<float>;
-  constexpr int kMaxColumns = BlockEpilogue<float>::kMaxColumns;
+  constexpr int kMaxColumns = 2048;
   const BlockEpilogue<float> epilogue(command.epilogue, command.out, 0);
   const int64_t rows = command.out.shape[0];
   const int64_t columns = command.out.shape[1];
-  const int64_t parts = round_up(ceil_div(columns, kMaxColumns), thread_count());
+  // One row wants even the scales to be long streams. Several want a block's weights to stay in the cache.
+  const int64_t parts = round_up(ceil_div(columns, rows == 1 ? kMaxColumns : kMaxColumns / 8), thread_count());
   const int64_t width = round_up(ceil_div(columns, parts), kStep);
   const int64_t cost = rows * width * command.weight.columns();
   parallel_ranges(ceil_div(columns, width), cost, [&](int64_t begin, int64_t end, Scratch& scratch) {
@@ -99,7 +100,7 @@ void quantized_gemv(const QuantizedGemm& command, const Kernel& kernel) {
           store<float>(kernel(row, column + j, spacing, scratch), lanes.data());
           for (int i = 0; i < kStep; ++i) sums[j + i * spacing] = lanes[i];
         }
-        epilogue({0, row, 1, column, count}, sums.data(), spacing * kStep);
+        finish_row(epilogue, {0, row, 1, column, count}, sums.data());
       }
     }
   });
