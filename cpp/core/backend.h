@@ -96,6 +96,9 @@ class Interceptor {
   Interceptor* outer_;
 };
 
+/// Whether the commands come from a compiled program, so that a back end can expect their shapes to recur.
+inline bool is_replaying = false;
+
 /// The one way to run a command. A command with an empty output is skipped.
 void dispatch(const Command& command);
 

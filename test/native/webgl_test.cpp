@@ -5,6 +5,7 @@
 #include "backend/gpu/statistics.h"
 #include "backend/webgl/program_cache.h"
 #include "backend/webgl/webgl_backend.h"
+#include "core/override.h"
 #include "nn/convolution.h"
 #include "ops/creation.h"
 #include "ops/pointwise.h"
@@ -67,6 +68,16 @@ TEST_F(WebGl, AHotKeyIsSpecialisedOnceAndGivesTheSameValues) {
     const Tensor product = a * b;
     ASSERT_EQ(values_of(product), expected);
   }
+  EXPECT_EQ(compilations(), before + 1);
+}
+
+TEST_F(WebGl, AReplayedKeyIsSpecialisedSooner) {
+  const Tensor a = on_gpu({6, 7, 3});
+  const Tensor b = on_gpu({7, 1});
+  const Values expected = values_of(a * b);
+  const int64_t before = compilations();
+  const Override replaying(is_replaying, true);
+  for (int i = 0; i < 3; ++i) ASSERT_EQ(values_of(a * b), expected);
   EXPECT_EQ(compilations(), before + 1);
 }
 
