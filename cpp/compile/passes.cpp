@@ -14,6 +14,7 @@ using Role = Buffer::Role;
 void remove_dead_code(Commands& commands) {
   std::unordered_set<const Storage*> needed;
   Commands live;
+  live.reserve(commands.size());
   for (Command& command : std::views::reverse(commands)) {
     const Uses uses = uses_of(command);
     const auto matters = [&](const Use& use) {
@@ -59,6 +60,7 @@ void mark_weights(Command& command) {
 
 Optimised fold_constants(Commands commands) {
   Optimised parts;
+  parts.body.reserve(commands.size());
   for (Command& command : commands) {
     if (can_fold(command)) {
       parts.prologue.push_back(std::move(command));

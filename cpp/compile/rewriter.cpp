@@ -4,6 +4,7 @@ namespace tw::compile {
 
 void Rewriter::run(Commands& commands, const std::function<void(Command&, Rewriter&)>& rewrite) {
   Rewriter rewriter;
+  rewriter.emitted_.reserve(commands.size());  // A command is kilobytes long, and slow to move.
   // Buffers are known by their addresses, so none may be freed, and its address reused, before the end.
   for (Command& command : commands) rewriter.count(command, 1);
   for (Command command : commands) {
