@@ -69,11 +69,15 @@ function chunksOfBlob(blob: Blob): Chunks {
   return { size: blob.size, next: () => rest.next(), close: () => rest.close(), seek };
 }
 
-/** Frees each chunk once it has been read, where the engine can. Left to the collector, tens of megabytes pile up. */
+/** Frees the buffer of some bytes now, where the engine can. Left to the collector, tens of megabytes pile up. */
+export function freeBytes(bytes: Uint8Array | undefined): void {
+  (bytes?.buffer as { transfer?(length: number): unknown } | undefined)?.transfer?.(0);
+}
+
 function freeingEachChunk(chunks: Chunks): Chunks {
   let last: Uint8Array | undefined;
   const next = async () => {
-    (last?.buffer as { transfer?(length: number): unknown } | undefined)?.transfer?.(0);
+    freeBytes(last);
     last = await chunks.next();
     return last;
   };

@@ -1,11 +1,14 @@
 // The files of one model, read in order, with their progress.
 import type { Progress } from '../../io/loading.js';
-import type { ByteReader } from '../../io/source.js';
+import { type ByteReader, freeBytes } from '../../io/source.js';
 import type { ByteStream } from './protobuf.js';
 
 const BYTES_BETWEEN_REPORTS = 1 << 18;
-/** Touching new memory costs more than copying into it, so the reads that fit share one buffer of this size. */
-const SHARED_BYTES = 1 << 24;
+/**
+ * Touching new memory costs more than copying into it, so the reads that fit share one buffer of this size. It is also
+ * the size from which glibc always returns a freed block to the system.
+ */
+const SHARED_BYTES = 1 << 25;
 
 /** Counts bytes over all of a model's files. */
 export class ProgressMeter {
@@ -30,11 +33,19 @@ export class ProgressMeter {
 export class FileStream implements ByteStream {
   position = 0;
   #shared: Uint8Array | undefined;
+  /** The last read's own buffer, if it needed one. */
+  #large: Uint8Array | undefined;
 
-  constructor(
+  private constructor(
     private readonly reader: ByteReader,
     private readonly meter: ProgressMeter,
   ) {}
+
+  /** Gives `use` a stream, whose buffers are freed afterwards. */
+  static async using<T>(reader: ByteReader, meter: ProgressMeter, use: (file: FileStream) => Promise<T>): Promise<T> {
+    const file = new FileStream(reader, meter);
+    return use(file).finally(() => [file.#shared, file.#large].forEach(freeBytes));
+  }
 
   expect(end: number): void {
     this.meter.total = this.meter.loaded + (this.reader.remaining ?? end - this.position);
@@ -43,6 +54,7 @@ export class FileStream implements ByteStream {
   async read(length: number): Promise<Uint8Array> {
     const { remaining } = this.reader;
     this.#shared ??= new Uint8Array(Math.min(SHARED_BYTES, remaining ?? Infinity));
+    this.#replaceLarge(undefined);
     let bytes = this.#shared;
     const count = await this.stream(length, (piece, offset) => {
       const end = offset + piece.length;
@@ -51,6 +63,7 @@ export class FileStream implements ByteStream {
         const filled = bytes.subarray(0, offset);
         bytes = new Uint8Array(Math.min(length, Math.max(remaining ?? 0, 2 * end)));
         bytes.set(filled);
+        this.#replaceLarge(bytes);
       }
       bytes.set(piece, offset);
     });
@@ -63,5 +76,10 @@ export class FileStream implements ByteStream {
       this.position += piece.length;
       this.meter.advance(piece.length);
     });
+  }
+
+  #replaceLarge(bytes: Uint8Array | undefined): void {
+    freeBytes(this.#large);
+    this.#large = bytes;
   }
 }
