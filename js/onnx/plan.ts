@@ -1,6 +1,6 @@
 // A graph's execution plan: its nodes as steps, grouped into compilable segments between the eager ones.
 import { Tensor } from '../index.js';
-import type { Subgraph } from './call.js';
+import { branchStep, isShapeBranch } from './branches.js';
 import { malformed } from './errors.js';
 import { type Graph, type Id, type Node, OMITTED, type Port } from './graph.js';
 import { HostMemo } from './host-memo.js';
@@ -9,16 +9,16 @@ import { hostInputsOf, place } from './placement.js';
 import { Saturation } from './saturation.js';
 import { mergeShapeFunctions } from './shape-functions.js';
 import { SplittingSegment } from './splitting.js';
-import { deviceStep, eagerStage, hostStep, type Stage, type Step, withFrees } from './step.js';
+import { deviceStep, eagerStage, type FindSubgraph, hostStep, type Stage, type Step, withFrees } from './step.js';
 import { isPauseDue, pause, reading, scoped, type Task } from './task.js';
-import { type Frame, is32Bit, Literal, share, type Value } from './values.js';
+import { type Frame, is32Bit, isOnGpu, Literal, share, type Value } from './values.js';
 import type { Weights } from './weights.js';
 
 export class OnnxPlan {
   readonly inputs: readonly Port[];
   readonly outputs: readonly Port[];
   readonly #stages: Stage[] = [];
-  readonly #subplans: OnnxPlan[] = [];
+  readonly #subplans = new Map<Graph, OnnxPlan>();
   readonly #known: Set<Id>;
 
   constructor(
@@ -47,7 +47,7 @@ export class OnnxPlan {
     for (const [index, step] of [...steps, undefined].entries()) {
       if (step && !step.node.operator.eager) continue;
       if (index > start) this.#stages.push(new SplittingSegment(steps.slice(start, index), weights));
-      if (step) this.#stages.push(this.#eagerStage(step));
+      if (step) this.#stages.push(eagerStage(step, weights.target, this.#subgraphsOf(step.node)));
       start = index + 1;
     }
   }
@@ -72,15 +72,24 @@ export class OnnxPlan {
   }
 
   dispose(): void {
-    for (const part of [...this.#stages, ...this.#subplans]) part.dispose?.();
+    for (const part of [...this.#stages, ...this.#subplans.values()]) part.dispose?.();
   }
 
   readonly #isKnown = (id: Id): boolean =>
     this.#known.has(id) || this.weights.literal(id) !== undefined || this.isOuterLiteral(id);
 
+  readonly #isCompilable = (subgraph: Graph): boolean =>
+    (this.#subplans.get(subgraph) as OnnxPlan).#stages.every((stage) => stage instanceof SplittingSegment);
+
   /** A node's step, preceded by a readback of each host input that is computed on the device. */
   #deviceSteps(node: Node, readBack: Map<Id, Id>): Step[] {
     const { weights, newId } = this;
+    for (const graph of node.graphs.values()) {
+      this.#subplans.set(graph, new OnnxPlan(graph, weights, newId, this.#isKnown, this.saturation));
+    }
+    if (isShapeBranch(node, this.#isKnown) && [...node.graphs.values()].every(this.#isCompilable)) {
+      return [branchStep(node, weights, this.#subgraphsOf(node))];
+    }
     const steps: Step[] = [];
     const hostInputs = hostInputsOf(node);
     for (const id of hostInputs) {
@@ -96,25 +105,18 @@ export class OnnxPlan {
     return [...steps, deviceStep({ ...node, inputs }, weights.target)];
   }
 
-  #eagerStage(step: Step): Stage {
-    const { weights, newId } = this;
-    const plans = new Map(
-      [...step.node.graphs].map(([name, graph]) => [
-        name,
-        new OnnxPlan(graph, weights, newId, this.#isKnown, this.saturation),
-      ]),
-    );
-    this.#subplans.push(...plans.values());
-    return eagerStage(step, weights.target, (name, frame): Subgraph | undefined => {
-      const plan = plans.get(name);
+  #subgraphsOf({ graphs }: Node): FindSubgraph {
+    return (name, frame) => {
+      const plan = this.#subplans.get(graphs.get(name) as Graph);
       return plan && { inputs: plan.inputs, outputs: plan.outputs, run: (values) => scoped(plan.run(values, frame)) };
-    });
+    };
   }
 
   *#bind(values: readonly Value[], frame: Frame): Task {
     const { inputs } = this;
     if (values.length !== inputs.length) malformed(`a graph of ${inputs.length} inputs was given ${values.length}`);
-    const bound = yield* reading(() => inputs.map(({ id }, index) => this.#placed(id, values[index] ?? null)));
+    const placeAll = () => inputs.map(({ id }, index) => this.#placed(id, values[index] ?? null));
+    const bound = values.some(isOnGpu) ? yield* reading(placeAll) : placeAll();
     for (const [index, { id }] of inputs.entries()) frame[id] = bound[index];
   }
 

@@ -11,6 +11,9 @@ export interface Stage {
   dispose?(): void;
 }
 
+/** One of a node's graphs, which reads the values that it captures from `frame`. */
+export type FindSubgraph = (name: string, frame: Frame) => Subgraph | undefined;
+
 /** A node, with where it runs and which values die after it. */
 export interface Step {
   readonly node: Node;
@@ -77,11 +80,7 @@ export function* runSteps(steps: readonly Step[], frame: Frame, observe?: (step:
 }
 
 /** The stage of a step that cannot be compiled, because it reads values or runs subgraphs. */
-export function eagerStage(
-  step: Step,
-  target: Target,
-  findSubgraph: (name: string, frame: Frame) => Subgraph | undefined,
-): Stage {
+export function eagerStage(step: Step, target: Target, findSubgraph: FindSubgraph): Stage {
   return {
     *run(frame) {
       const inputs = inputsOf(step, frame);

@@ -16,8 +16,16 @@ const endReadReplay = nativeFunction<[], Tensor | null>('end_read_replay', 'runA
 /** When the asynchronous task that is running now, if any, was resumed. */
 let resumedAt: number | undefined;
 
-/** Runs a task to its end, blocking wherever it reads from a GPU. */
-export const finish = <T>(task: Task<T>): T => task.next().value as T;
+/** Runs a task to its end, blocking wherever it reads from a GPU. It does not pause, even inside another task. */
+export function finish<T>(task: Task<T>): T {
+  const outer = resumedAt;
+  resumedAt = undefined;
+  try {
+    return task.next().value as T;
+  } finally {
+    resumedAt = outer;
+  }
+}
 
 function unlessAborted(wait: Promise<unknown>, signal: AbortSignal | null): Promise<unknown> {
   if (!signal) return wait;

@@ -80,6 +80,10 @@ export class Literal {
 /** A tensor, a sequence of them, or an optional that is empty. */
 export type Value = Tensor | Literal | Tensor[] | null;
 
+/** Whether reading a value, or moving it, could have to wait. */
+export const isOnGpu = (value: Value): boolean =>
+  Array.isArray(value) ? value.some(isOnGpu) : value instanceof Tensor && value.device !== 'cpu';
+
 /** The values of one run, by id. */
 export type Frame = (Value | undefined)[];
 

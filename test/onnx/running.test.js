@@ -34,6 +34,46 @@ onEachDevice((run, device) => {
     expect(compiled.commands).toBeLessThan(eager.commands);
   });
 
+  test('a branch on a shape is compiled with the nodes around it, for each shape', async () => {
+    const branch = (node) => ({ nodes: [node], outputs: { result: 'float32' } });
+    const squeezing = {
+      inputs: { x: ['float32', 'rows', 2] },
+      weights: { zero: ints([0]), one: ints([1]) },
+      nodes: [
+        ['Neg', 'x', 'negated'],
+        ['Shape', 'x', 'rows', { end: 1 }],
+        ['Equal', 'rows one', 'single'],
+        [
+          'If',
+          'single',
+          'chosen',
+          { then_branch: branch(['Squeeze', 'negated zero', 'result']), else_branch: branch(['Abs', 'x', 'result']) },
+        ],
+        ['Add', 'chosen chosen', 'y'],
+      ],
+      outputs: ['y'],
+      opset: 15,
+    };
+    const { results, commands } = await withModel(squeezing, async (tw, model, device) => {
+      const results = [];
+      for (let value = 1; value <= 3; value++) {
+        for (const rows of [1, 2]) {
+          const x = tw.full([rows, 2], value, { device });
+          const { y } = await model.runAsync({ x });
+          results.push(y.tolist());
+          for (const tensor of [x, y]) tensor.dispose();
+        }
+      }
+      return tw.scope(() => {
+        const x = tw.zeros([2, 2], { device });
+        return { results, commands: tw.profile(() => model.run({ x })).commands.map(({ count }) => count) };
+      });
+    });
+    const pair = (value) => [value, value];
+    expect(results).toEqual([2, 4, 6].flatMap((value) => [pair(-value), pair(pair(value))]));
+    expect(commands).toEqual([1]);
+  });
+
   test('after warmup, a run compiles no shader', async () => {
     const compilations = await withModel(network, async (tw, model) => {
       const x = tw.ones(5, 2, 2);

@@ -6,11 +6,12 @@ import type { ControlOperator } from '../evaluate.js';
 import { item, range, wrapAxis } from '../lists.js';
 import type { Operators } from '../operator.js';
 import { finish, reading, type Task } from '../task.js';
-import { Literal, release, type Value } from '../values.js';
+import { isOnGpu, Literal, release, type Value } from '../values.js';
 import { padDimensions } from './common.js';
 
 function* isTrue(value: Value | undefined): Task<boolean> {
-  const numbers = value && !Array.isArray(value) ? yield* reading(() => Literal.of(value).numbers()) : [];
+  const read = () => (value && !Array.isArray(value) ? Literal.of(value).numbers() : []);
+  const numbers = value && isOnGpu(value) ? yield* reading(read) : read();
   return numbers.length === 1 ? numbers[0] !== 0 : fail('SHAPE_MISMATCH', 'a condition must be one value');
 }
 
