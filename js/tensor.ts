@@ -96,8 +96,15 @@ function refuseComplex(caller: string, advice: string): never {
   throw new TensorweftError('INVALID_DTYPE', `${caller}: a complex element is not a number; use ${advice}`);
 }
 
-function* slices(this: Tensor): IterableIterator<Tensor> {
-  for (let index = 0, size = this.size(0); index < size; index++) yield this.select(0, index);
+/**
+ * Test runners compare iterables by their members' enumerable properties. A slice shows them its path and not its
+ * handle, so that a tensor still equals itself and no other.
+ */
+function* slices(this: Tensor & { path?: string }): IterableIterator<Tensor> {
+  for (let index = 0, size = this.size(0); index < size; index++) {
+    const path = { value: `${this.path ?? this.handle}[${index}]`, enumerable: true };
+    yield Object.defineProperties(this.select(0, index), { handle: { enumerable: false }, path });
+  }
 }
 
 export interface Tensor extends TensorMethods {}
@@ -353,10 +360,10 @@ export class Tensor extends Handle {
     return readLater(this) as Promise<Elements>;
   }
 
-  /** A view of each slice along the first dimension. A 0-d tensor is not iterable. */
+  /** A view of each slice along the first dimension. A 0-d or disposed tensor is not iterable. */
   get [Symbol.iterator](): () => IterableIterator<Tensor> {
-    // Test runners walk whatever has an iterator, so a 0-d tensor has none, rather than one that throws.
-    return this.handle >= 0 && this.ndim === 0 ? (undefined as never) : slices;
+    // Test runners walk whatever has an iterator, so those have none, rather than one that throws.
+    return this.handle < 0 || this.ndim === 0 ? (undefined as never) : slices;
   }
 
   /** The values and properties, laid out as PyTorch prints them. */

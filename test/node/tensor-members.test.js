@@ -180,3 +180,14 @@ test('a hook must keep the form of its gradient', () => {
   x.registerHook((gradient) => gradient.double());
   expect(() => x.sum().backward()).toThrow(/returned a float64 one/);
 });
+
+test('in a test runner, a tensor equals itself and no other, though it is iterable', () => {
+  const disposed = tw.ones(2);
+  disposed.dispose();
+  const dense = [tw.ones(2, 3), tw.ones(2, 3), tw.ones(1), tw.ones(0), tw.tensor(1), ...tw.ones(2)];
+  const tensors = [...dense, disposed, tw.eye(2).toSparse(), tw.eye(2).toSparseCsr()];
+  for (const x of tensors) {
+    expect([x]).toEqual([x]);
+    for (const other of tensors.filter((each) => each !== x)) expect(x).not.toEqual(other);
+  }
+});
