@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { onnxRuntimeNode } from '../scripts/lib/onnxruntime-node.js';
 import { exportedModel, quantisedModel } from '../test/support/onnx-models.js';
-import { compare, median, pauseFor, timeOnce } from './harness.js';
+import { compare, mean, median, pauseFor, spreadOf, timeOnce } from './harness.js';
 import { Generation, integerRow, NATIVE, OURS, ourSession, peerSession, refrain, WEB } from './onnx-sessions.js';
 
 /** @import { Row, Setting, Suite } from './harness.js' */
@@ -32,9 +32,9 @@ const withPeers = async (path, { ort, threads }, ours) => [
  * A comparison as a ratio to ONNX Runtime Web, with the native runtime's own ratio to that as a note.
  * @type {(row: Row, target?: number) => Row}
  */
-function againstWeb({ work, ms = {} }, target) {
-  const note = `${ms[OURS].toFixed(1)} ms; native: ${(ms[WEB] / ms[NATIVE]).toFixed(1)}`;
-  return { work, ratio: ms[WEB] / ms[OURS], peer: WEB, target, ms, note };
+function againstWeb({ work, ms = {}, spread }, target) {
+  const note = `native: ${(ms[WEB] / ms[NATIVE]).toFixed(1)}`;
+  return { work, ratio: ms[WEB] / ms[OURS], spread, peer: WEB, target, ms, note };
 }
 
 /** @type {(session: Session, length: number) => Promise<Float32Array>} */
@@ -60,19 +60,21 @@ function checkDirection(work, actual, expected, leastCosine) {
 
 /**
  * The mean time of a query in each session. The sessions take turns every few queries.
- * @type {(sessions: Session[], stream: number[], threads: number) => Promise<Record<string, number>>}
+ * @type {(sessions: Session[], stream: number[], threads: number) => Promise<Omit<Row, 'work'>>}
  */
 async function timeStream(sessions, stream, threads) {
-  const ms = Object.fromEntries(sessions.map(({ name }) => [name, 0]));
+  /** @type {Record<string, number[]>} */
+  const times = Object.fromEntries(sessions.map(({ name }) => [name, []]));
   for (let start = 0; start < stream.length; start += QUERIES_PER_TURN) {
     for (const session of sessions) {
       await new Promise((resolve) => setTimeout(resolve, pauseFor(threads)));
       for (const length of stream.slice(start, start + QUERIES_PER_TURN)) {
-        ms[session.name] += (await timeOnce(() => embed(session, length))) / stream.length;
+        times[session.name].push(await timeOnce(() => embed(session, length)));
       }
     }
   }
-  return ms;
+  const means = Object.entries(times).map(([name, each]) => [name, mean(each)]);
+  return { ms: Object.fromEntries(means), spread: spreadOf(times[OURS], times[WEB]) };
 }
 
 /**
@@ -111,8 +113,8 @@ export async function* queries(setting) {
     for (const length of [20, 80]) {
       checkDirection(work, await embed(sessions[0], length), await embed(sessions[1], length), leastCosine);
     }
-    yield againstWeb({ work: `${work}, the first 120`, ms: early }, target);
-    yield againstWeb({ work: `${work}, the next 60`, ms: later }, target);
+    yield againstWeb({ work: `${work}, the first 120`, ...early }, target);
+    yield againstWeb({ work: `${work}, the next 60`, ...later }, target);
     for (const { free } of sessions) await free();
 
     const ratio = await newAgainstWarm(path);
@@ -145,7 +147,7 @@ async function compareSteps(work, generations, threads, rounds) {
   }));
   // The callers check the predictions.
   const options = { reference: () => [], repeats: STEPS_PER_TURN, rounds, warmUps: 0, pauseMs: pauseFor(threads) };
-  return compare(work, contenders, options);
+  return compare(work, contenders, { ...options, against: WEB });
 }
 
 /** @type {Suite} */
@@ -176,7 +178,7 @@ export const longGeneration = (setting) =>
       }
       return { name: session.name, run };
     });
-    const options = { reference: () => [], rounds: 3, warmUps: 0, pauseMs: pauseFor(setting.threads) };
+    const options = { reference: () => [], rounds: 3, warmUps: 0, pauseMs: pauseFor(setting.threads), against: WEB };
     yield againstWeb(await compare(`Prefill of about ${PROMPT} tokens, ${label}`, prefills, options));
 
     const generations = sessions.map((session) => new Generation(session, LONG_CONTEXT));

@@ -19,6 +19,7 @@ import { SUITES } from './suites.js';
  * @property {string} [peer] The name of that peer.
  * @property {number} [target] What the ratio should reach.
  * @property {Record<string, number>} [ms] The median time of each contender, ours first.
+ * @property {number} [spread] Half the interquartile range of the ratio, over the rounds.
  * @property {number} [gflops] Our rate.
  * @property {number} [amount] A measurement that is not a ratio of times, such as peak memory.
  * @property {string} [unit]
@@ -39,8 +40,24 @@ import { SUITES } from './suites.js';
 
 /** @typedef {(setting: Setting) => AsyncGenerator<Row>} Suite */
 
+/** @type {(values: number[], share: number) => number} */
+const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(share * values.length)] ?? Number.NaN;
+
 /** @param {number[]} values */
-export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
+export const median = (values) => quantile(values, 0.5);
+
+/** @param {number[]} values */
+export const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
+
+/**
+ * Half the interquartile range of the rounds' ratios.
+ * @param {number[]} ours The time of each round.
+ * @param {number[]} theirs
+ */
+export function spreadOf(ours, theirs) {
+  const ratios = ours.map((ms, round) => theirs[round] / ms);
+  return (quantile(ratios, 0.75) - quantile(ratios, 0.25)) / 2;
+}
 
 let seed = 1;
 let checksOnly = false;
@@ -106,6 +123,7 @@ export async function timeOnce(run) {
  * @property {number} [warmUps]
  * @property {number} [repeats] How many times one `run` does the work.
  * @property {number} [pauseMs] A pause before each turn.
+ * @property {string} [against] The contender that the ratio compares with. By default, the fastest.
  */
 
 /**
@@ -115,7 +133,7 @@ export async function timeOnce(run) {
  * @returns {Promise<Row & { ratio: number }>}
  */
 export async function compare(work, contenders, options = {}) {
-  const { reference, target, flop, repeats = 1, pauseMs = 0 } = options;
+  const { reference, target, flop, repeats = 1, pauseMs = 0, against } = options;
   const { rounds = 11, warmUps = 3 } = checksOnly ? { rounds: 1, warmUps: 0 } : options;
   await checkContenders(work, contenders, reference);
   /** @type {number[][]} */
@@ -131,10 +149,12 @@ export async function compare(work, contenders, options = {}) {
   await checkContenders(work, contenders, reference); // Again, now that caches and optimised code are in use.
   const medians = times.map(median);
   const fastestPeer = medians.indexOf(Math.min(...medians.slice(1)), 1);
+  const peer = against ? contenders.findIndex(({ name }) => name === against) : fastestPeer;
   return {
     work,
-    ratio: medians[fastestPeer] / medians[0],
-    peer: contenders[fastestPeer].name,
+    ratio: medians[peer] / medians[0],
+    spread: spreadOf(times[0], times[peer]),
+    peer: contenders[peer].name,
     target,
     gflops: flop && flop / medians[0] / 1e6,
     ms: Object.fromEntries(contenders.map(({ name }, index) => [name, medians[index]])),
@@ -152,23 +172,29 @@ export function geometricMean(what, rows, target) {
   return { work: `Geometric mean of ${rows.length} ${what}`, ratio, peer: rows[0].peer, target };
 }
 
+/** @param {number} ms */
+function formatTime(ms) {
+  const [time, unit] = ms < 1 ? [1000 * ms, 'µs'] : ms < 1000 ? [ms, 'ms'] : [ms / 1000, 's'];
+  return `${Number(time.toPrecision(3))} ${unit}`;
+}
+
 /**
- * A row's figure, as the console and the docs show it.
+ * A row's figure, as the console and the docs show it: with its spread, our own time and any note.
  * @param {Row} row
  */
-export function formatFigure({ ratio, amount, unit = '', gflops, note }) {
+export function formatFigure({ ratio, spread, amount, unit, ms = {}, gflops, note }) {
   const figure = ratio ?? amount ?? Number.NaN;
-  const text = `${figure.toFixed(figure < 100 ? 2 : 0)} ${unit}`.trim();
-  const remark = note ?? (gflops && `${gflops.toFixed(0)} GFLOP/s`);
-  return remark ? `${text} (${remark})` : text;
+  const digits = figure < 100 ? 2 : 0;
+  const [ours] = Object.values(ms);
+  const remarks = [ours && formatTime(ours), note ?? (gflops && `${gflops.toFixed(0)} GFLOP/s`)].filter(Boolean);
+  const parts = [spread && `±${spread.toFixed(digits)}`, unit, remarks.length > 0 && `(${remarks.join('; ')})`];
+  return [figure.toFixed(digits), ...parts.filter(Boolean)].join(' ');
 }
 
 /** @param {Row} row */
 function formatRow(row) {
   const { work, ms = {}, ratio = 0, target, amount = 0, limit } = row;
-  const times = Object.entries(ms).map(
-    ([name, time]) => `${name} ${time < 0.1 ? `${(1000 * time).toFixed(2)} µs` : `${time.toFixed(2)} ms`}`,
-  );
+  const [, ...times] = Object.entries(ms).map(([name, time]) => `${name} ${formatTime(time)}`);
   const goal = target ? `target ${target.toFixed(2)}` : limit ? `limit ${limit}` : '';
   const missed = (target && ratio < target) || (limit && amount > limit) ? 'MISSED' : '';
   return [work.padEnd(56), formatFigure(row), goal, missed, times.join(', ')].filter(Boolean).join('  ');

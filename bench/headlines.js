@@ -1,29 +1,29 @@
 // The figures in the chart and first table of docs/performance.md. Those marked `inReadme` are in the README too.
 
-const CPU = { machine: 'EPYC', host: 'node', binary: 'relaxed', threads: 1 };
-const GPU = { machine: 'H200', host: 'webgl' };
+/**
+ * A headline is the range of a suite's ratios over every recorded machine, runtime, binary and thread count.
+ * @typedef {object} Headline
+ * @property {string} label
+ * @property {string} suite
+ * @property {RegExp} [works] Which of the suite's rows it covers. By default, all.
+ * @property {boolean} [inReadme]
+ */
 
-/** @type {{ label: string, setting: object, suite: string, work: string, inReadme?: boolean }[]} */
+/** @type {Headline[]} */
 export const HEADLINES = [
-  { label: 'ResNet-18 on one thread', setting: CPU, suite: 'models', work: 'ResNet-18', inReadme: true },
-  { label: 'MobileNetV2 on one thread', setting: CPU, suite: 'models', work: 'MobileNetV2', inReadme: true },
-  { label: 'MiniLM on one thread', setting: CPU, suite: 'models', work: 'MiniLM, 128 tokens', inReadme: true },
-  { label: 'matmul 1024² on one thread', setting: CPU, suite: 'matmul', work: '1024×1024×1024', inReadme: true },
-  {
-    label: 'Geometric mean of 28 single ops',
-    setting: CPU,
-    suite: 'singleOps',
-    work: 'Geometric mean of 28 ops',
-    inReadme: true,
-  },
-  { label: 'The slowest of those ops', setting: CPU, suite: 'singleOps', work: 'Lowest ratio' },
-  { label: 'ResNet-18 on WebGL', setting: GPU, suite: 'gpuModels', work: 'ResNet-18', inReadme: true },
-  { label: 'MobileNetV2 on WebGL', setting: GPU, suite: 'gpuModels', work: 'MobileNetV2', inReadme: true },
-  { label: 'matmul 2048² on WebGL', setting: GPU, suite: 'gpuMatmul', work: 'matmul 2048²', inReadme: true },
-  {
-    label: 'Six convolutions on WebGL',
-    setting: GPU,
-    suite: 'gpuConvolutions',
-    work: 'Geometric mean of 6 convolutions',
-  },
+  { label: 'Embeddings with MiniLM, 8 bits', suite: 'queries', works: /8 bits, queries/, inReadme: true },
+  { label: 'Embeddings with MiniLM, `float32`', suite: 'queries', works: /`float32`, queries/ },
+  { label: 'Generation with SmolLM2, 4 bits', suite: 'generation', works: /4 bits/, inReadme: true },
+  { label: 'Generation with SmolLM2, 8 bits', suite: 'generation', works: /8 bits/, inReadme: true },
+  { label: 'Generation with SmolLM2, `float32`', suite: 'generation', works: /`float32`/, inReadme: true },
+  { label: 'Reading a prompt with SmolLM2, 4 and 8 bits', suite: 'longGeneration', works: /^Prefill.* bits/ },
+  { label: 'One layer, 4 and 8 bits', suite: 'quantizedProducts', works: /a scale for each row/ },
+  { label: 'ResNet-18, MobileNetV2 and MiniLM, `float32`', suite: 'models', inReadme: true },
+  { label: 'ResNet-18, MobileNetV2 and MiniLM, `float32`', suite: 'liteRtModels', inReadme: true },
+  { label: 'Ten speech, text and image pipelines', suite: 'pipelines' },
+  { label: 'Ten speech, text and image pipelines', suite: 'nativePipelines', inReadme: true },
+  { label: 'WebGPU: SmolLM2 in 4 bits, prompt and generation', suite: 'webgpuGeneration', inReadme: true },
+  { label: "WebGPU: ResNet-18's first result", suite: 'webgpuFirstResnet' },
+  { label: 'WebGPU: training a small GPT and a CNN', suite: 'webgpuTraining', inReadme: true },
+  { label: 'WebGL: convolutions', suite: 'gpuConvolutions', works: /channels/ },
 ];

@@ -1,13 +1,13 @@
 // Whole ONNX models against ONNX Runtime Web, from typed arrays in to a typed array out.
 import * as tw from 'tensorweft';
 import { loadOnnx } from 'tensorweft/onnx';
-import { checkValues, compare, pauseFor, randomValues, timeOnce } from './harness.js';
+import { checkValues, compare, mean, median, pauseFor, randomValues, timeOnce } from './harness.js';
 
 /** @import { Contender, Setting } from './harness.js' */
 /** @typedef {Record<string, [Float32Array | BigInt64Array, number[]]>} Sample */
 
 export const PEER = 'ONNX Runtime Web';
-const SAMPLES = 3;
+export const SAMPLES = 3;
 
 /** @type {(shape: number[]) => [Float32Array, number[]]} */
 const floats = (shape) => [randomValues(shape), shape];
@@ -40,14 +40,14 @@ const feedsOf = (sample, make) => Object.fromEntries(Object.entries(sample).map(
 /**
  * Each runtime's loader. Its `infer` takes a sample and returns the model's first output.
  * @typedef {{ infer: (sample: Sample) => Promise<Float32Array>, free: () => unknown }} Runner
- * @type {Record<string, (bytes: Uint8Array, setting: Setting, first: Sample) => Promise<Runner>>}
+ * @type {Record<string, (bytes: Uint8Array, setting: Setting, first?: Sample) => Promise<Runner>>}
  */
 export const RUNTIMES = {
   async Tensorweft(bytes, { device }, first) {
     const model = await loadOnnx(bytes, { device });
     /** @param {Sample} sample */
     const feeds = (sample) => feedsOf(sample, (data, shape) => tw.tensor(data, { shape }));
-    await model.warmup(feeds(first));
+    if (first) await model.warmup(feeds(first));
     return {
       async infer(sample) {
         const output = tw.scope(() => model.run(feeds(sample))[model.outputs[0].name]);
@@ -91,6 +91,16 @@ async function referenceOutput(bytes, setting, sample) {
 }
 
 /**
+ * A contender that takes the samples in turn. Its values are for the last: the first warmed the model up, so a stale
+ * result would not show there.
+ * @type {<T>(name: string, samples: T[], infer: (sample: T) => Promise<Float32Array>) => Contender}
+ */
+export function cycling(name, samples, infer) {
+  let turn = 0;
+  return { name, run: () => infer(samples[turn++ % SAMPLES]), values: () => infer(samples[SAMPLES - 1]) };
+}
+
+/**
  * @param {string} model
  * @param {Setting} setting
  * @param {{ target?: number, warmUps?: number, rounds?: number }} options
@@ -98,16 +108,13 @@ async function referenceOutput(bytes, setting, sample) {
 async function compareModel(model, setting, options) {
   const samples = Array.from({ length: SAMPLES }, MODELS[model].sample);
   const bytes = await setting.readFile(`${model}.onnx`);
-  // Not the sample that the model was warmed up with, so that a stale result would show.
-  const checked = samples[SAMPLES - 1];
-  const expected = await referenceOutput(bytes, setting, checked);
+  const expected = await referenceOutput(bytes, setting, samples[SAMPLES - 1]);
   /** @type {(Contender & Runner)[]} */
   const contenders = [];
   for (const [name, load] of Object.entries(RUNTIMES)) {
     const runner = await load(bytes, setting, samples[0]);
-    let turn = 0;
-    const run = () => runner.infer(samples[turn++ % SAMPLES]);
-    contenders.push({ ...runner, name, run, values: name === PEER ? undefined : () => runner.infer(checked) });
+    const { run, values } = cycling(name, samples, runner.infer);
+    contenders.push({ ...runner, name, run, values: name === PEER ? undefined : values });
   }
   const pauseMs = pauseFor(setting.threads);
   const row = await compare(MODELS[model].label, contenders, { ...options, reference: () => expected, pauseMs });
@@ -127,6 +134,22 @@ export async function* models(setting) {
 export async function* gpuModels(setting) {
   for (const model of ['resnet18', 'mobilenet_v2'])
     yield compareModel(model, setting, { target: 3, warmUps: 130, rounds: 21 });
+}
+
+/**
+ * How near a model is to its steady speed in its 10th to 20th runs, without `warmup`. It needs a newly started browser.
+ * @param {Setting} setting
+ */
+export async function* earlyRuns(setting) {
+  const [bytes, { label, sample }] = [await setting.readFile('mobilenet_v2.onnx'), MODELS.mobilenet_v2];
+  const samples = Array.from({ length: SAMPLES }, sample);
+  const { infer, free } = await RUNTIMES.Tensorweft(bytes, setting);
+  const { run } = cycling(label, samples, infer);
+  const times = [];
+  while (times.length < (setting.isSoftware ? 60 : 200)) times.push(await timeOnce(run));
+  checkValues(label, await infer(samples[1]).finally(free), await referenceOutput(bytes, setting, samples[1]));
+  const ms = { early: mean(times.slice(9, 20)), steady: median(times.slice(-21)) };
+  yield { work: `${label}, runs 10 to 20 against later ones`, ratio: ms.steady / ms.early, target: 1 / 1.3, ms };
 }
 
 /**

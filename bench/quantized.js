@@ -2,7 +2,7 @@
 import * as tw from 'tensorweft';
 import { liteRt } from '../scripts/lib/litert.js';
 import { compare, randomValues } from './harness.js';
-import { fullyConnectedModel, SCALE } from './litert-model.js';
+import { fullyConnectedModel, SCALE } from './litert-layer.js';
 
 /** @import { Contender } from './harness.js' */
 /** @typedef {{ bits: tw.Bits, groupSize: number }} Format */

@@ -23,6 +23,7 @@ export const SUITES = {
     threadedIn: ['node', 'chromium'],
     needs: [RESNET, MOBILENET, 'minilm.onnx'],
   },
+  liteRtModels: { file: 'litert-models.js', hosts: ['node'], needs: [RESNET, MOBILENET, 'minilm.onnx'] },
   queries: { file: 'changing-shapes.js', hosts: ['node'], threadedIn: ['node'] },
   generation: { file: 'changing-shapes.js', hosts: ['node'], threadedIn: ['node'] },
   longGeneration: { file: 'changing-shapes.js', hosts: ['node'] },
@@ -39,6 +40,7 @@ export const SUITES = {
   footprint: { file: 'footprint.js', hosts: ['node'], needs: [RESNET] },
   loading: { file: 'loading.js', hosts: ['node'] },
   matmul: { file: 'products.js', hosts: ['node', 'chromium'], threadedIn: ['chromium'] },
+  smallProducts: { file: 'small-products.js', hosts: ['node'], cold: true },
   ceiling: { file: 'products.js', hosts: ['node', 'chromium'], needs: ['peak-flops'] },
   matmulVariants: { file: 'products.js', hosts: ['node'] },
   firstMatmul: { file: 'products.js', hosts: ['node'], cold: true },
@@ -56,5 +58,6 @@ export const SUITES = {
   gpuConvolutions: { file: 'webgl.js', hosts: ['webgl'] },
   firstResnet: { file: 'models.js', hosts: ['webgl'], needs: [RESNET], cold: true },
   firstMobilenet: { file: 'models.js', hosts: ['webgl'], needs: [MOBILENET], cold: true },
+  earlyRuns: { file: 'models.js', hosts: ['webgl'], needs: [MOBILENET], cold: true },
   ...WEBGPU_SUITES,
 };

@@ -127,8 +127,7 @@ export async function* webgpuGeneration({ ort, cpuOrt, readFile, isSoftware, thr
     let count = Math.max(prompt - 6, 1);
     return { name, run: () => prefill(each, count++) };
   });
-  const reading = await compare('SmolLM2 in 4 bits, prefill of about 128 tokens', prefills, options);
-  yield { ...reading, note: `${reading.ms?.Tensorweft.toFixed(1)} ms` };
+  yield compare('SmolLM2 in 4 bits, prefill of about 128 tokens', prefills, options);
 
   const decodings = decoders.map(([name, each]) => ({
     name,

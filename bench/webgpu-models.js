@@ -2,7 +2,7 @@
 import * as tw from 'tensorweft';
 import { loadOnnx } from 'tensorweft/onnx';
 import { checkValues, compare, timeOnce } from './harness.js';
-import { MODELS as OTHER_MODELS, PEER } from './models.js';
+import { cycling, MODELS as OTHER_MODELS, PEER, SAMPLES } from './models.js';
 import { oneNodeModel } from './onnx-matmul.js';
 
 /** @import { Contender, Row, Setting, Suite } from './harness.js' */
@@ -10,7 +10,6 @@ import { oneNodeModel } from './onnx-matmul.js';
 /** @typedef {{ infer: (sample: Sample) => Promise<Float32Array>, free: () => unknown }} Runner */
 
 const CAPTURED = `${PEER} with graph capture`;
-const SAMPLES = 3;
 const { resnet18, mobilenet_v2, minilm } = OTHER_MODELS;
 const MODELS = { resnet18, mobilenet_v2, minilm, vit_base: { label: 'ViT-B', sample: resnet18.sample } };
 
@@ -92,15 +91,10 @@ async function referenceFor(bytes, { ort }, sample) {
 async function* compareOnModels(setting, runnersOf) {
   for (const [model, { label, sample }] of Object.entries(MODELS)) {
     const [bytes, samples] = [await setting.readFile(`${model}.onnx`), Array.from({ length: SAMPLES }, sample)];
-    // Not the sample that the model was warmed up with, so that a stale result would show.
-    const checked = samples[SAMPLES - 1];
-    const { expected, sizes } = await referenceFor(bytes, setting, checked);
+    const { expected, sizes } = await referenceFor(bytes, setting, samples[SAMPLES - 1]);
     const options = { executionProviders: ['webgpu'], freeDimensionOverrides: sizes };
     const runners = Object.entries(await runnersOf(bytes, samples[0], options));
-    const contenders = runners.map(([name, { infer }]) => {
-      let turn = 0;
-      return { name, run: () => infer(samples[turn++ % SAMPLES]), values: () => infer(checked) };
-    });
+    const contenders = runners.map(([name, { infer }]) => cycling(name, samples, infer));
     yield await compare(label, contenders, { reference: () => expected, warmUps: 10, rounds: 21 });
     for (const [, { free }] of runners) await free();
   }
@@ -139,11 +133,10 @@ export async function* webgpuModels(setting) {
  * @type {Suite}
  */
 export async function* dawnModels(setting) {
-  const rows = compareOnModels(setting, async (bytes, first) => ({
+  yield* compareOnModels(setting, async (bytes, first) => ({
     Tensorweft: await ourRunner(bytes, 'webgpu', first),
     [`'cpu' on ${setting.threads} threads`]: await ourRunner(bytes, 'cpu', first),
   }));
-  for await (const row of rows) yield { ...row, note: `${row.ms?.Tensorweft.toFixed(1)} ms` };
 }
 
 /**

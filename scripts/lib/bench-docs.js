@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { formatFigure } from '../../bench/harness.js';
 import { HEADLINES } from '../../bench/headlines.js';
 import { SUITES } from '../../bench/suites.js';
-import { barChart } from './bench-chart.js';
+import { rangeChart } from './bench-chart.js';
 import { readResults } from './bench-results.js';
 import { root } from './shell.js';
 
@@ -67,14 +67,23 @@ function suiteTable(results, suites) {
   );
 }
 
+/**
+ * Two significant digits, but never so few that a loss would read as a tie.
+ * @param {number} ratio
+ */
+const roughly = (ratio) => ratio.toFixed(ratio < 1 ? 2 : ratio < 9.95 ? 1 : 0);
+
 /** @param {Results} results */
 function headlineRows({ entries }) {
-  return HEADLINES.map(({ label, setting, suite, work, inReadme }) => {
-    const wanted = Object.entries({ suite, ...setting });
-    const entry = entries.find((each) => wanted.every(([key, value]) => Reflect.get(each, key) === value));
-    const { ratio, peer, note } = entry?.rows.find((row) => row.work === work) ?? {};
-    if (!ratio || !peer) throw new Error(`bench/results.json has no result for the headline "${label}"`);
-    return { label: note ? `${label} (${note})` : label, ratio, peer, inReadme };
+  return HEADLINES.map(({ label, suite, works = /./, inReadme }) => {
+    // In Node.js, the WebGPU suites compare with our own CPU back end.
+    const againstPeers = entries.filter((entry) => entry.suite === suite && entry.host !== 'dawn');
+    const rows = againstPeers.flatMap((entry) => entry.rows).filter(({ work }) => works.test(work));
+    if (rows.length === 0) throw new Error(`bench/results.json has no result for the headline "${label}"`);
+    const ratios = rows.flatMap(({ ratio }) => ratio ?? []);
+    const [low, high] = [Math.min(...ratios), Math.max(...ratios)];
+    const peer = unique(rows.map((row) => row.peer)).join(' or ');
+    return { label, peer, low, high, figure: unique([low, high].map(roughly)).join(' to '), inReadme };
   });
 }
 
@@ -83,11 +92,11 @@ function headlineRows({ entries }) {
  * @returns {Record<string, string>}
  */
 function summaryTables(results) {
-  /** @type {(rows: ReturnType<typeof headlineRows>, digits: number) => string} */
-  const headlineTable = (rows, digits) =>
+  /** @param {ReturnType<typeof headlineRows>} rows */
+  const headlineTable = (rows) =>
     markdownTable([
       ['Work', 'Compared with', 'Times as fast'],
-      ...rows.map(({ label, peer, ratio }) => [label, peer, ratio.toFixed(digits)]),
+      ...rows.map(({ label, peer, figure }) => [label, peer, figure]),
     ]);
   const machines = Object.entries(results.machines).map(([name, description]) => {
     const entries = results.entries.filter(({ machine }) => machine === name);
@@ -105,11 +114,8 @@ function summaryTables(results) {
   });
   const headlines = headlineRows(results);
   return {
-    headlines: headlineTable(headlines, 2),
-    readme: headlineTable(
-      headlines.filter(({ inReadme }) => inReadme),
-      1,
-    ),
+    headlines: headlineTable(headlines),
+    readme: headlineTable(headlines.filter(({ inReadme }) => inReadme)),
     machines: markdownTable([['Machine', 'Hardware', 'Runtimes'], ...machines]),
   };
 }
@@ -128,8 +134,8 @@ export function benchDocs(results) {
       (_, opening, names) => opening + (summaries[names] ?? suiteTable(results, names.split(' '))),
     ),
   ]);
-  const bars = headlineRows(results).map(({ label, peer, ratio }) => ({ label: `${label}, against ${peer}`, ratio }));
-  return { ...Object.fromEntries(pages), 'docs/performance.svg': barChart(bars) };
+  const bars = headlineRows(results).map((row) => ({ ...row, label: `${row.label}, against ${row.peer}` }));
+  return { ...Object.fromEntries(pages), 'docs/performance.svg': rangeChart(bars) };
 }
 
 export function writeBenchDocs() {

@@ -65,11 +65,24 @@ export async function oldestNode() {
   return join(await condaEnvironment('oldest-node', ['nodejs=20.20.2']), 'bin', 'node');
 }
 
+const PYTORCH = ['pytorch-cpu=2.10.0', 'torchvision=0.25.0', 'transformers=5.17.0'];
+const ARRAYS = ['numpy=2.5.4', 'scipy=1.18.1', 'safetensors=0.8.0'];
+
 /** Python with PyTorch and the other libraries that tests and benchmarks compare against. */
 export async function pytorch() {
-  const models = ['pytorch-cpu=2.10.0', 'torchvision=0.25.0', 'transformers=5.17.0'];
-  const formats = ['numpy=2.5.4', 'scipy=1.18.1', 'safetensors=0.8.0', 'onnx=1.21.0', 'onnxscript=0.5.6'];
-  return join(await condaEnvironment('pytorch', [PYTHON, ...models, ...formats]), 'bin', 'python');
+  const packages = [PYTHON, ...PYTORCH, ...ARRAYS, 'onnx=1.21.0', 'onnxscript=0.5.6'];
+  return join(await condaEnvironment('pytorch', packages), 'bin', 'python');
+}
+
+/** Python with LiteRT's converter for PyTorch models. */
+export async function liteRtPython() {
+  const liteRt = ['litert-torch==0.10.0', 'litert-converter==0.5.0', 'ai-edge-litert==2.3.0', 'torchao==0.18.0'];
+  // The converter cannot read the GELU that JAX 0.12 writes.
+  const jax = ['jax==0.10.0', 'jaxlib==0.10.0', 'ml_dtypes==0.7.0', 'opt_einsum==3.4.0', 'absl-py==2.5.1'];
+  const graphs = ['ai-edge-quantizer==0.10.0', 'xdsl==0.28.0', 'flatbuffers==26.12.11', 'protobuf==7.37.1'];
+  const helpers = ['immutabledict==4.2.1', 'ordered-set==4.1.0', 'multipledispatch==1.0.0', 'tabulate==0.10.0'];
+  const wheels = [...liteRt, ...jax, ...graphs, ...helpers, 'lark==1.3.1', 'backports.strenum==1.2.8'];
+  return join(await condaEnvironment('litert', [PYTHON, 'pip', ...PYTORCH, ...ARRAYS], wheels), 'bin', 'python');
 }
 
 /**

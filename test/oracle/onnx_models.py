@@ -124,12 +124,16 @@ def export(model, sample, axes, outputs, exporter, path):
 
 
 @torch.no_grad()
-def main(name, exporter, folder):
+def load(name):
+    """A model for inference, its sample inputs, their dynamic axes, and the names of its outputs."""
     torch.manual_seed(0)
-    model, samples, axes, outputs = {
-        each.__name__: each for each in (resnet18, mobilenet_v2, vit, gpt2, smollm2, minilm)
-    }[name]()
-    model.eval()
+    model, *rest = {each.__name__: each for each in (resnet18, mobilenet_v2, vit, gpt2, smollm2, minilm)}[name]()
+    return model.eval(), *rest
+
+
+@torch.no_grad()
+def main(name, exporter, folder):
+    model, samples, axes, outputs = load(name)
     if exporter == "static":
         samples = samples[-1:] * len(samples)
     folder.mkdir(parents=True, exist_ok=True)
@@ -141,4 +145,5 @@ def main(name, exporter, folder):
             save_file(packed, folder / f"{kind}-{index}.safetensors")
 
 
-main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
+if __name__ == "__main__":
+    main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
