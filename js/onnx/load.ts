@@ -73,8 +73,7 @@ async function readModel(
   const beginning = await beginningOf(reader);
   const decoder = new Decoder('initializers', (member) => onInitializer(member as TensorProto));
   try {
-    const decoded = await FileStream.using(reader, meter, (file) => decoder.stream(file, MODEL));
-    const model = decoded as unknown as ModelProto;
+    const model = (await decoder.stream(new FileStream(reader, meter), MODEL)) as unknown as ModelProto;
     return model.graph ? model : malformed('this is not an ONNX model: it has no graph');
   } catch (error) {
     const isDamaged = error instanceof TensorweftError && error.code === 'INVALID_FILE';

@@ -96,22 +96,6 @@ async function refuseLookalikes(reader: ByteReader, extents: Extent[]): Promise<
   }
 }
 
-type UseBytes = (proto: TensorProto, bytes: Uint8Array) => void;
-
-async function readExtents(file: FileStream, location: string, extents: Extent[], use: UseBytes): Promise<void> {
-  let bytes: Uint8Array = new Uint8Array(0);
-  for (const { proto, offset, length } of extents) {
-    // Tied weights share their bytes.
-    if (length !== bytes.length || offset + length !== file.position) {
-      if (offset < file.position && length > 0) malformed(`tensors overlap in ${quoted(location)}`);
-      await file.stream(offset - file.position);
-      bytes = await file.read(length);
-    }
-    if (bytes.length < length) malformed(`${quoted(location)} ends early; download it again`);
-    use(proto, bytes);
-  }
-}
-
 interface Origin {
   reading: Reading;
   model: Source;
@@ -123,7 +107,7 @@ interface Origin {
 export async function readExternal(
   protos: TensorProto[],
   { reading, model, given, meter }: Origin,
-  use: UseBytes,
+  use: (proto: TensorProto, bytes: Uint8Array) => void,
 ): Promise<void> {
   const files = extentsByFile(protos);
   const sources = new Map(Object.entries(given).map(([name, source]) => [partsOf(name).join('/'), source]));
@@ -132,7 +116,18 @@ export async function readExternal(
     const source = sources.get(location) ?? (await findBeside(model, location));
     await withReader({ ...reading, part: location }, source, async (reader) => {
       await refuseLookalikes(reader, extents);
-      await FileStream.using(reader, meter, (file) => readExtents(file, location, extents, use));
+      const file = new FileStream(reader, meter);
+      let bytes: Uint8Array = new Uint8Array(0);
+      for (const { proto, offset, length } of extents) {
+        // Tied weights share their bytes.
+        if (length !== bytes.length || offset + length !== file.position) {
+          if (offset < file.position && length > 0) malformed(`tensors overlap in ${quoted(location)}`);
+          await file.stream(offset - file.position);
+          bytes = await file.read(length);
+        }
+        if (bytes.length < length) malformed(`${quoted(location)} ends early; download it again`);
+        use(proto, bytes);
+      }
     });
   }
 }

@@ -36,16 +36,10 @@ export class FileStream implements ByteStream {
   /** The last read's own buffer, if it needed one. */
   #large: Uint8Array | undefined;
 
-  private constructor(
+  constructor(
     private readonly reader: ByteReader,
     private readonly meter: ProgressMeter,
   ) {}
-
-  /** Gives `use` a stream, whose buffers are freed afterwards. */
-  static async using<T>(reader: ByteReader, meter: ProgressMeter, use: (file: FileStream) => Promise<T>): Promise<T> {
-    const file = new FileStream(reader, meter);
-    return use(file).finally(() => [file.#shared, file.#large].forEach(freeBytes));
-  }
 
   expect(end: number): void {
     this.meter.total = this.meter.loaded + (this.reader.remaining ?? end - this.position);
