@@ -125,8 +125,7 @@ async function compareModel(model, setting, options) {
 /** @param {Setting} setting */
 export async function* models(setting) {
   for (const [model, target] of Object.entries({ resnet18: 2, mobilenet_v2: 1.6, minilm: 1.6 })) {
-    const isRelaxed = tw.info().binary.startsWith('relaxed');
-    yield compareModel(model, setting, { target: setting.threads > 1 ? 1.5 : isRelaxed ? target : 1.25, warmUps: 8 });
+    yield compareModel(model, setting, { target: setting.threads > 1 ? 1.5 : target, warmUps: 8 });
   }
 }
 

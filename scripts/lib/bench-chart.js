@@ -1,6 +1,6 @@
 // Draws the headline figures as a chart of ranges, on a logarithmic scale so that a loss shows as plainly as a win.
 
-const [LABELS_WIDTH, DOUBLING_WIDTH, ROW_HEIGHT, MARGIN] = [440, 60, 22, 70];
+const [LABELS_WIDTH, DOUBLING_WIDTH, ROW_HEIGHT, MARGIN] = [520, 60, 22, 70];
 const [LOSS, WIN] = ['#c2571a', '#2b6cb0'];
 
 /** @param {string} text */
