@@ -103,17 +103,16 @@ void define_transfers() {
 void define_state() {
   define("set_grad_enabled", [](bool on) { return std::exchange(GradMode::enabled, on); });
   define("is_grad_enabled", [] { return GradMode::enabled; });
+  // These two allocate nothing, so that they still answer when memory has run out.
   define("memory", [] {
-    std::vector<int64_t> counts;
-    for (const Device device : kDevices)
-      counts.insert(counts.end(), {handles().count(device), Storage::live_bytes(device)});
+    Dims counts;
+    for (const Device device : kDevices) counts = counts + Dims{handles().count(device), Storage::live_bytes(device)};
     return counts;
   });
   define("cached_bytes", [] {
-    std::vector<int64_t> bytes;
+    Dims bytes;
     for (const Device device : kDevices) {
-      bytes.insert(bytes.end(),
-                   {Storage::packed_bytes(device), is_installed(device) ? backend(device).pooled_bytes() : 0});
+      bytes = bytes + Dims{Storage::packed_bytes(device), is_installed(device) ? backend(device).pooled_bytes() : 0};
     }
     return bytes;
   });

@@ -18,8 +18,8 @@ test('exhausted memory is an error, however little is left, and the library work
     const x = tw.ones(300, 300, { requiresGrad: true });
     exhaust(() => tw.empty(2 ** 31 - 1));
     for (let size = 2 ** 28; size >= 1; size /= 4) exhaust(() => tw.empty(size));
-    const fullest = tw.memory().cpu.bytes;
     for (const use of [() => x.matmul(x), () => x.sum(), () => x.view(-1), () => tw.tensor([1])]) exhaust(use);
+    const fullest = tw.memory({ detailed: true }).cpu.bytes;
     for (const tensor of held) tensor.dispose();
     return { codes: [...codes], fullest, left: tw.memory().cpu, product: x.matmul(x).at(-1, -1).item() };
   });
