@@ -7,6 +7,7 @@ import { Decoder } from '../examples/chat/decoder.js';
 import { downloadDefaultModel, loadModel } from '../examples/chat/load.js';
 import { sample } from '../examples/chat/sampling.js';
 import { smolLmGguf } from '../test/support/chat-models.js';
+import { binaryOptions } from './binary.js';
 import { inFreshProcess } from './fresh-process.js';
 
 const thisFile = fileURLToPath(import.meta.url);
@@ -31,7 +32,7 @@ export async function* chatMemory() {
 
 if (process.argv[1] === thisFile) {
   const [binary, path, precision] = process.argv.slice(2);
-  await tw.init({ threads: 1, wasm: new URL(`../dist/wasm/${binary}.wasm`, import.meta.url) });
+  await tw.init(binaryOptions(binary));
   const { model, tokenizer } = await loadModel(path, /** @type {any} */ (precision));
   const held = tw.memory().cpu.bytes / 1e6;
   const prompt = tokenizer.encodeChat([{ role: 'user', content: 'What is the capital of France?' }]);

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import * as tw from 'tensorweft';
+import { binaryOptions } from './binary.js';
 import { inFreshProcess } from './fresh-process.js';
 import { checkValues } from './harness.js';
 import { MODELS, PEER, RUNTIMES } from './models.js';
@@ -32,8 +33,7 @@ export async function* footprint() {
 if (process.argv[1] === thisFile) {
   const [name, binary] = process.argv.slice(2);
   const setting = nodeSetting(1);
-  if (name === 'Tensorweft')
-    await tw.init({ threads: 1, wasm: new URL(`../dist/wasm/${binary}.wasm`, import.meta.url) });
+  if (name === 'Tensorweft') await tw.init(binaryOptions(binary));
   const sample = MODELS.resnet18.sample();
   const runner = await RUNTIMES[name](await setting.readFile('resnet18.onnx'), setting, sample);
   for (let i = 0; i < 9; i++) await runner.infer(sample);

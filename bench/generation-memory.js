@@ -4,6 +4,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as tw from 'tensorweft';
+import { binaryOptions } from './binary.js';
 import { inFreshProcess } from './fresh-process.js';
 import { Generation, ourSession } from './onnx-sessions.js';
 
@@ -23,7 +24,7 @@ export async function* generationMemory() {
 
 if (process.argv[1] === thisFile) {
   const [binary, path] = process.argv.slice(2);
-  await tw.init({ threads: 1, wasm: new URL(`../dist/wasm/${binary}.wasm`, import.meta.url) });
+  await tw.init(binaryOptions(binary));
   const generation = new Generation(await ourSession(path, { shareOutputs: true }));
   await generation.step(PROMPT);
   await generation.steps(TOKENS - 1);

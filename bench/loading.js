@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as tw from 'tensorweft';
 import { loadSafetensors, saveSafetensors } from 'tensorweft/io';
+import { binaryOptions } from './binary.js';
 import { inFreshProcess } from './fresh-process.js';
 import { checkValues } from './harness.js';
 
@@ -59,7 +60,7 @@ export async function* loading() {
 
 if (process.argv[1] === thisFile) {
   const [binary, source, count] = process.argv.slice(2);
-  await tw.init({ threads: 1, wasm: new URL(`../dist/wasm/${binary}.wasm`, import.meta.url) });
+  await tw.init(binaryOptions(binary));
   // The first use of fetch loads its code.
   if (source.startsWith('http')) await fetch(source, { method: 'HEAD' });
   const before = process.memoryUsage.rss();

@@ -3,14 +3,14 @@ import { writeFileSync } from 'node:fs';
 import { setThreadsCount } from '@tensorflow/tfjs-backend-wasm';
 import * as tf from '@tensorflow/tfjs-core';
 import * as tw from 'tensorweft';
+import { binaryOptions } from './binary.js';
 import { runSuite } from './harness.js';
 import { nodeSetting } from './node-setting.js';
 import { SUITES } from './suites.js';
 
 /** @type {import('../scripts/bench.js').Job} */
 const { suite, host, binary, threads, check } = JSON.parse(process.argv[2]);
-const wasm = new URL(`../dist/wasm/${binary}${threads > 1 ? '-threads' : ''}.wasm`, import.meta.url);
-await tw.init({ threads, wasm, webgpu: host === 'dawn' });
+await tw.init({ ...binaryOptions(binary, threads), webgpu: host === 'dawn' });
 const { adapter, isSoftware } = tw.info().webgpu ?? {};
 if (host === 'dawn' && (!adapter || (isSoftware && !check))) {
   console.log('Skipped: there is no GPU here.');

@@ -1,12 +1,9 @@
 // One side of small-products.js. It answers each message with the mean time of some products, which it checks.
 import * as tw from 'tensorweft';
+import { binaryOptions } from './binary.js';
 import { checkValues, randomValues } from './harness.js';
 
-const [binary, threads] = [process.argv[2], Number(process.argv[3])];
-await tw.init({
-  threads,
-  wasm: new URL(`../dist/wasm/${binary}${threads > 1 ? '-threads' : ''}.wasm`, import.meta.url),
-});
+await tw.init(binaryOptions(process.argv[2], Number(process.argv[3])));
 
 /** @param {number[]} sizes */
 function makeProblem([m, k, n]) {
