@@ -82,7 +82,7 @@ export type Value = Tensor | Literal | Tensor[] | null;
 
 /** Whether reading a value, or moving it, could have to wait. */
 export const isOnGpu = (value: Value): boolean =>
-  Array.isArray(value) ? value.some(isOnGpu) : value instanceof Tensor && value.device !== 'cpu';
+  Array.isArray(value) ? value.some(isOnGpu) : value instanceof Tensor && !capabilities(value.device).hasHostMemory;
 
 /** The values of one run, by id. */
 export type Frame = (Value | undefined)[];
