@@ -55,8 +55,7 @@ class ProgramCache {
   static constexpr int kHotDraws = 24;
   /// The same for a key with a prepared program, which is nearly as fast already.
   static constexpr int kHotPreparedDraws = 100;
-  /// How many draws one counts as, if it is a compiled program's and a generic program is serving it. Such a key is
-  /// likely to stay hot, and a generic program is several times slower.
+  /// A draw that `tw.compile` replays counts this many times towards `kHotDraws`, because its shapes will recur.
   static constexpr int kReplayWeight = 8;
   static constexpr size_t kGenericCapacity = 256;
   static constexpr size_t kSpecialisedCapacity = 512;

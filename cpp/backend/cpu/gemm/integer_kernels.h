@@ -25,7 +25,7 @@ struct ByteColumns {
   }
 };
 
-/// What `integer_kernel` takes from each weight, so that it can multiply it by activations of type `Lane`.
+/// What `integer_kernel` subtracts from each weight. The product of bytes needs signed weights.
 template <class Lane, class Byte>
 inline constexpr int kWeightShift = sizeof(Lane) == 1 && std::is_unsigned_v<Byte> ? 128 : 0;
 
@@ -64,7 +64,7 @@ void integer_kernel(const Lane* tile, int depth, const ByteColumns& all_columns,
     if constexpr (sizeof(Lane) == 2) {
       return hn::WidenMulPairwiseAdd(d, activations, weights);
     } else {
-      // Without VNNI, V8's own form of these two instructions makes its vector of ones again each time.
+      // `relaxed_dot_add` does both steps, but on Zen 3 it measured no faster than 16-bit activations.
       return hn::WidenMulPairwiseAdd(d, dot_with_seven_bits(weights, activations), ones);
     }
   };

@@ -23,7 +23,7 @@ constexpr int kFewestRowsToUnpack = kRows;
 constexpr int kTaskRows = 256;
 constexpr int kMaxTaskColumns = 64;
 constexpr int kMaxBlocks = 1024;
-/// Not a multiple of 4 KB, at which x86 takes a load to depend on an earlier store to another row.
+/// Padded, so that the rows of `factors` avoid x86's 4K aliasing.
 constexpr int kFactorPitch = kMaxBlocks + 80;
 
 /// A block of each of `kColumns` weight rows, unpacked so that every 32-bit lane belongs to one of them.
@@ -80,7 +80,7 @@ HWY_NOINLINE void prepare_gemv(const RowPointers<Stored>& scale_rows, const RowP
   Floats totals[kStep];
   for (Floats& total : totals) total = zero(d);
   const auto prepare = [&](const auto& for_blocks) {
-    // Two loops, because the pointers of both would not fit in registers.
+    // Scales and offsets have separate loops, because their eight row pointers would spill from registers.
     for (int block = 0; block < blocks; block += kStep) {
       const Floats scale = load(a_scales + block);
       for (int row = 0; row < kStep; ++row)

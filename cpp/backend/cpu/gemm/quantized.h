@@ -85,7 +85,7 @@ void quantized_gemv(const QuantizedGemm& command, const Kernel& kernel) {
   const BlockEpilogue<float> epilogue(command.epilogue, command.out, 0);
   const int64_t rows = command.out.shape[0];
   const int64_t columns = command.out.shape[1];
-  // One row wants even the scales to be long streams. Several want a block's weights to stay in the cache.
+  // With one row, wide blocks make long streams for the prefetcher. With more, narrow ones stay in the cache for reuse.
   const int64_t parts = round_up(ceil_div(columns, rows == 1 ? kMaxColumns : kMaxColumns / 8), thread_count());
   const int64_t width = round_up(ceil_div(columns, parts), kStep);
   const int64_t cost = rows * width * command.weight.columns();
