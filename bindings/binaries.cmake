@@ -16,7 +16,10 @@ add_link_options(
 # Every small op runs through these files, so they are built for speed, like the kernels. The rest is built for size.
 add_unity_group(HOT_SOURCES hot cpp/core/access_plan.cpp cpp/core/backend.cpp cpp/core/commands.cpp
                 cpp/core/shape.cpp cpp/core/view.cpp cpp/ops/operands.cpp cpp/ops/pointwise.cpp)
+add_unity_group(HOT_SOURCES launch cpp/backend/webgpu/buffer_*.cpp cpp/backend/webgpu/kernels/shader.cpp
+                cpp/backend/webgpu/launch.cpp cpp/backend/webgpu/stream.cpp)
 list(REMOVE_ITEM CORE_SOURCES ${HOT_SOURCES})
+list(REMOVE_ITEM WEBGPU_SOURCES ${HOT_SOURCES})
 
 # Eigen is compiled once, for size. Its products run in the kernels, and only the main thread runs the rest.
 add_library(eigen OBJECT EXCLUDE_FROM_ALL ${EIGEN_SOURCE})

@@ -1,8 +1,6 @@
 #include "compile/program.h"
 
 #include "compile/passes.h"
-#include "core/backend.h"
-#include "core/override.h"
 #include "ops/random.h"
 
 namespace tw::compile {
@@ -104,7 +102,6 @@ void Program::refresh_folded() {
 Tensors Program::run(const Tensors& arguments) {
   if (!fallback_reason().empty()) return {};
   refresh_folded();
-  const Override replaying(is_replaying, true);
   RandomStream& stream = random_stream();
   body_.run(stream.seed, std::exchange(stream.draws, stream.draws + trace_.random_draws));
   for (size_t i = 0; i < trace_.inputs.size(); ++i) {

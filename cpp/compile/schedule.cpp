@@ -4,8 +4,6 @@
 #include <map>
 #include <unordered_map>
 
-#include "core/backend.h"
-
 namespace tw::compile {
 namespace {
 
@@ -95,7 +93,7 @@ void Schedule::run(uint64_t seed, uint64_t first_draw) {
 }
 
 void Schedule::run_step(size_t index, const Ref<Storage>& arena) {
-  const Step& step = steps_[index];
+  Step& step = steps_[index];
   for (const auto& [buffer, place] : step.allocations) {
     place < 0 ? buffer->allocate() : void(buffer->bound = make_ref<ArenaSlice>(*buffer, *arena, place));
   }
@@ -103,7 +101,7 @@ void Schedule::run_step(size_t index, const Ref<Storage>& arena) {
     view->storage = buffer->bound;
     view->offset = offset + buffer->shift;
   }
-  dispatch(commands_[index]);
+  dispatch(commands_[index], &step.memo);
   for (const Binding& binding : step.bindings) binding.view->storage = nullptr;
   for (Buffer* buffer : step.releases) buffer->bound = nullptr;
 }

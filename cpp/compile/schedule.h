@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compile/buffer.h"
+#include "core/backend.h"
 
 namespace tw::compile {
 
@@ -38,6 +39,7 @@ class Schedule {
     std::vector<Allocation> allocations;
     std::vector<Buffer*> releases;
     uint64_t draw = 0;
+    std::unique_ptr<ReplayMemo> memo;
   };
 
   void plan_arena();

@@ -21,9 +21,10 @@ bool is_between_gpus(const Transfer& transfer) {
   return transfer.source.device() != Device::Cpu && transfer.out.device() != Device::Cpu;
 }
 
-void execute(const Command& command, const Uses& uses) {
+void execute(const Command& command, const Uses& uses, std::unique_ptr<ReplayMemo>* memo = nullptr) {
   if (interceptor != nullptr) return interceptor->intercept(command);
-  backend(device_of(uses)).execute(command);
+  Backend& device = backend(device_of(uses));
+  memo != nullptr ? device.replay(command, *memo) : device.execute(command);
   for (const Use& use : uses) {
     if (use.writes) use.view->storage->forget_packed();
   }
@@ -57,7 +58,7 @@ void Interceptor::pass_on(const Command& command) const {
   execute(command, uses_of(command));
 }
 
-void dispatch(const Command& command) {
+void dispatch(const Command& command, std::unique_ptr<ReplayMemo>* memo) {
   if (const auto* transfer = std::get_if<Transfer>(&command); transfer != nullptr && is_between_gpus(*transfer)) {
     const View host = View::empty(transfer->source.shape, transfer->source.dtype(), Device::Cpu);
     dispatch(Transfer{transfer->source, host});
@@ -65,7 +66,7 @@ void dispatch(const Command& command) {
   }
   const Uses uses = uses_of(command);
   const auto is_empty_output = [](const Use& use) { return use.writes && use.view->numel() == 0; };
-  if (std::ranges::none_of(uses, is_empty_output)) execute(command, uses);
+  if (std::ranges::none_of(uses, is_empty_output)) execute(command, uses, memo);
   for (const Use& use : uses) {
     if (use.writes) use.view->storage->mark_written();
   }

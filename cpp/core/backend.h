@@ -34,6 +34,12 @@ struct Capabilities {
   bool scatters_in_place;
 };
 
+/// What a back end keeps from one run of a compiled program's command, to spend less on the next.
+class ReplayMemo {
+ public:
+  virtual ~ReplayMemo() = default;
+};
+
 /// A device: its memory, and its implementation of each command.
 class Backend {
  public:
@@ -45,6 +51,8 @@ class Backend {
   virtual std::unique_ptr<PendingRead> begin_read(const View& source) = 0;
   /// Visits the command with the back end's overloads. Ops reach this through `dispatch`.
   virtual void execute(const Command& command) = 0;
+  /// The same for a command that recurs with this `memo`, changing only its views' storages and offsets, or its seed.
+  virtual void replay(const Command& command, std::unique_ptr<ReplayMemo>& /*memo*/) { execute(command); }
 
   /// Whether memory that holds one dtype can also be read and written as the other, as its bytes would be on the CPU.
   virtual bool can_alias(DType /*a*/, DType /*b*/) const { return false; }
@@ -96,11 +104,8 @@ class Interceptor {
   Interceptor* outer_;
 };
 
-/// Whether the commands come from a compiled program, so that a back end can expect their shapes to recur.
-inline bool is_replaying = false;
-
-/// The one way to run a command. A command with an empty output is skipped.
-void dispatch(const Command& command);
+/// The one way to run a command. A command with an empty output is skipped. A compiled program passes a `memo`.
+void dispatch(const Command& command, std::unique_ptr<ReplayMemo>* memo = nullptr);
 
 /// Copies between views on one device, converting dtypes and broadcasting `source`.
 void copy(const View& source, const View& out);

@@ -23,6 +23,10 @@ Ref<Storage> Storage::packed(int64_t offset, const Dims& shape, const Dims& stri
   return elements;
 }
 
+bool Storage::has_packed(const Storage* copy) const {
+  return std::ranges::any_of(owner_->packed_, [&](const Packed& each) { return each.elements.get() == copy; });
+}
+
 void Storage::count_as_packed() {
   live_bytes(device) -= bytes_;
   packed_bytes(device) += bytes_;

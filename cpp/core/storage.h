@@ -84,6 +84,8 @@ class Storage : public RefCounted {
   /// from another's. `pack` makes the copy if the cache lacks it. Any write to the storage empties the cache.
   Ref<Storage> packed(int64_t offset, const Dims& shape, const Dims& strides, int64_t layout,
                       const std::function<Ref<Storage>()>& pack);
+  /// Whether the cache holds a copy at this address.
+  bool has_packed(const Storage* copy) const;
   void forget_packed() { owner_->packed_.clear(); }
   /// Counts this storage in `packed_bytes` and not in `live_bytes`, since only a cache holds it.
   void count_as_packed();

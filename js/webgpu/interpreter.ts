@@ -1,8 +1,9 @@
 // Executes the batches that cpp/backend/webgpu/stream.h writes.
 import { FaultWatcher } from './faults.js';
-import { COPY_DST, COPY_SRC, MAP_MODE_READ, MAP_READ, STORAGE, UNIFORM } from './flags.js';
+import { COPY_DST, COPY_SRC, MAP_MODE_READ, STORAGE, UNIFORM } from './flags.js';
 import { type Bindings, Pipelines, UNIFORM_BYTES } from './pipelines.js';
 import type { Batch, Reply, Upload } from './protocol.js';
+import { ReadBuffers } from './read-buffers.js';
 import { PassTimer } from './timer.js';
 
 const CREATE_BUFFER = 0;
@@ -18,8 +19,6 @@ const START_TIMER = 9;
 const STOP_TIMER = 10;
 
 const MAX_DATA_BYTES = 256 << 10;
-/** Buffers for reads up to this size are kept for the next. */
-const MAX_KEPT_READ_BYTES = 16 << 20;
 
 /** Advances the progress word from `step.x` to `step.y`, unless an earlier batch was dropped. */
 const PROGRESS_SHADER = `
@@ -41,8 +40,7 @@ export class Interpreter {
   private readonly bindGroups: GPUBindGroup[] = [];
   private readonly data: GPUBuffer;
   private readonly progress: { buffer: GPUBuffer; pipeline: GPUComputePipeline; bindGroup: GPUBindGroup };
-  /** An idle mappable buffer for each power of two. */
-  private readonly readBuffers = new Map<number, GPUBuffer>();
+  private readonly readBuffers: ReadBuffers;
   private readonly offsets = new Uint32Array(1);
   private pass: GPUComputePassEncoder | undefined;
   private timer: PassTimer | undefined;
@@ -51,6 +49,7 @@ export class Interpreter {
   constructor(readonly device: GPUDevice) {
     this.faults = new FaultWatcher(device);
     this.pipelines = new Pipelines(device);
+    this.readBuffers = new ReadBuffers(device);
     this.data = device.createBuffer({ size: MAX_DATA_BYTES + UNIFORM_BYTES, usage: UNIFORM | COPY_SRC | COPY_DST });
     const buffer = device.createBuffer({ size: 4, usage: STORAGE | COPY_SRC });
     const bindings = { count: 1, writtenMask: 1 };
@@ -89,23 +88,16 @@ export class Interpreter {
   async read(batch: Batch, ranges: Uint32Array): Promise<Reply> {
     const { device } = this;
     const length = replySize(ranges);
-    const size = length > MAX_KEPT_READ_BYTES ? length : 2 ** Math.ceil(Math.log2(length));
     const expectedProgress = wordAt(batch.data, 4);
-    let target = this.readBuffers.get(size) as GPUBuffer;
-    this.readBuffers.delete(size);
+    let target!: GPUBuffer;
     const map = async () => {
       await target.mapAsync(MAP_MODE_READ, 0, length);
       return new Uint8Array(target.getMappedRange(0, length));
     };
-    const release = () => {
-      target.unmap();
-      if (size > MAX_KEPT_READ_BYTES || this.readBuffers.has(size)) target.destroy();
-      else this.readBuffers.set(size, target);
-    };
 
     let mapping: Promise<Uint8Array> | undefined;
     this.faults.watch(() => {
-      target ??= device.createBuffer({ size, usage: MAP_READ | COPY_DST });
+      target = this.readBuffers.acquire(length);
       this.gather(batch, ranges, target);
       mapping = map();
     });
@@ -118,7 +110,7 @@ export class Interpreter {
         device.queue.submit([this.copyProgress(device.createCommandEncoder(), target).finish()]);
         bytes = await map();
       }
-      return { bytes, release, fault: await fault };
+      return { bytes, release: () => this.readBuffers.release(target), fault: await fault };
     } catch (error) {
       target?.destroy();
       // A mapping can fail a moment before its device is known to be lost.

@@ -1,4 +1,5 @@
 import { COMPUTE_STAGE } from './flags.js';
+import { withoutUnusedFunctions } from './unused-functions.js';
 
 /** The most that a kernel's uniforms take. */
 export const UNIFORM_BYTES = 2048;
@@ -30,9 +31,10 @@ export class Pipelines {
     return layout;
   }
 
-  describe(label: string, code: string, bindings: Bindings): GPUComputePipelineDescriptor {
+  describe(label: string, source: string, bindings: Bindings): GPUComputePipelineDescriptor {
     const layout = this.device.createPipelineLayout({ bindGroupLayouts: [this.layout(bindings)] });
-    return { label, layout, compute: { module: this.device.createShaderModule({ label, code }), entryPoint: 'main' } };
+    const module = this.device.createShaderModule({ label, code: withoutUnusedFunctions(source) });
+    return { label, layout, compute: { module, entryPoint: 'main' } };
   }
 
   set(slot: number, descriptor: GPUComputePipelineDescriptor, inBackground: boolean): void {

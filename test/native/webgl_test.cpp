@@ -71,14 +71,16 @@ TEST_F(WebGl, AHotKeyIsSpecialisedOnceAndGivesTheSameValues) {
   EXPECT_EQ(compilations(), before + 1);
 }
 
-TEST_F(WebGl, AReplayedKeyIsSpecialisedSooner) {
+TEST_F(WebGl, AReplayGetsAPreparedProgramAtOnce) {
   const Tensor a = on_gpu({6, 7, 3});
   const Tensor b = on_gpu({7, 1});
   const Values expected = values_of(a * b);
   const int64_t before = compilations();
-  const Override replaying(is_replaying, true);
-  for (int i = 0; i < 3; ++i) ASSERT_EQ(values_of(a * b), expected);
-  EXPECT_EQ(compilations(), before + 1);
+  const Override replaying(webgl::ProgramCache::is_replaying, true);
+  for (int i = 0; i < 2 * webgl::ProgramCache::kHotDraws; ++i) {
+    ASSERT_EQ(values_of(a * b), expected);
+    ASSERT_EQ(compilations(), before + 1);
+  }
 }
 
 TEST_F(WebGl, SpecialisedProductsGiveTheSameValues) {

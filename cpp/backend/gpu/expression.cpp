@@ -18,7 +18,8 @@ int32_t uniform_bits(Scalar number, DType compute, Device device) {
 
 }  // namespace
 
-ShaderExpression::ShaderExpression(const Map& command) : steps(command.expression.steps) {
+ShaderExpression::ShaderExpression(const Map& command)
+    : steps(command.expression.steps), is_rounded(is_floating(command.compute)) {
   const Device device = command.out.device();
   inputs.reserve(command.inputs.size());
   for (int s = 0; s < std::ssize(steps); ++s) {
@@ -64,9 +65,12 @@ std::string ShaderExpression::body(const Syntax& syntax) const {
     if (kind == StepKind::Input) text += syntax.input(operands[0]);
     if (kind == StepKind::Constant) text += syntax.constant(s);
     if (kind == StepKind::Apply) {
-      text += concat("op_", info(op).name, "(t", operands[0]);
-      for (int i = 1; i < info(op).arity; ++i) text += concat(", t", operands[i]);
-      text += ")";
+      std::string call = concat("op_", info(op).name, "(t", operands[0]);
+      for (int i = 1; i < info(op).arity; ++i) call += concat(", t", operands[i]);
+      // NVIDIA's compilers would regroup these with later steps, so that (a * b) * a overflows where a * a does.
+      const bool is_associative = op == Op::add || op == Op::sub || op == Op::mul;
+      const bool is_last = s + 1 == std::ssize(steps);
+      text += is_rounded && is_associative && !is_last ? concat("no_reassociation(", call, "))") : call + ")";
     }
     text += ";\n";
   }

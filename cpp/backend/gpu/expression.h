@@ -27,6 +27,8 @@ struct ShaderExpression {
   /// The inputs on the GPU, in the order of their steps. Scalars on the CPU become constants.
   std::vector<View> inputs;
   std::vector<Constant> constants;
+  /// Whether its arithmetic rounds, so that the order of its steps matters.
+  bool is_rounded;
 
   explicit ShaderExpression(const Map& command);
 

@@ -4,7 +4,6 @@
 
 #include "backend/gpu/statistics.h"
 #include "backend/webgl/faults.h"
-#include "core/backend.h"
 #include "glsl/sources.h"
 
 namespace tw::webgl {
@@ -106,11 +105,10 @@ GlProgram& ProgramCache::find(const Shader& shader) {
   if (tiers == Tiers::All) {
     if (is_ready(specialised) && links(specialised, shader, Specialised)) return *specialised;
     // A more general program serves until that one is ready.
+    if (is_replaying) prepare(shader);
     std::unique_ptr<GlProgram>* prepared = prepared_.find(shader.variant_key());
-    if (!specialised) {
-      draws += is_replaying && prepared == nullptr ? kReplayWeight : 1;
-      if (draws >= (prepared != nullptr ? kHotPreparedDraws : kHotDraws)) start(specialised, shader, Specialised);
-    }
+    if (!specialised && ++draws >= (prepared != nullptr ? kHotPreparedDraws : kHotDraws))
+      start(specialised, shader, Specialised);
     if (prepared != nullptr && links(*prepared, shader, Prepared)) return **prepared;
   }
   if (tiers != Tiers::SpecialisedOnly) {

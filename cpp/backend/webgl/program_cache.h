@@ -55,8 +55,6 @@ class ProgramCache {
   static constexpr int kHotDraws = 24;
   /// The same for a key with a prepared program, which is nearly as fast already.
   static constexpr int kHotPreparedDraws = 100;
-  /// A draw that `tw.compile` replays counts this many times towards `kHotDraws`, because its shapes will recur.
-  static constexpr int kReplayWeight = 8;
   static constexpr size_t kGenericCapacity = 256;
   static constexpr size_t kSpecialisedCapacity = 512;
 
@@ -77,6 +75,8 @@ class ProgramCache {
   Tiers tiers = Tiers::All;
   /// While this is set, a draw only calls `prepare`.
   bool is_dry_run = false;
+  /// Whether a compiled program is drawing. Its draws will recur, so they skip the slow generic programs.
+  static inline bool is_replaying = false;
 
  private:
   struct Specialisation {

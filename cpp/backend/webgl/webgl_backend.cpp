@@ -57,6 +57,10 @@ class WebGlBackend final : public Backend {
   void execute(const Command& command) override {
     std::visit([](const auto& each) { run(each); }, command);
   }
+  void replay(const Command& command, std::unique_ptr<ReplayMemo>& /*memo*/) override {
+    const Override replaying(ProgramCache::is_replaying, true);
+    execute(command);
+  }
   void prepare(const Command& command) override {
     const Override dry_run(context().programs.is_dry_run, true);
     execute(command);

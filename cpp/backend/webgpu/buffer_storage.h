@@ -21,6 +21,9 @@ class BufferStorage final : public Storage {
   /// Makes lost storage usable again, for a command that writes all of it.
   void revive();
 
+  Contents contents() const { return contents_; }
+  gpu::WriteId last_write() const { return written_; }
+
   BufferId buffer_to_read();
   BufferId buffer_to_write();
 

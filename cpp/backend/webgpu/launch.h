@@ -25,6 +25,9 @@ constexpr int stored_size(DType dtype) { return std::min(item_size(dtype), 4); }
 /// One dispatch of a compute shader whose entry point is `main`. Binding 0 of group 0 is a uniform that holds
 /// `uniforms`, and binding i + 1 is the whole buffer of `bindings[i]`.
 struct Launch {
+  /// As many as a mask has bits.
+  static constexpr size_t kMaxBindings = 32;
+
   struct Binding {
     Storage* storage;  ///< No two have the same `owner`.
     bool is_written;   ///< `read_write` if so, and otherwise `read`.
@@ -42,5 +45,7 @@ struct Launch {
 
 /// Queues the dispatch. While the back end prepares a command, it only starts to compile the pipeline.
 void launch(const Launch& work);
+/// Queues the dispatch with the pipeline in a known slot, so `work` needs no name, key or source.
+void launch_again(const Launch& work, uint32_t pipeline);
 
 }  // namespace tw::webgpu

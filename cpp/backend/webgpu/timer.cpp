@@ -1,5 +1,7 @@
 #include "backend/webgpu/timer.h"
 
+#include <chrono>
+
 #include "backend/gpu/statistics.h"
 #include "backend/webgpu/buffer_storage.h"
 #include "backend/webgpu/context.h"
@@ -36,14 +38,18 @@ std::optional<double> time_dispatches(const std::function<void()>& work) {
   const uint64_t before = total_nanoseconds;
   const int64_t dispatches = gpu::statistics().draws;
   if (context().has_timestamps) context().stream.add(Opcode::StartTimer, {});
+  const auto start = std::chrono::steady_clock::now();
   try {
     work();
   } catch (const Error&) {
     stop_timer();
     throw;
   }
+  const std::chrono::duration<double, std::milli> on_host = std::chrono::steady_clock::now() - start;
   stop_timer();
-  if (!context().has_timestamps || gpu::statistics().draws == dispatches) return std::nullopt;
+  // A transfer has no pass to time, and the timer's own read would be most of its elapsed time.
+  if (gpu::statistics().draws == dispatches) return on_host.count();
+  if (!context().has_timestamps) return std::nullopt;
   return static_cast<double>(total_nanoseconds - before) / 1e6;
 }
 

@@ -17,6 +17,7 @@ void recover(gpu::WriteId good, gpu::WriteId progress) {
   gpu.deferred_checks = {};
   gpu.buffers.trim(0);
   gpu.pipelines.clear();
+  gpu.pipeline_epoch = writes().next();
   gpu.bind_groups.clear();
 }
 

@@ -3,6 +3,7 @@
 #include "backend/webgpu/buffer_storage.h"
 #include "backend/webgpu/context.h"
 #include "backend/webgpu/kernels/compute.h"
+#include "backend/webgpu/recording.h"
 #include "backend/webgpu/timer.h"
 #include "backend/webgpu/transfer.h"
 #include "core/override.h"
@@ -46,14 +47,19 @@ class WebGpuBackend final : public Backend {
   std::unique_ptr<PendingRead> begin_read(const View& source) override { return begin_download(source); }
   void execute(const Command& command) override {
     if (writes().has_invalidated_any()) revive_outputs(command);
+    if (is_computation(command)) return compute(command);
+    if (current != nullptr && current->recording != nullptr) current->recording->spoil();
     if (const auto* transfer = std::get_if<Transfer>(&command)) {
       const auto& [source, out] = *transfer;
       source.device() == Device::Cpu ? upload(source, out) : download(source, out);
-    } else if (const auto* require = std::get_if<Require>(&command)) {
-      context().deferred_checks.add(*require);
     } else {
-      compute(command);
+      context().deferred_checks.add(std::get<Require>(command));
     }
+  }
+  void replay(const Command& command, std::unique_ptr<ReplayMemo>& memo) override {
+    if (!is_computation(command)) return execute(command);
+    if (writes().has_invalidated_any()) revive_outputs(command);
+    compute_recorded(command, memo);
   }
   void prepare(const Command& command) override {
     const Override dry_run(context().is_dry_run, true);

@@ -4,7 +4,11 @@
 
 namespace tw::webgpu {
 
-/// Launches the kernels of any command but `Transfer` and `Require`, which are not computations.
+inline bool is_computation(const Command& command) {
+  return !std::holds_alternative<Transfer>(command) && !std::holds_alternative<Require>(command);
+}
+
+/// Launches the kernels of a computation.
 void compute(const Command& command);
 
 }  // namespace tw::webgpu
