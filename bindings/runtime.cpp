@@ -96,6 +96,7 @@ void define_transfers() {
   });
   define("copy_to_lent_buffer",
          [](const Tensor& self) { webgpu::copy_to_lent_buffer(contiguous(self.view(), self.dtype())); });
+  define("buffer_to_fill", [](const Tensor& self) -> int64_t { return webgpu::buffer_to_fill(self.view()); });
   define("bind_image",
          [](int64_t height, int64_t width, Device /*webgl*/) { return Tensor(webgl::bind_image(height, width)); });
 }

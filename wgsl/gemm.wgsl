@@ -6,6 +6,7 @@ const LANE_QUADS = TILE_COLUMNS / 4;
 const BLOCKS = LANE_QUADS / SIDE;
 const DEPTH_QUADS = THREADS / 2 / LANE_QUADS;
 const PANEL = 2 * THREADS;
+const IS_LARGEST = BLOCKS == 2;
 
 // A's panel and then B's, each as [depth, lane quad]. At the end it passes the sums to the epilogue.
 var<workgroup> panels: array<V4, 2 * PANEL>;
@@ -32,9 +33,15 @@ fn accumulate(a_index: i32, b_index: i32) {
   sums[3] = add_outer_product(sums[3], lower_a, right_b);
 }
 
-fn accumulate_quad(depth_quad: i32, thread: i32) {
-  let a_index = panel_index(depth_quad, i32(u32(thread) / SIDE));
-  let b_index = PANEL + panel_index(depth_quad, thread & (SIDE - 1));
+// A thread's column and row in the square. Four neighbours form a 2 × 2 block, so each shares its loads from both panels
+// with another, which halves the traffic of shared memory on NVIDIA's GPUs.
+fn place_of(thread: i32) -> vec2i {
+  return vec2((thread & 1) | ((thread >> 1) & (SIDE - 2)), ((thread >> 1) & 1) | (i32(u32(thread) / SIDE) & (SIDE - 2)));
+}
+
+fn accumulate_quad(depth_quad: i32, place: vec2i) {
+  let a_index = panel_index(depth_quad, place.y);
+  let b_index = PANEL + panel_index(depth_quad, place.x);
   accumulate(a_index, b_index);
   accumulate(a_index + LANE_QUADS, b_index + LANE_QUADS);
   accumulate(a_index + 2 * LANE_QUADS, b_index + 2 * LANE_QUADS);
@@ -42,15 +49,30 @@ fn accumulate_quad(depth_quad: i32, thread: i32) {
 }
 
 // Unrolling gains the largest tile a tenth. It gains the others nothing, and they compile sooner without it.
-fn accumulate_panels(thread: i32) {
-  if (LANE_QUADS == 32) {
-    accumulate_quad(0, thread);
-    accumulate_quad(1, thread);
-    accumulate_quad(2, thread);
-    accumulate_quad(3, thread);
+fn accumulate_panels(place: vec2i) {
+  if (IS_LARGEST) {
+    accumulate_quad(0, place);
+    accumulate_quad(1, place);
+    accumulate_quad(2, place);
+    accumulate_quad(3, place);
   } else {
-    for (var quad = 0; quad < DEPTH_QUADS; quad++) { accumulate_quad(quad, thread); }
+    for (var quad = 0; quad < DEPTH_QUADS; quad++) { accumulate_quad(quad, place); }
   }
+}
+
+fn fetch_block(is_a: bool, lanes: Lanes, k: i32, end: i32) -> Fetch {
+  if (is_a) { return a_fetch(lanes, k, end); }
+  return b_fetch(lanes, k, end);
+}
+
+fn share_block(is_a: bool, fetch: Fetch, zero: V4, slot: i32) {
+  var block: Block;
+  if (is_a) { block = a_block(fetch); } else { block = less_zero_points(b_block(fetch), zero); }
+  panels[slot] = block[0];
+  panels[slot + LANE_QUADS] = block[1];
+  panels[slot + 2 * LANE_QUADS] = block[2];
+  panels[slot + 3 * LANE_QUADS] = block[3];
+  workgroupBarrier();
 }
 
 fn run(group: i32, thread: i32) {
@@ -69,20 +91,14 @@ fn run(group: i32, thread: i32) {
   }
   let zero = zero_points(task.column + 4 * lane_quad);
 
-  // The loop starts a step early, so that each fetch is under way while the step before it is summed.
-  for (var k = task.begin - 4 * DEPTH_QUADS; k < task.end; k += 4 * DEPTH_QUADS) {
-    let next_k = k + 4 * (DEPTH_QUADS + depth_quad);
-    var fetch: Fetch;
-    if (is_a) { fetch = a_fetch(lanes, next_k, task.end); } else { fetch = b_fetch(lanes, next_k, task.end); }
-    if (k >= task.begin) { accumulate_panels(thread); }
+  // Each fetch is under way while the step before it is summed. The loop starts a step early to make the first, except
+  // for the largest tile, which is a twentieth faster without that branch.
+  if (IS_LARGEST) { share_block(is_a, fetch_block(is_a, lanes, task.begin + 4 * depth_quad, task.end), zero, slot); }
+  for (var k = task.begin - select(4 * DEPTH_QUADS, 0, IS_LARGEST); k < task.end; k += 4 * DEPTH_QUADS) {
+    let next = fetch_block(is_a, lanes, k + 4 * (DEPTH_QUADS + depth_quad), task.end);
+    if (IS_LARGEST || k >= task.begin) { accumulate_panels(place_of(thread)); }
     workgroupBarrier();
-    var next: Block;
-    if (is_a) { next = a_block(fetch); } else { next = less_zero_points(b_block(fetch), zero); }
-    panels[slot] = next[0];
-    panels[slot + LANE_QUADS] = next[1];
-    panels[slot + 2 * LANE_QUADS] = next[2];
-    panels[slot + 3 * LANE_QUADS] = next[3];
-    workgroupBarrier();
+    share_block(is_a, next, zero, slot);
   }
 
   for (var block = 0; block < BLOCKS * BLOCKS; block++) {
@@ -96,7 +112,7 @@ fn run(group: i32, thread: i32) {
 
 // Stores a square of outputs. It passes through shared memory, so that neighbouring threads write neighbouring elements.
 fn store(first_line: i32, corner: vec2i, thread: i32, sum: Block) {
-  let own = 4 * SIDE * (thread / SIDE) + thread % SIDE;
+  let own = dot(place_of(thread), vec2(1, 4 * SIDE));
   workgroupBarrier();
   panels[own] = sum[0];
   panels[own + SIDE] = sum[1];

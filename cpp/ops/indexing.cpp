@@ -31,7 +31,8 @@ Tensor indices_into(const Tensor& input, int dim, const Tensor& index, bool wrap
 
 void require_none(const Tensor& violated, ErrorCode code, std::string message) {
   if (violated.numel() == 0) return;
-  const Tensor any = reduce(violated, Dims::iota(violated.rank()), Reduction::Max, DType::Int32);
+  const Tensor any = violated.numel() == 1 ? Tensor(dense(violated.view(), DType::Int32))
+                                           : reduce(violated, Dims::iota(violated.rank()), Reduction::Max, DType::Int32);
   dispatch(Require{view(any, {}).view(), code, std::move(message)});
 }
 
@@ -40,9 +41,9 @@ Tensor checked_indices(const Tensor& index, int64_t size, bool wrap) {
         "; make them with { dtype: 'int64' }");
   check(size > 0 || index.numel() == 0, kIndexOutOfRange, "cannot index into an empty dimension");
   const int64_t lowest = wrap && !is_unsigned(index.dtype()) ? -size : 0;
-  const auto outside = [&](Term i) { return logical_or(lt(i, lowest), ge(i, size)); };
-  require_none(pointwise("index", Typing::Predicate, outside, index), kIndexOutOfRange,
-               concat("an index is out of range for a dimension of size ", size));
+  const Tensor is_outside = empty_like(index, DType::Int32);
+  map(is_outside.view(), index.dtype(), [&](Term i) { return logical_or(lt(i, lowest), ge(i, size)); }, index.view());
+  require_none(is_outside, kIndexOutOfRange, concat("an index is out of range for a dimension of size ", size));
   // Always a copy, so that the gradient cannot be misled by a later write to `index`.
   Tensor out = empty_like(index, DType::Int32);
   map(out.view(), index.dtype(), [&](Term i) { return wrap ? where(lt(i, 0), i + size, i) : i; }, index.view());
@@ -70,8 +71,11 @@ Tensor index_select(const Tensor& input, int64_t dim, const Tensor& index) {
   check(index.rank() <= 1, kShapeMismatch, "index must be 1-d, but has shape ", index.shape());
   if (input.rank() == 0) return view(index_select(unsqueeze(input, 0), dim, index), {});
   const int d = wrap_dim(dim, input.rank());
-  return gather_unchecked(
-      input, d, expand(along(indices_into(input, d, index), d, input.rank()), input.shape().with(d, index.numel())));
+  return index_select_unchecked(input, d, indices_into(input, d, index));
+}
+
+Tensor index_select_unchecked(const Tensor& input, int dim, const Tensor& index) {
+  return gather_unchecked(input, dim, expand(along(index, dim, input.rank()), input.shape().with(dim, index.numel())));
 }
 
 Tensor take_along_dim(const Tensor& input, const Tensor& indices, std::optional<int64_t> dim) {

@@ -29,5 +29,7 @@ Tensor corner(const Tensor& tensor, const Tensor& index, int whole_dim);
 
 /// For int32 indices known to be in range, which match the input in every dimension but `dim`.
 Tensor gather_unchecked(const Tensor& input, int dim, const Tensor& index);
+/// For a list of int32 indices known to be in range, on the input's device.
+Tensor index_select_unchecked(const Tensor& input, int dim, const Tensor& index);
 
 }  // namespace tw

@@ -75,8 +75,8 @@ class Selected {
   Tensor read() const {
     Tensor source = reversed(view_);
     if (picked_.empty()) return source;
-    const Tensor rows = can_address_directly({}) ? index_select(Tensor(by_offset()), 0, flatten(offsets()))
-                                                 : index_select(as_rows(source), 0, flatten(index()));
+    const Tensor rows = can_address_directly({}) ? index_select_unchecked(Tensor(by_offset()), 0, flatten(offsets()))
+                                                 : index_select_unchecked(as_rows(source), 0, flatten(index()));
     return movedim(view(rows, index_shape_ + rows.shape().from(1)), Dims::iota(index_shape_.size()), index_places());
   }
 

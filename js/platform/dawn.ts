@@ -82,6 +82,8 @@ class DawnConnection implements Connection {
 
   /** Waits for the worker to leave Dawn, and drops the work that it has not begun. */
   private readonly stop = (): void => {
+    // This is no loss. A new worker would be ended while it started Dawn, which aborts the process.
+    this.onLost = () => {};
     Atomics.store(this.signals, MUST_STOP, 1);
     this.send({});
     this.blockUntil(() => false);

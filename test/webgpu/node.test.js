@@ -28,6 +28,11 @@ test.each([
   expect(await runModule(`const x = tw.tensor(1, { device: 'webgpu' }).mul(2); ${source}`)).toEqual([status, '2']);
 });
 
+test('the end of the process does not count as a lost device', async () => {
+  const source = "tw.events.addEventListener('contextlost', () => console.log('lost')); console.log(2);";
+  expect(await runModule(source)).toEqual([0, '2']);
+});
+
 test('without the webgpu package, the warning says how to get it', async () => {
   const folder = mkdtempSync(join(tmpdir(), 'tensorweft-'));
   for (const path of ['package.json', 'dist/node', 'dist/wasm']) cpSync(path, join(folder, path), { recursive: true });

@@ -67,10 +67,9 @@ std::string ShaderExpression::body(const Syntax& syntax) const {
     if (kind == StepKind::Apply) {
       std::string call = concat("op_", info(op).name, "(t", operands[0]);
       for (int i = 1; i < info(op).arity; ++i) call += concat(", t", operands[i]);
-      // NVIDIA's compilers would regroup these with later steps, so that (a * b) * a overflows where a * a does.
       const bool is_associative = op == Op::add || op == Op::sub || op == Op::mul;
       const bool is_last = s + 1 == std::ssize(steps);
-      text += is_rounded && is_associative && !is_last ? concat("no_reassociation(", call, "))") : call + ")";
+      text += concat(is_rounded && is_associative && !is_last ? syntax.barrier : "", "(", call, "))");
     }
     text += ";\n";
   }

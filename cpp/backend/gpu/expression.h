@@ -11,6 +11,8 @@ namespace tw::gpu {
 /// How a shading language, and a back end's template, spell the parts of an expression.
 struct Syntax {
   std::string_view local;  ///< What declares a local of the compute type.
+  /// A function that keeps a compiler from regrouping a float sum or product with later steps. It may be empty.
+  std::string_view barrier;
   std::string (*input)(int index);
   std::string (*constant)(int step);
   std::string (*function)(std::string_view name, int arity, std::string_view value);

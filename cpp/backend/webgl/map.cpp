@@ -12,6 +12,8 @@ namespace {
 
 constexpr gpu::Syntax kGlslSyntax{
     .local = "V",
+    // NVIDIA's GLSL compiler computes b - a as -(a - b), and in `no_reassociation` would negate it as an integer.
+    .barrier = "",
     .input = [](int index) { return concat("x", index, "(offsets[", index, "], WHOLE_TEXELS == 1)"); },
     .constant = [](int step) { return concat("from_bits(uvec4(CONSTANT", step, "))"); },
     .function =

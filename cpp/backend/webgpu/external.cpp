@@ -39,4 +39,12 @@ void copy_to_lent_buffer(const View& source) {
   stream.flush();
 }
 
+uint32_t buffer_to_fill(const View& out) {
+  out.storage->touch();
+  // As for any upload, the write is numbered in the batch that goes before it.
+  const BufferId buffer = BufferStorage::of(out).buffer_to_write();
+  context().stream.flush();
+  return buffer;
+}
+
 }  // namespace tw::webgpu

@@ -1,4 +1,5 @@
-// Copies to and from a GPUBuffer of the caller's, which JavaScript lends to the interpreter for the length of the call.
+// Copies that bypass wasm memory. A lent buffer is a GPUBuffer of the caller's, which JavaScript gives the interpreter
+// for the length of the call.
 #pragma once
 
 #include "core/view.h"
@@ -9,5 +10,8 @@ namespace tw::webgpu {
 View copy_from_lent_buffer(const Dims& shape, DType dtype, int64_t available);
 /// Copies a contiguous view to the lent buffer, in whole words.
 void copy_to_lent_buffer(const View& source);
+
+/// The buffer of a new view, which JavaScript must fill at once.
+uint32_t buffer_to_fill(const View& out);
 
 }  // namespace tw::webgpu

@@ -66,6 +66,10 @@ int Recording::source_of(const Launch::Binding& binding) {
     }
     ++source.operand;
   }
+  if (std::ranges::count(tables_, &storage, &Ref<Storage>::get) > 0) {
+    source.kind = Source::Kind::Table;
+    return known;
+  }
   temporaries_.emplace_back(&storage);
   temporary_bytes_ += storage.count * stored_size(storage.dtype);
   return known;
@@ -75,10 +79,17 @@ void Recording::add(const Launch& work, uint32_t pipeline) {
   if (is_spoilt_) return;
   Dispatch dispatch{pipeline, {}, {work.uniforms.begin(), work.uniforms.end()}, work.workgroups};
   for (const Launch::Binding& binding : work.bindings) {
-    dispatch.bindings.emplace_back(source_of(binding), binding.is_written);
+    const int source = source_of(binding);
+    is_spoilt_ |= binding.is_written && sources_[source].kind == Source::Kind::Table;
+    dispatch.bindings.emplace_back(source, binding.is_written);
   }
   dispatches_.push_back(std::move(dispatch));
   if (temporary_bytes_ > kMaxTemporaryBytes) spoil();
+}
+
+void Recording::add_table(Ref<Storage> table) {
+  temporary_bytes_ += table->count * stored_size(table->dtype);
+  tables_.push_back(std::move(table));
 }
 
 void Recording::spoil() {
@@ -87,10 +98,12 @@ void Recording::spoil() {
 }
 
 bool Recording::finish() {
-  // Storage that something else still holds, such as a cached table, is no temporary.
-  is_spoilt_ |= std::ranges::any_of(temporaries_, [](const Ref<Storage>& each) { return each->use_count() > 1; });
+  // Storage that something else still holds, such as a cache, is not the command's own.
+  const auto is_shared = [](const Ref<Storage>& each) { return each->use_count() > 1; };
+  if (is_spoilt_ || std::ranges::any_of(temporaries_, is_shared) || std::ranges::any_of(tables_, is_shared)) return false;
   temporaries_.clear();
-  return !is_spoilt_;
+  for (const Ref<Storage>& table : tables_) table->count_as_packed();
+  return true;
 }
 
 bool Recording::suits(const Uses& uses) const {

@@ -20,7 +20,9 @@ class Recording {
   explicit Recording(const Uses& uses);
 
   void add(const Launch& work, uint32_t pipeline);
-  /// Notes that the command has done something other than a launch.
+  /// Notes that the command has uploaded a table, which its launches may then read.
+  void add_table(Ref<Storage> table);
+  /// Notes that the command has done something that a recording cannot repeat.
   void spoil();
   /// Whether the launches can stand in for the command.
   bool finish();
@@ -38,7 +40,7 @@ class Recording {
   };
   /// Where a binding's buffer comes from.
   struct Source {
-    enum class Kind : uint8_t { Operand, Temporary, PackedCopy };
+    enum class Kind : uint8_t { Operand, Temporary, Table, PackedCopy };
     Kind kind;
     int operand = 0;  ///< Itself, or the one that it is a copy of.
     /// A copy is known by its address and its last write, so that the recording does not keep it alive.
@@ -65,6 +67,7 @@ class Recording {
   std::vector<Dispatch> dispatches_;
   /// Until `finish`, these keep the temporaries at distinct addresses.
   std::vector<Ref<Storage>> temporaries_;
+  std::vector<Ref<Storage>> tables_;
   int64_t temporary_bytes_ = 0;
   bool is_spoilt_ = false;
 };

@@ -48,13 +48,16 @@ class WebGpuBackend final : public Backend {
   void execute(const Command& command) override {
     if (writes().has_invalidated_any()) revive_outputs(command);
     if (is_computation(command)) return compute(command);
-    if (current != nullptr && current->recording != nullptr) current->recording->spoil();
-    if (const auto* transfer = std::get_if<Transfer>(&command)) {
-      const auto& [source, out] = *transfer;
-      source.device() == Device::Cpu ? upload(source, out) : download(source, out);
-    } else {
-      context().deferred_checks.add(std::get<Require>(command));
+    Recording* recording = context().recording;
+    const auto* transfer = std::get_if<Transfer>(&command);
+    if (transfer != nullptr && transfer->source.device() == Device::Cpu) {
+      upload(transfer->source, transfer->out);
+      if (recording != nullptr) recording->add_table(transfer->out.storage);
+      return;
     }
+    if (recording != nullptr) recording->spoil();
+    if (transfer != nullptr) return download(transfer->source, transfer->out);
+    context().deferred_checks.add(std::get<Require>(command));
   }
   void replay(const Command& command, std::unique_ptr<ReplayMemo>& memo) override {
     if (!is_computation(command)) return execute(command);

@@ -2,9 +2,10 @@
 import { BinaryReader } from '@bufbuild/protobuf/wire';
 import { type DType, frombuffer, keep, scope, stack, type Tensor } from '../../index.js';
 import { concatenate } from '../../io/source.js';
+import { uploadDirectly } from '../../webgpu/upload.js';
 import { fail, malformed, quoted, shapeText, within } from '../errors.js';
 import { product, range } from '../lists.js';
-import { Literal, staysOnHost, type Target, toWeight } from '../values.js';
+import { Literal, staysOnHost, storedType, type Target, toWeight } from '../values.js';
 import { decoding } from './protobuf.js';
 import { BFLOAT16, dtypeOf, FLOAT, FLOAT64, INT4, INT32, INT64, type TensorProto, typeName, UINT4 } from './schema.js';
 
@@ -96,6 +97,10 @@ export function loadTensor(proto: TensorProto, target: Target, bytes = inlineByt
   checkLength(proto, bytes);
   try {
     const loaded = scope(() => {
+      const dtype = fileType(proto);
+      const isVerbatim = !isFourBit(proto) && storedType(dtype, target) === dtype;
+      const uploaded = isVerbatim && uploadDirectly(bytes, proto.dims, dtype, target.device);
+      if (uploaded) return keep(uploaded);
       const host = decode(proto, bytes).view(proto.dims).detach();
       return staysOnHost(host, target) ? Literal.of(host) : keep(toWeight(host, target));
     });

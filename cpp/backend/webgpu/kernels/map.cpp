@@ -9,6 +9,8 @@ namespace {
 
 constexpr gpu::Syntax kWgslSyntax{
     .local = "let",
+    // NVIDIA's compiler turns (a * b) * a into (a * a) * b, which overflows sooner.
+    .barrier = "no_reassociation",
     .input = [](int index) { return concat("v", index); },
     .constant = [](int step) { return concat("bitcast<V>(args.constant", step, ")"); },
     .function =
