@@ -19,7 +19,7 @@ const feedsOf = (sample, make) => Object.fromEntries(Object.entries(sample).map(
 /** @type {(bytes: Uint8Array, device: tw.Device, first: Sample) => Promise<Runner>} */
 async function ourRunner(bytes, device, first) {
   const model = await loadOnnx(bytes, { device });
-  const feeds = (/** @type {Sample} */ sample) => feedsOf(sample, (data, shape) => tw.tensor(data, { shape }));
+  const feeds = (/** @type {Sample} */ sample) => feedsOf(sample, (data, shape) => tw.tensor(data, { shape, device }));
   await model.warmup(feeds(first));
   const output = model.outputs[0].name;
   return {

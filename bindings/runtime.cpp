@@ -4,6 +4,7 @@
 #include "backend/gpu/statistics.h"
 #include "backend/webgl/webgl_backend.h"
 #include "backend/webgpu/external.h"
+#include "backend/webgpu/transfer.h"
 #include "bindings/complex_forms.h"
 #include "core/override.h"
 #include "ops/copying.h"
@@ -91,6 +92,7 @@ void define_transfers() {
   define("begin_conversion", begin_conversion);
   define_complex("begin_conversion", begin_complex_conversion);
   define("poll_read", poll_read);
+  define("deliver_read", [](int64_t ticket) { webgpu::deliver(*awaited_reads.extract(ticket).mapped().read); });
   define("copy_from_lent_buffer", [](const Dims& shape, DType dtype, int64_t available) {
     return Tensor(webgpu::copy_from_lent_buffer(shape, dtype, available));
   });

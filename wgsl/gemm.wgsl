@@ -6,7 +6,6 @@ const LANE_QUADS = TILE_COLUMNS / 4;
 const BLOCKS = LANE_QUADS / SIDE;
 const DEPTH_QUADS = THREADS / 2 / LANE_QUADS;
 const PANEL = 2 * THREADS;
-const IS_LARGEST = BLOCKS == 2;
 
 // A's panel and then B's, each as [depth, lane quad]. At the end it passes the sums to the epilogue.
 var<workgroup> panels: array<V4, 2 * PANEL>;
@@ -33,15 +32,15 @@ fn accumulate(a_index: i32, b_index: i32) {
   sums[3] = add_outer_product(sums[3], lower_a, right_b);
 }
 
-// A thread's column and row in the square. Four neighbours form a 2 × 2 block, so each shares its loads from both panels
-// with another, which halves the traffic of shared memory on NVIDIA's GPUs.
-fn place_of(thread: i32) -> vec2i {
-  return vec2((thread & 1) | ((thread >> 1) & (SIDE - 2)), ((thread >> 1) & 1) | (i32(u32(thread) / SIDE) & (SIDE - 2)));
+// A thread's row-major place in the square. Four neighbours form a 2 × 2 block, in which each load from a panel serves two
+// threads. NVIDIA's GPUs then read shared memory in fewer transactions.
+fn place_of(thread: i32) -> i32 {
+  return (thread & (THREADS - 2 * SIDE + 1)) | ((thread & 2) * (SIDE / 2)) | ((thread >> 1) & (SIDE - 2));
 }
 
-fn accumulate_quad(depth_quad: i32, place: vec2i) {
-  let a_index = panel_index(depth_quad, place.y);
-  let b_index = PANEL + panel_index(depth_quad, place.x);
+fn accumulate_quad(depth_quad: i32, place: i32) {
+  let a_index = panel_index(depth_quad, i32(u32(place) / SIDE));
+  let b_index = PANEL + panel_index(depth_quad, place & (SIDE - 1));
   accumulate(a_index, b_index);
   accumulate(a_index + LANE_QUADS, b_index + LANE_QUADS);
   accumulate(a_index + 2 * LANE_QUADS, b_index + 2 * LANE_QUADS);
@@ -49,8 +48,8 @@ fn accumulate_quad(depth_quad: i32, place: vec2i) {
 }
 
 // Unrolling gains the largest tile a tenth. It gains the others nothing, and they compile sooner without it.
-fn accumulate_panels(place: vec2i) {
-  if (IS_LARGEST) {
+fn accumulate_panels(place: i32) {
+  if (LANE_QUADS == 32) {
     accumulate_quad(0, place);
     accumulate_quad(1, place);
     accumulate_quad(2, place);
@@ -60,23 +59,9 @@ fn accumulate_panels(place: vec2i) {
   }
 }
 
-fn fetch_block(is_a: bool, lanes: Lanes, k: i32, end: i32) -> Fetch {
-  if (is_a) { return a_fetch(lanes, k, end); }
-  return b_fetch(lanes, k, end);
-}
-
-fn share_block(is_a: bool, fetch: Fetch, zero: V4, slot: i32) {
-  var block: Block;
-  if (is_a) { block = a_block(fetch); } else { block = less_zero_points(b_block(fetch), zero); }
-  panels[slot] = block[0];
-  panels[slot + LANE_QUADS] = block[1];
-  panels[slot + 2 * LANE_QUADS] = block[2];
-  panels[slot + 3 * LANE_QUADS] = block[3];
-  workgroupBarrier();
-}
-
 fn run(group: i32, thread: i32) {
   let task = task_of(group, TILE_COLUMNS, TILE_COLUMNS);
+  let place = place_of(thread);
   let is_a = thread < THREADS / 2;
   let fetcher = thread & (THREADS / 2 - 1);
   let runs_along_depth = select(args.runs_along_depth1, args.runs_along_depth0, is_a) == 1;
@@ -91,14 +76,21 @@ fn run(group: i32, thread: i32) {
   }
   let zero = zero_points(task.column + 4 * lane_quad);
 
-  // Each fetch is under way while the step before it is summed. The loop starts a step early to make the first, except
-  // for the largest tile, which is a twentieth faster without that branch.
-  if (IS_LARGEST) { share_block(is_a, fetch_block(is_a, lanes, task.begin + 4 * depth_quad, task.end), zero, slot); }
-  for (var k = task.begin - select(4 * DEPTH_QUADS, 0, IS_LARGEST); k < task.end; k += 4 * DEPTH_QUADS) {
-    let next = fetch_block(is_a, lanes, k + 4 * (DEPTH_QUADS + depth_quad), task.end);
-    if (IS_LARGEST || k >= task.begin) { accumulate_panels(place_of(thread)); }
+  // The loop starts a step early, so that each fetch is under way while the step before it is summed.
+  for (var k = task.begin - 4 * DEPTH_QUADS; k < task.end; k += 4 * DEPTH_QUADS) {
+    let next_k = k + 4 * (DEPTH_QUADS + depth_quad);
+    var fetch: Fetch;
+    if (is_a) { fetch = a_fetch(lanes, next_k, task.end); } else { fetch = b_fetch(lanes, next_k, task.end); }
+    // The panels start as zeros, and the largest tile sums them, because it is faster without the branch.
+    if (LANE_QUADS == 32 || k >= task.begin) { accumulate_panels(place); }
     workgroupBarrier();
-    share_block(is_a, next, zero, slot);
+    var next: Block;
+    if (is_a) { next = a_block(fetch); } else { next = less_zero_points(b_block(fetch), zero); }
+    panels[slot] = next[0];
+    panels[slot + LANE_QUADS] = next[1];
+    panels[slot + 2 * LANE_QUADS] = next[2];
+    panels[slot + 3 * LANE_QUADS] = next[3];
+    workgroupBarrier();
   }
 
   for (var block = 0; block < BLOCKS * BLOCKS; block++) {
@@ -106,13 +98,13 @@ fn run(group: i32, thread: i32) {
     if (block == 1) { sum = sums[1]; }
     if (block == 2) { sum = sums[2]; }
     if (block == 3) { sum = sums[3]; }
-    store(task.first_line, vec2(task.row, task.column) + 4 * SIDE * vec2(block >> 1, block & 1), thread, sum);
+    store(task.first_line, vec2(task.row, task.column) + 4 * SIDE * vec2(block >> 1, block & 1), thread, place, sum);
   }
 }
 
 // Stores a square of outputs. It passes through shared memory, so that neighbouring threads write neighbouring elements.
-fn store(first_line: i32, corner: vec2i, thread: i32, sum: Block) {
-  let own = dot(place_of(thread), vec2(1, 4 * SIDE));
+fn store(first_line: i32, corner: vec2i, thread: i32, place: i32, sum: Block) {
+  let own = 4 * SIDE * (place / SIDE) + place % SIDE;
   workgroupBarrier();
   panels[own] = sum[0];
   panels[own + SIDE] = sum[1];

@@ -31,8 +31,9 @@ Tensor indices_into(const Tensor& input, int dim, const Tensor& index, bool wrap
 
 void require_none(const Tensor& violated, ErrorCode code, std::string message) {
   if (violated.numel() == 0) return;
-  const Tensor any = violated.numel() == 1 ? Tensor(dense(violated.view(), DType::Int32))
-                                           : reduce(violated, Dims::iota(violated.rank()), Reduction::Max, DType::Int32);
+  const Tensor any = violated.numel() == 1
+                         ? Tensor(dense(violated.view(), DType::Int32))
+                         : reduce(violated, Dims::iota(violated.rank()), Reduction::Max, DType::Int32);
   dispatch(Require{view(any, {}).view(), code, std::move(message)});
 }
 

@@ -7,6 +7,7 @@ import { NativeFunction } from '../runtime/message.js';
 import { fromBytes, itemSize, STORAGE_ARRAYS } from '../runtime/transfer.js';
 import { Tensor } from '../tensor.js';
 import { complexOf, type DType, isComplexType, type Nested, partOf, type Scalar, type TypedArray } from '../types.js';
+import { isBulk, uploadBulk } from '../webgpu/bulk.js';
 import { customOp, factory } from './op.js';
 import { anyDevice, dtype, kind, number } from './parameters.js';
 
@@ -128,8 +129,17 @@ function fromNested(data: unknown, wanted: DType | null, wantedShape: number[] |
   return [fromBytes('tensor', numbers, wantedShape ?? shape, 'float64'), dtype];
 }
 
-function fromTypedArray(data: TypedArray, own: DType, wanted: DType | null, shape: number[] | null): Tensor {
+/** The elements in their own dtype: on the CPU, or already on `device` if they can go straight there. */
+function fromTypedArray(
+  data: TypedArray,
+  own: DType,
+  wanted: DType | null,
+  shape: number[] | null,
+  device: unknown,
+): Tensor {
   const count = Array.isArray(shape) ? shape.reduce((product, size) => product * size, 1) : null;
+  const isVerbatim = (wanted ?? own) === own && (!shape || count === data.length);
+  if (isVerbatim && isBulk(device, own, data.byteLength)) return uploadBulk(data, shape ?? [data.length], own);
   const isInterleaved = isComplexType(wanted) && own === partOf(complexOf(own)) && data.length / 2 === count;
   return fromBytes('tensor', data, shape ?? [data.length], isInterleaved ? complexOf(own) : own);
 }
@@ -154,11 +164,11 @@ export const tensor = factory(
           wanted,
           device,
         ]);
-      const own = arrayDtype(data);
-      const [host, dtype] = own
-        ? [fromTypedArray(data as TypedArray, own, wanted, shape), wanted]
+      const [own, target] = [arrayDtype(data), device ?? getDefaultDevice()];
+      const [made, dtype] = own
+        ? [fromTypedArray(data as TypedArray, own, wanted, shape, target), wanted]
         : fromNested(data, wanted, shape);
-      return convert.call([host, dtype, device ?? getDefaultDevice()]);
+      return convert.call([made, dtype, target]);
     }),
 );
 

@@ -2,6 +2,7 @@
 import { TensorweftError } from '../errors.js';
 import type { Tensor } from '../tensor.js';
 import { type Device, type DType, isComplexType, partOf, type RealDType, type TypedArray } from '../types.js';
+import { isBulk, readBulk } from '../webgpu/bulk.js';
 import { capabilities } from './devices.js';
 import { nextTask, yieldOncePerFrame } from './event-loop.js';
 import { keep } from './lifetime.js';
@@ -86,12 +87,9 @@ export function fromBytes(caller: string, data: ArrayBufferView, shape: readonly
   return host;
 }
 
-function consume(host: Tensor, room?: ArrayBuffer): TypedArray {
+function consume(host: Tensor): TypedArray {
   try {
-    const elements = elementsOf(host);
-    if (!room) return elements.slice();
-    new Uint8Array(room).set(new Uint8Array(elements.buffer, elements.byteOffset, elements.byteLength));
-    return new (elements.constructor as TypedArrayConstructor)(room, 0, elements.length);
+    return elementsOf(host).slice();
   } finally {
     host.dispose();
   }
@@ -119,28 +117,12 @@ async function whenRead<T>(caller: string, ticket: number, device: Device, use: 
 /** A loop that awaits nothing else would otherwise never let the page draw, or finalizers run. */
 const yieldIfDue = () => (isCollectionDue() ? nextTask() : yieldOncePerFrame());
 
-const PAGE_BYTES = 4096;
-const LARGE_READ_BYTES = 1 << 20;
-
-/** A buffer whose pages the system has already mapped, which takes several times as long as copying into them. */
-function residentBuffer(size: number): ArrayBuffer {
-  const bytes = new Uint8Array(size);
-  for (let i = 0; i < size; i += PAGE_BYTES) bytes[i] = 0;
-  return bytes.buffer;
-}
-
-/** A large result's memory is made ready while the GPU works. */
-function readRemote(tensor: Tensor): Promise<TypedArray> {
+async function readRemote(tensor: Tensor): Promise<TypedArray> {
   const { dtype, device } = tensor;
-  const size = tensor.numel() * (dtype === 'float16' || dtype === 'bfloat16' ? 4 : itemSize(dtype));
-  let room: ArrayBuffer | undefined;
-  const reading = whenRead('read', beginRead.call([tensor]), device, (host) => consume(host, room));
-  if (size < LARGE_READ_BYTES) return reading;
-  // A browser sends the queued work off in a microtask of its own, which comes before this one.
-  const reserving = Promise.resolve().then(() => {
-    room = residentBuffer(size);
-  });
-  return Promise.all([reading, reserving]).then(([elements]) => elements);
+  const [count, ticket] = [tensor.numel(), beginRead.call([tensor])];
+  const byteLength = count * itemSize(dtype);
+  if (!isBulk(device, dtype, byteLength)) return whenRead('read', ticket, device, consume);
+  return new STORAGE_ARRAYS[partOf(dtype)](await readBulk(ticket, byteLength), 0, count);
 }
 
 export async function readLater(tensor: Tensor): Promise<TypedArray> {

@@ -10,6 +10,8 @@ class Read {
   isDone = false;
   code = '';
   message = '';
+  /** Where `deliver` copies to. */
+  destination = new Uint8Array();
   private reply: Reply = {};
 
   /** Destroying a device takes its mapped bytes away. */
@@ -17,8 +19,8 @@ class Read {
     return Boolean(this.reply.bytes?.length);
   }
 
-  finish(reply: Reply): void {
-    Object.assign(this, { isDone: true, reply }, reply.fault);
+  finish(reply: Reply): this {
+    return Object.assign(this, { isDone: true, reply }, reply.fault);
   }
 
   release(): void {
@@ -28,12 +30,16 @@ class Read {
   copyTo(target: Uint8Array, offset: number): void {
     target.set((this.reply.bytes as Uint8Array).subarray(offset, offset + target.length));
   }
+
+  deliver(offset: number): void {
+    this.copyTo(this.destination, offset);
+  }
 }
 
 export class Host {
   readonly offer: Offer;
-  /** Resolves when the latest asynchronous read is done. */
-  latestRead: Promise<void> = Promise.resolve();
+  /** Resolves with the latest asynchronous read, when that is done. */
+  latestRead: Promise<Read> | undefined;
   private isFlushDue = false;
   private lastWorkAt = 0;
   private isRestDue = false;

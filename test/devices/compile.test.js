@@ -245,6 +245,43 @@ onEachDevice((run) => {
     });
   });
 
+  test('later replays follow changes of weights, offsets, aliasing and numbers on the CPU, and keep no memory', async () => {
+    const found = await run((tw, device) => {
+      const F = tw.nn.functional;
+      const bytes = () => tw.memory()[device].bytes;
+      const before = bytes();
+      const errors = tw.scope(() => {
+        const [weight, images, other] = [
+          [32, 32, 3, 3],
+          [6, 32, 12, 12],
+          [1, 32, 12, 12],
+        ].map((shape) => tw.randn(shape, { device }));
+        const gain = tw.tensor(1);
+        const body = (x, y) =>
+          F.maxPool2d(F.conv2d(x, weight, { padding: 1 }), 2)
+            .mul(gain)
+            .sum(1)
+            .add(x.dist(y));
+        const fast = tw.compile(body);
+        const errorAt = (start, isAliased) => {
+          const x = images.narrow(0, start, 1);
+          const y = isAliased ? images.narrow(0, 0, 1) : other;
+          const expected = body(x, y);
+          return Math.max(...[0, 1, 2].map(() => fast(x, y).sub(expected).norm().div(expected.norm()).item()));
+        };
+        const all = [errorAt(0, false), errorAt(3, false), errorAt(3, true), errorAt(3, false)];
+        weight.neg_();
+        all.push(errorAt(3, false));
+        gain.fill_(5);
+        all.push(errorAt(3, false));
+        fast.dispose();
+        return all;
+      });
+      return { errors, kept: bytes() - before };
+    });
+    expect(found).toEqual({ errors: near(Array(6).fill(0), 5), kept: 0 });
+  });
+
   test('a warmup with effects counts as one call', async () => {
     const result = await run(async (tw, device) => {
       const total = tw.zeros(2, { device });

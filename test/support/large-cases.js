@@ -114,6 +114,8 @@ export const FAMILIES = {
       convolution([2, 32, 19, 21], [48, 32, 3, 3], { padding: 1 }),
       convolution([1, 3, 64, 66], [32, 3, 7, 7], { stride: 2, padding: 3 }),
       convolution([2, 96, 29, 30], [96, 1, 3, 3], { padding: 1, groups: 96 }, { layout: 'channelsLast' }),
+      convolution([1, 26, 17, 19], [26, 1, 5, 5], { stride: 2, groups: 26 }),
+      convolution([1, 40, 15, 15], [40, 1, 7, 7], { padding: 3, groups: 40 }, { layout: 'channelsLast' }),
       convolution([2, 160, 14, 14], [72, 40, 1, 1], { groups: 4 }),
     ],
   },

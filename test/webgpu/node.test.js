@@ -123,6 +123,43 @@ describe('resources', () => {
     expect(total).toBe(300 * 601);
   });
 
+  test('large arrays go in and out whole, in order with queued work, and without growing wasm memory', async () => {
+    const found = await there(async (tw) => {
+      const [device, count] = ['webgpu', 10_000_000];
+      const reserved = () => tw.memory({ detailed: true }).cpu.reservedBytes;
+      const before = reserved();
+      const values = new Int32Array(count + 1).map((_, i) => i).subarray(1);
+      // Its buffer is recycled for the upload, while the sum that reads it is still queued.
+      const total = tw.scope(() => tw.ones(count, { dtype: 'int32', device }).sum());
+      const read = await tw
+        .tensor(values, { shape: [2, count / 2], device })
+        .at(1)
+        .read();
+      const bytes = await tw
+        .tensor(new Uint8Array(values.buffer, 3, 80_008), { device })
+        .at('1:-3')
+        .read();
+      return [
+        total.item(),
+        read instanceof Int32Array &&
+          read.length === count / 2 &&
+          read.every((value, i) => value === count / 2 + i + 1),
+        bytes.join() === new Uint8Array(values.buffer, 4, 80_004).join(),
+        reserved() - before,
+      ];
+    });
+    expect(found).toEqual([10_000_000, true, true, 0]);
+  });
+
+  test('a large read reports an index that was out of range, once', async () => {
+    const found = await there(async (tw) => {
+      const table = tw.ones(4, 50_000, { device: 'webgpu' });
+      const rows = (index) => table.at(tw.tensor([index], { dtype: 'int32', device: 'webgpu' })).read();
+      return [await rows(4).catch(({ code }) => code), (await rows(-4)).length];
+    });
+    expect(found).toEqual(['INDEX_OUT_OF_RANGE', 50_000]);
+  });
+
   test('warmup compiles all that the first call needs', async () => {
     const found = await there(async (tw) => {
       const f = tw.compile((x) => x.tanh().matmul(x).softmax(1));

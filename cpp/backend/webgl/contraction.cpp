@@ -22,25 +22,6 @@ Layout layout_of(const View& view, int depth_dim, int lane_dim) {
   return has_texels_along(view, lane_dim) ? Layout::AlongLanes : Layout::Scattered;
 }
 
-/// A copy with whole texels along its last dimension. It costs one pass, and saves three fetches in four afterwards.
-View aligned_copy(const View& view, bool is_cached) {
-  View distinct = view;
-  for (int d = 0; d + 1 < view.rank(); ++d) {
-    if (view.strides[d] == 0) distinct = distinct.slice(d, 0, 1);
-  }
-  const Dims padded = distinct.shape.with(view.rank() - 1, round_up(view.shape.back(), 4));
-  const auto within = [&](Ref<Storage> storage) {
-    return View{std::move(storage), 0, distinct.shape, contiguous_strides(padded)};
-  };
-  const auto make = [&] {
-    const View target = within(View::empty(padded, view.dtype(), Device::WebGl).storage);
-    copy(distinct, target);
-    return target.storage;
-  };
-  return within(is_cached ? view.storage->packed(view.offset, view.shape, view.strides, 0, make) : make())
-      .expand(view.shape);
-}
-
 Layout b_layout_of(const View& b) { return layout_of(b, b.rank() - 2, b.rank() - 1); }
 
 View readable_b(const Contraction& product) {
@@ -143,22 +124,6 @@ void sum_and_apply_epilogue(const View& tiles, const Epilogue& epilogue, const V
   draw_fused(shader, glsl::split_k_sum, 16 * parts, epilogue_as_map(epilogue, sums, out));
 }
 
-void draw_depthwise(const Convolution& command) {
-  const auto [input, out, epilogue] = ChannelsLastOperands(command, 4);
-  const View weights = aligned_copy(command.weight.select(1, 0).move_dim(0, 2), true);
-  const Dims padded = out.shape.with(3, round_up(command.groups, 4));
-  Dims texel_strides = input.strides;
-  for (int64_t& stride : texel_strides) stride /= 4;
-
-  Shader shader(glsl::map, out.dtype());
-  shader.input("source", input).sizes("SIZE", input.shape.slice(1, 3)).sizes("SOURCE_STRIDES", texel_strides);
-  shader.input("weights", weights).sizes("KERNEL", weights.shape).sizes("STRIDE", command.sliding.stride);
-  shader.sizes("PADDING", command.sliding.padding).sizes("DILATION", command.sliding.dilation);
-  shader.size("ROWS", padded[1]).size("COLUMNS", padded[2]).size("GROUPS", padded[3] / 4);
-  const View sums{out.storage, 0, out.shape, contiguous_strides(padded)};
-  draw_fused(shader, glsl::depthwise, 16 * numel(weights.shape.first(2)), epilogue_as_map(epilogue, sums, out));
-}
-
 /// Products wider than a texture go a block of columns at a time.
 void contract_in_blocks(const Contraction& product, int64_t width) {
   for (int64_t start = 0; start < product.columns(); start += width) {
@@ -229,9 +194,22 @@ void contract_in_tiles(const Contraction& whole) {
 
 }  // namespace
 
-void run(const Convolution& command) {
-  const bool has_own_taps = !command.weight.strides.contains(0);
-  is_depthwise_2d(command) && has_own_taps ? draw_depthwise(command) : ContractionLowering{contract, 4}(command);
+View aligned_copy(const View& view, bool is_cached) {
+  View distinct = view;
+  for (int d = 0; d + 1 < view.rank(); ++d) {
+    if (view.strides[d] == 0) distinct = distinct.slice(d, 0, 1);
+  }
+  const Dims padded = distinct.shape.with(view.rank() - 1, round_up(view.shape.back(), 4));
+  const auto within = [&](Ref<Storage> storage) {
+    return View{std::move(storage), 0, distinct.shape, contiguous_strides(padded)};
+  };
+  const auto make = [&] {
+    const View target = within(View::empty(padded, view.dtype(), Device::WebGl).storage);
+    copy(distinct, target);
+    return target.storage;
+  };
+  return within(is_cached ? view.storage->packed(view.offset, view.shape, view.strides, 0, make) : make())
+      .expand(view.shape);
 }
 
 void contract(const Contraction& product) {

@@ -26,6 +26,9 @@ void run(const SampledProduct& command);
 void run(const Fourier& command);
 void run(const Convolution& command);
 void run(const QuantizedGemm& command);
+/// A copy with whole texels along its last dimension. It costs one pass, and saves three fetches in four afterwards.
+View aligned_copy(const View& view, bool is_cached);
+
 void contract(const Contraction& product);
 
 /// The function of glsl/prelude.glsl that combines two vectors.

@@ -23,9 +23,11 @@ int row_shift(DType dtype, int64_t count) {
 
 }  // namespace
 
-TextureStorage::TextureStorage(DType dtype, int64_t count)
+TextureStorage::TextureStorage(DType dtype, int64_t count) : TextureStorage(dtype, count, row_shift(dtype, count)) {}
+
+TextureStorage::TextureStorage(DType dtype, int64_t count, int shift)
     : Storage(Device::WebGl, dtype, count, stored_bytes(dtype, count)),
-      shift(row_shift(dtype, count)),
+      shift(shift),
       format{1 << shift, static_cast<int>(ceil_div(texel_count(count), int64_t{1} << shift)), 0,
              static_cast<int>(stored_bytes(dtype, 1))} {}
 

@@ -17,6 +17,8 @@ struct Tiling {
 class TextureStorage final : public Storage {
  public:
   TextureStorage(DType dtype, int64_t count);
+  /// The same with rows of a chosen width, which the GPU must allow.
+  TextureStorage(DType dtype, int64_t count, int shift);
   /// The output of the contraction shader, which only `Map` reads. Rows of its virtual matrix have 2^`shift` texels.
   TextureStorage(DType dtype, int shift, int64_t rows, const Tiling& tiling);
   /// An image as a browser uploads it: a pixel to a texel, in bytes.

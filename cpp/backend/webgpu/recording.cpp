@@ -100,7 +100,8 @@ void Recording::spoil() {
 bool Recording::finish() {
   // Storage that something else still holds, such as a cache, is not the command's own.
   const auto is_shared = [](const Ref<Storage>& each) { return each->use_count() > 1; };
-  if (is_spoilt_ || std::ranges::any_of(temporaries_, is_shared) || std::ranges::any_of(tables_, is_shared)) return false;
+  if (is_spoilt_ || std::ranges::any_of(temporaries_, is_shared) || std::ranges::any_of(tables_, is_shared))
+    return false;
   temporaries_.clear();
   for (const Ref<Storage>& table : tables_) table->count_as_packed();
   return true;

@@ -51,15 +51,24 @@ class BufferRead final : public PendingRead {
     return out;
   }
 
+  void deliver() {
+    check_all();
+    reply_.call<void>("deliver", first_element_);
+  }
+
   void take_into(const View& out) {
-    check_reply();
-    if (!checks_.errors.empty()) checks_.raise(word(1));
+    check_all();
     const View stored = dtype_ == DType::Int64 ? View::empty(shape_, DType::Int32, Device::Cpu) : out;
     copy_out(first_element_, stored.bytes(), stored.numel() * stored_size(dtype_));
     if (dtype_ == DType::Int64) std::copy_n(stored.data<int32_t>(), stored.numel(), out.data<int64_t>());
   }
 
  private:
+  void check_all() const {
+    check_reply();
+    if (!checks_.errors.empty()) checks_.raise(word(1));
+  }
+
   void copy_out(size_t offset, void* to, size_t bytes) const {
     reply_.call<void>("copyTo", emscripten::typed_memory_view(bytes, static_cast<uint8_t*>(to)), offset);
   }
@@ -119,5 +128,7 @@ void upload(const View& source, const View& out) {
 void download(const View& source, const View& out) { BufferRead(source, true).take_into(out); }
 
 std::unique_ptr<PendingRead> begin_download(const View& source) { return std::make_unique<BufferRead>(source, false); }
+
+void deliver(PendingRead& read) { static_cast<BufferRead&>(read).deliver(); }
 
 }  // namespace tw::webgpu

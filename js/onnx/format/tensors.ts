@@ -2,7 +2,7 @@
 import { BinaryReader } from '@bufbuild/protobuf/wire';
 import { type DType, frombuffer, keep, scope, stack, type Tensor } from '../../index.js';
 import { concatenate } from '../../io/source.js';
-import { uploadDirectly } from '../../webgpu/upload.js';
+import { isBulk, uploadBulk } from '../../webgpu/bulk.js';
 import { fail, malformed, quoted, shapeText, within } from '../errors.js';
 import { product, range } from '../lists.js';
 import { Literal, staysOnHost, storedType, type Target, toWeight } from '../values.js';
@@ -99,8 +99,7 @@ export function loadTensor(proto: TensorProto, target: Target, bytes = inlineByt
     const loaded = scope(() => {
       const dtype = fileType(proto);
       const isVerbatim = !isFourBit(proto) && storedType(dtype, target) === dtype;
-      const uploaded = isVerbatim && uploadDirectly(bytes, proto.dims, dtype, target.device);
-      if (uploaded) return keep(uploaded);
+      if (isVerbatim && isBulk(target.device, dtype, bytes.length)) return keep(uploadBulk(bytes, proto.dims, dtype));
       const host = decode(proto, bytes).view(proto.dims).detach();
       return staysOnHost(host, target) ? Literal.of(host) : keep(toWeight(host, target));
     });

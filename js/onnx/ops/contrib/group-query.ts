@@ -139,7 +139,8 @@ function attendToCache(call: Call, span: Span, query: Tensor, keys: Tensor, valu
   const seesAll = isUniform && (count === 1 || !causal);
   const isTriangle = isUniform && count === end && !extra && softcap <= 0 && !sinks && !keepsScores;
 
-  const narrow = (x: Tensor, dim: number) => (first === 0 && end === x.size(dim) ? x : x.narrow(dim, first, end - first));
+  const narrow = (x: Tensor, dim: number) =>
+    first === 0 && end === x.size(dim) ? x : x.narrow(dim, first, end - first);
   let bias = extra && toComputeType(narrow(extra, 3));
   if (!seesAll && !isTriangle) bias = where(visibleKeys(call, span, query, first, end), bias ?? 0, -Infinity);
   const [key, value] = [narrow(keys, 2), narrow(values, 2)];
