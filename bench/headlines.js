@@ -23,7 +23,14 @@ export const HEADLINES = [
   { label: 'Ten speech, text and image pipelines', suite: 'pipelines' },
   { label: 'Ten speech, text and image pipelines', suite: 'nativePipelines', inReadme: true },
   { label: 'WebGPU: SmolLM2 in 4 bits, prompt and generation', suite: 'webgpuGeneration', inReadme: true },
-  { label: "WebGPU: ResNet-18's first result", suite: 'webgpuFirstResnet' },
+  {
+    label: 'WebGPU: ResNet-18, MobileNetV2, MiniLM and ViT-B',
+    suite: 'webgpuModels',
+    works: /capture/,
+    inReadme: true,
+  },
+  { label: 'WebGPU: five transformers.js pipelines', suite: 'gpuPipelines' },
+  { label: "WebGPU: ResNet-18's first result", suite: 'webgpuFirstResnet', inReadme: true },
   { label: 'WebGPU: training a small GPT and a CNN', suite: 'webgpuTraining', inReadme: true },
   { label: 'WebGL: convolutions', suite: 'gpuConvolutions', works: /channels/ },
 ];

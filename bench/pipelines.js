@@ -72,12 +72,15 @@ async function hasHardwareAdapter() {
     .finally(close);
 }
 
-/** The precisions that transformers.js users choose on a GPU. vad-web has no choice of device. */
+/**
+ * The precisions that transformers.js users choose on a GPU. vad-web has no choice of device, and the peer's WebGPU back
+ * end gets Kokoro in 8 bits wrong.
+ */
 export async function* gpuPipelines() {
   if (!(await hasHardwareAdapter())) return console.warn('There is no hardware adapter for WebGPU.');
   /** @type {Contest['start']} */
   const start = (app, job) => startInChromium(app, { ...job, device: 'webgpu' }, true);
-  yield* measureEach({ peer: 'ONNX Runtime Web', start, target: 1.5 }, (name) => /float32|4 bits|Kokoro/.test(name));
+  yield* measureEach({ peer: 'ONNX Runtime Web', start, target: 1.5 }, (name) => /float32|4 bits/.test(name));
 }
 
 /** @param {string[]} paths */

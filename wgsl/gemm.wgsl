@@ -32,15 +32,9 @@ fn accumulate(a_index: i32, b_index: i32) {
   sums[3] = add_outer_product(sums[3], lower_a, right_b);
 }
 
-// A thread's row-major place in the square. Four neighbours form a 2 × 2 block, in which each load from a panel serves two
-// threads. NVIDIA's GPUs then read shared memory in fewer transactions.
-fn place_of(thread: i32) -> i32 {
-  return (thread & (THREADS - 2 * SIDE + 1)) | ((thread & 2) * (SIDE / 2)) | ((thread >> 1) & (SIDE - 2));
-}
-
-fn accumulate_quad(depth_quad: i32, place: i32) {
-  let a_index = panel_index(depth_quad, i32(u32(place) / SIDE));
-  let b_index = PANEL + panel_index(depth_quad, place & (SIDE - 1));
+fn accumulate_quad(depth_quad: i32, thread: i32) {
+  let a_index = panel_index(depth_quad, i32(u32(thread) / SIDE));
+  let b_index = PANEL + panel_index(depth_quad, thread & (SIDE - 1));
   accumulate(a_index, b_index);
   accumulate(a_index + LANE_QUADS, b_index + LANE_QUADS);
   accumulate(a_index + 2 * LANE_QUADS, b_index + 2 * LANE_QUADS);
@@ -48,20 +42,19 @@ fn accumulate_quad(depth_quad: i32, place: i32) {
 }
 
 // Unrolling gains the largest tile a tenth. It gains the others nothing, and they compile sooner without it.
-fn accumulate_panels(place: i32) {
+fn accumulate_panels(thread: i32) {
   if (LANE_QUADS == 32) {
-    accumulate_quad(0, place);
-    accumulate_quad(1, place);
-    accumulate_quad(2, place);
-    accumulate_quad(3, place);
+    accumulate_quad(0, thread);
+    accumulate_quad(1, thread);
+    accumulate_quad(2, thread);
+    accumulate_quad(3, thread);
   } else {
-    for (var quad = 0; quad < DEPTH_QUADS; quad++) { accumulate_quad(quad, place); }
+    for (var quad = 0; quad < DEPTH_QUADS; quad++) { accumulate_quad(quad, thread); }
   }
 }
 
 fn run(group: i32, thread: i32) {
   let task = task_of(group, TILE_COLUMNS, TILE_COLUMNS);
-  let place = place_of(thread);
   let is_a = thread < THREADS / 2;
   let fetcher = thread & (THREADS / 2 - 1);
   let runs_along_depth = select(args.runs_along_depth1, args.runs_along_depth0, is_a) == 1;
@@ -82,7 +75,7 @@ fn run(group: i32, thread: i32) {
     var fetch: Fetch;
     if (is_a) { fetch = a_fetch(lanes, next_k, task.end); } else { fetch = b_fetch(lanes, next_k, task.end); }
     // The panels start as zeros, and the largest tile sums them, because it is faster without the branch.
-    if (LANE_QUADS == 32 || k >= task.begin) { accumulate_panels(place); }
+    if (LANE_QUADS == 32 || k >= task.begin) { accumulate_panels(thread); }
     workgroupBarrier();
     var next: Block;
     if (is_a) { next = a_block(fetch); } else { next = less_zero_points(b_block(fetch), zero); }
@@ -98,13 +91,13 @@ fn run(group: i32, thread: i32) {
     if (block == 1) { sum = sums[1]; }
     if (block == 2) { sum = sums[2]; }
     if (block == 3) { sum = sums[3]; }
-    store(task.first_line, vec2(task.row, task.column) + 4 * SIDE * vec2(block >> 1, block & 1), thread, place, sum);
+    store(task.first_line, vec2(task.row, task.column) + 4 * SIDE * vec2(block >> 1, block & 1), thread, sum);
   }
 }
 
 // Stores a square of outputs. It passes through shared memory, so that neighbouring threads write neighbouring elements.
-fn store(first_line: i32, corner: vec2i, thread: i32, place: i32, sum: Block) {
-  let own = 4 * SIDE * (place / SIDE) + place % SIDE;
+fn store(first_line: i32, corner: vec2i, thread: i32, sum: Block) {
+  let own = 4 * SIDE * (thread / SIDE) + thread % SIDE;
   workgroupBarrier();
   panels[own] = sum[0];
   panels[own + SIDE] = sum[1];
