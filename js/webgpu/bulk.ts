@@ -31,10 +31,15 @@ export async function readBulk(ticket: number, byteLength: number): Promise<Arra
   const done = currentHost()?.latestRead;
   // A browser sends the queued work off in a microtask of its own.
   await undefined;
-  // Having the system map new pages takes twice as long as the copy, so that is done while the GPU works.
-  const destination = new Uint8Array(byteLength);
-  for (let i = 0; i < byteLength; i += PAGE_BYTES) destination[i] = 0;
-  Object.assign((await done) ?? {}, { destination });
-  deliverRead.call([ticket]);
-  return destination.buffer;
+  let destination = new Uint8Array();
+  try {
+    destination = new Uint8Array(byteLength);
+    // Having the system map new pages takes twice as long as the copy, so that is done while the GPU works.
+    for (let i = 0; i < byteLength; i += PAGE_BYTES) destination[i] = 0;
+    return destination.buffer;
+  } finally {
+    // This also frees the read if there was no memory for its result.
+    Object.assign((await done) ?? {}, { destination });
+    deliverRead.call([ticket]);
+  }
 }
