@@ -19,7 +19,7 @@ int32_t uniform_bits(Scalar number, DType compute, Device device) {
 }  // namespace
 
 ShaderExpression::ShaderExpression(const Map& command)
-    : steps(command.expression.steps), is_rounded(is_floating(command.compute)) {
+    : steps(command.expression.steps), is_floating_point(is_floating(command.compute)) {
   const Device device = command.out.device();
   inputs.reserve(command.inputs.size());
   for (int s = 0; s < std::ssize(steps); ++s) {
@@ -69,7 +69,7 @@ std::string ShaderExpression::body(const Syntax& syntax) const {
       for (int i = 1; i < info(op).arity; ++i) call += concat(", t", operands[i]);
       const bool is_associative = op == Op::add || op == Op::sub || op == Op::mul;
       const bool is_last = s + 1 == std::ssize(steps);
-      text += concat(is_rounded && is_associative && !is_last ? syntax.barrier : "", "(", call, "))");
+      text += concat(is_floating_point && is_associative && !is_last ? syntax.barrier : "", "(", call, "))");
     }
     text += ";\n";
   }

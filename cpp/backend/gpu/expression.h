@@ -29,8 +29,7 @@ struct ShaderExpression {
   /// The inputs on the GPU, in the order of their steps. Scalars on the CPU become constants.
   std::vector<View> inputs;
   std::vector<Constant> constants;
-  /// Whether its arithmetic rounds, so that the order of its steps matters.
-  bool is_rounded;
+  bool is_floating_point;
 
   explicit ShaderExpression(const Map& command);
 

@@ -16,13 +16,12 @@ namespace {
 struct FilterTexels {
   View view;
   int64_t tap_stride;
-  /// What fragments in the output's odd rows add to their index, and the first group for which they do not wrap around.
-  int64_t odd_row_offset = 0;
-  int64_t odd_row_start = 0;
+  int64_t odd_row_offset = 0;  ///< What a fragment in an odd row of the output adds to its texel's index.
+  int64_t odd_row_start = 0;   ///< There, groups before this one are read from the second copy of the channels.
 };
 
-/// A GPU shades squares of four fragments, and fetches twice as fast if their texels form a square too. So each tap
-/// gets two rows of a texture, and the second is rotated by as many groups of channels as the output's next row is.
+/// A GPU shades fragments in 2 × 2 quads, and fetches twice as fast if a quad's texels are adjacent too. Each tap
+/// therefore gets two rows of a texture. The second is rotated, so that it lines up with the output's odd rows.
 FilterTexels filter_texels(const View& filter, int64_t output_width) {
   // The copy is 6 to 12 times the size of the filter.
   constexpr int64_t kMaxTaps = 25;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr gpu::Syntax kGlslSyntax{
     .local = "V",
-    // NVIDIA's GLSL compiler computes b - a as -(a - b), and in `no_reassociation` would negate it as an integer.
+    // With `no_reassociation` here, NVIDIA's GLSL compiler gets complex division wrong, which has both a - b and b - a.
     .barrier = "",
     .input = [](int index) { return concat("x", index, "(offsets[", index, "], WHOLE_TEXELS == 1)"); },
     .constant = [](int step) { return concat("from_bits(uvec4(CONSTANT", step, "))"); },

@@ -105,8 +105,8 @@ GlProgram& ProgramCache::find(const Shader& shader) {
   if (tiers == Tiers::All) {
     if (is_ready(specialised) && links(specialised, shader, Specialised)) return *specialised;
     // A more general program serves until that one is ready.
-    if (is_replaying) prepare(shader);
-    std::unique_ptr<GlProgram>* prepared = prepared_.find(shader.variant_key());
+    const std::string variant = shader.variant_key();
+    std::unique_ptr<GlProgram>* prepared = is_replaying ? &prepared_[variant] : prepared_.find(variant);
     if (!specialised && ++draws >= (prepared != nullptr ? kHotPreparedDraws : kHotDraws))
       start(specialised, shader, Specialised);
     if (prepared != nullptr && links(*prepared, shader, Prepared)) return **prepared;
